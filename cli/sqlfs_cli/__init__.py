@@ -1,0 +1,1 @@
+"""The sqlfs command line."""

@@ -1,0 +1,1 @@
+"""Feature selection that runs where the data lives."""

@@ -1,0 +1,1 @@
+"""Engines run SQL. Nothing above this layer imports a database driver."""

@@ -1,0 +1,101 @@
+"""The seam between the algorithms and a SQL engine."""
+
+import logging
+import secrets
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any, ClassVar, Self
+
+from numpy.typing import NDArray
+
+from sqlfs.engines.table import Column, Table
+from sqlfs.engines.templates import load_template
+
+log = logging.getLogger("sqlfs.sql")
+
+Row = tuple[Any, ...]
+Arrays = dict[str, NDArray[Any]]
+
+
+class Engine(ABC):
+    """Runs statements and owns the work tables of one run, which `close` drops."""
+
+    dialect: ClassVar[str]
+    """The folder under sql/ whose files override the shared ones."""
+    rows_per_statement: ClassVar[int]
+    """How many row visits are worth batching into one statement, given what a statement costs."""
+
+    def __init__(self) -> None:
+        prefix = f"sqlfs_work_{secrets.token_hex(4)}"
+        self._work_names = (f"{prefix}_{number}" for number in count())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def sql(self, query: str, /, **placeholders: object) -> str:
+        """The text of sql/<query>.sql with its placeholders filled."""
+        return load_template(query, self.dialect).substitute(placeholders)
+
+    @contextmanager
+    def running(self, statement: str) -> Iterator[None]:
+        """Wraps every statement: logs it, and turns the driver's errors into ours."""
+        log.debug("%s;", statement)
+        started = time.perf_counter()
+        try:
+            yield
+        except Exception as error:
+            raise self.translate(error) from error
+        log.debug("-- %.1f ms", 1000 * (time.perf_counter() - started))
+
+    @abstractmethod
+    def translate(self, error: Exception) -> BaseException:
+        """The exception to raise in place of one of the driver's."""
+
+    @abstractmethod
+    def rows(self, statement: str) -> list[Row]:
+        """Runs a statement and returns its few rows."""
+
+    @abstractmethod
+    def arrays(self, statement: str) -> Arrays:
+        """Runs a query whose columns are numbers without NULLs, and returns them by name."""
+
+    @abstractmethod
+    def materialize(self, statement: str) -> str:
+        """Stores a query's rows in a new work table and returns its name."""
+
+    @abstractmethod
+    def release(self, work_table: str) -> None:
+        """Drops a work table before the run ends."""
+
+    @abstractmethod
+    def describe(self, relation: str) -> Table:
+        """A relation's columns and their types."""
+
+    @abstractmethod
+    def quote(self, name: str) -> str:
+        """A name as an identifier."""
+
+    @abstractmethod
+    def literal(self, text: str) -> str:
+        """A string as a literal."""
+
+    @abstractmethod
+    def as_number(self, column: Column) -> str:
+        """A column as a number, NULL where missing or NaN. Times are seconds since 1970.
+
+        Integers that fit a BIGINT stay integers; everything else is a DOUBLE.
+        """
+
+    @abstractmethod
+    def as_text(self, column: Column) -> str:
+        """A column as text that compares byte by byte, NULL where missing or NaN."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drops the work tables, and gives back what was borrowed as it was."""

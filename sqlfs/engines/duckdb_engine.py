@@ -1,0 +1,153 @@
+"""The DuckDB engine, over a connection of its own or the user's."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+
+import duckdb
+
+from sqlfs.engines.base import Arrays, Engine, Row
+from sqlfs.engines.table import Column, Family, Table
+from sqlfs.errors import EngineError, OptionError
+
+_SMALL_INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"]
+_FAMILIES = {
+    **dict.fromkeys([*_SMALL_INTEGERS, "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM"], Family.INTEGER),
+    **dict.fromkeys(["FLOAT", "DOUBLE"], Family.FLOAT),
+    **dict.fromkeys(["DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL"], Family.TEMPORAL),
+    **dict.fromkeys(["VARCHAR", "ENUM", "UUID", '"NULL"'], Family.TEXT),
+    "DECIMAL": Family.DECIMAL,
+    "BOOLEAN": Family.BOOLEAN,
+}
+
+
+def _family(sql_type: str) -> Family:
+    if sql_type.endswith("]"):
+        return Family.UNUSABLE
+    if sql_type.startswith("DECIMAL") and sql_type.endswith(",0)"):
+        return Family.INTEGER
+    base = sql_type.replace("(", " ").replace("_", " ").split()[0]
+    return _FAMILIES.get(base, Family.UNUSABLE)
+
+
+class DuckDBEngine(Engine):
+    dialect = "duckdb"
+    rows_per_statement = 4_000_000
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        super().__init__()
+        self.connection = connection
+        self.cleanup = ExitStack()
+        """What `close` undoes, last first."""
+        self._work_tables: set[str] = set()
+
+    def translate(self, error: Exception) -> BaseException:
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            return KeyboardInterrupt()
+        if isinstance(error, duckdb.OutOfMemoryException):
+            cause = str(error).splitlines()[0]
+            return EngineError(f"{cause}. Raise --memory-limit or lower --threads.")
+        return EngineError(str(error))
+
+    def rows(self, statement: str) -> list[Row]:
+        with self.running(statement):
+            return self.connection.execute(statement).fetchall()
+
+    def arrays(self, statement: str) -> Arrays:
+        with self.running(statement):
+            return self.connection.execute(statement).fetchnumpy()  # type: ignore[return-value]
+
+    def materialize(self, statement: str) -> str:
+        name = next(self._work_names)
+        self._work_tables.add(name)
+        self.rows(f"create temp table {name} as {statement}")
+        return name
+
+    def release(self, work_table: str) -> None:
+        self.rows(f"drop table if exists temp.main.{work_table}")
+        self._work_tables.discard(work_table)
+
+    def register(self, frame: object) -> str:
+        """Makes a pandas, Polars or Arrow table visible under a work name until `close`."""
+        name = next(self._work_names)
+        with self.running(f"-- register a {type(frame).__name__} as {name}"):
+            self.connection.register(name, frame)
+        self.cleanup.callback(self.connection.unregister, name)
+        return name
+
+    def describe(self, relation: str) -> Table:
+        described = self.rows(f"describe select * from {relation}")
+        columns = (
+            Column(name, self.quote(name), sql_type, _family(sql_type))
+            for name, sql_type, *_ in described
+        )
+        return Table(relation, tuple(columns))
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def literal(self, text: str) -> str:
+        quoted = "'" + text.replace("'", "''") + "'"
+        # The parser takes a NUL for the end of the statement.
+        return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+
+    def as_number(self, column: Column) -> str:
+        if column.sql_type in _SMALL_INTEGERS:
+            return column.sql
+        if column.family is Family.BOOLEAN:
+            return f"cast({column.sql} as integer)"
+        if column.family is Family.TEMPORAL:
+            seconds = f"epoch({column.sql})"
+            if not column.sql_type.startswith(("DATE", "TIMESTAMP")):
+                return seconds
+            # epoch() is NULL for the dates 'infinity' and '-infinity', whose text casts to DOUBLE.
+            return f"coalesce({seconds}, try_cast(cast({column.sql} as varchar) as double))"
+        if column.family is Family.TEXT:
+            return f"nullif(try_cast(cast({column.sql} as varchar) as double), 'NaN'::double)"
+        if column.family is Family.FLOAT:
+            return f"nullif(cast({column.sql} as double), 'NaN'::double)"
+        return f"cast({column.sql} as double)"
+
+    def as_text(self, column: Column) -> str:
+        value = column.sql
+        if column.family is Family.FLOAT:
+            # Adding zero turns -0.0 into 0.0.
+            value = f"nullif({value} + 0, 'NaN'::{column.sql_type})"
+        return f'(cast({value} as varchar) collate "binary")'
+
+    def configure(self, settings: Mapping[str, object]) -> None:
+        """Changes settings until `close`."""
+        for name, value in settings.items():
+            [(before,)] = self.rows(f"select current_setting('{name}')")
+            try:
+                self.rows(f"set {name} = {self.literal(str(value))}")
+            except EngineError as error:
+                raise OptionError(f"--{name.replace('_', '-')} {value}: {error}") from error
+            self.cleanup.callback(self._restore, name, before)
+
+    def _restore(self, name: str, before: object) -> None:
+        # A size reads back rounded, so only a reset gives the default back exactly.
+        self.rows(f"reset {name}")
+        if self.rows(f"select current_setting('{name}')") != [(before,)]:
+            self.rows(f"set {name} = {self.literal(str(before))}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside the user's own transaction, the commit is left to them."""
+        # BEGIN inside a transaction would abort it; there, two statements share one id.
+        if self.rows("select txid_current()") == self.rows("select txid_current()"):
+            yield
+            return
+        self.rows("begin")
+        try:
+            yield
+            self.rows("commit")
+        except BaseException:
+            with suppress(EngineError):
+                self.rows("rollback")
+            raise
+
+    def close(self) -> None:
+        # An aborted transaction refuses statements, and its rollback drops the tables anyway.
+        with suppress(EngineError, duckdb.Error), self.cleanup:
+            for work_table in list(self._work_tables):
+                self.release(work_table)

@@ -1,0 +1,39 @@
+"""The errors that sqlfs raises. Each message gives the cause and the remedy."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SqlfsError(Exception):
+    """The base of every error that a user can mend."""
+
+
+class OptionError(SqlfsError, ValueError):
+    """An option is out of range, names nothing, or contradicts another."""
+
+
+class SourceError(SqlfsError):
+    """A file, table or query cannot be opened or read."""
+
+
+class DataError(SqlfsError, ValueError):
+    """The rows were read, but the job cannot be done on them."""
+
+
+class StoreError(SqlfsError):
+    """The results tables cannot be read or written."""
+
+
+class EngineError(SqlfsError):
+    """The engine failed while it ran a statement."""
+
+
+def suggest(wanted: str, names: Iterable[str], listed: int = 12) -> str:
+    """A sentence that offers the name nearest to a misspelt one, or else the first few names."""
+    by_folded = {name.casefold(): name for name in names}
+    near = difflib.get_close_matches(wanted.casefold(), by_folded, n=1)
+    if near:
+        return f"Did you mean {by_folded[near[0]]!r}?"
+    shown = ", ".join(repr(name) for name in list(by_folded.values())[:listed])
+    hidden = len(by_folded) - listed
+    return f"Choose from {shown}" + (f" and {hidden} more." if hidden > 0 else ".")
