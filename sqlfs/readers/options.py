@@ -1,0 +1,27 @@
+"""What a user can say about a file when it does not say it itself."""
+
+from dataclasses import dataclass
+
+from sqlfs.errors import OptionError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field overrides what would be taken from the file; None leaves it to the reader."""
+
+    delimiter: str | None = None
+    header: int | None = None
+    """The header's line, counted from 1, or 0 if there is no header."""
+    encoding: str | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] | None = None
+    """The marks that mean a missing value in every column. An empty cell always does."""
+    decimal: str | None = None
+    date_format: str | None = None
+    """As for strptime."""
+
+    def __post_init__(self) -> None:
+        if self.header is not None and self.header < 0:
+            raise OptionError(f"--header {self.header}: give the header's line, counted from 1.")
+        if self.decimal not in (None, ".", ","):
+            raise OptionError(f"--decimal {self.decimal!r}: give '.' or ','.")
