@@ -1,0 +1,5 @@
+"""scikit-learn estimators that take text columns and missing values as they are."""
+
+from sqlfs.estimators.c45 import C45Classifier
+
+__all__ = ["C45Classifier"]

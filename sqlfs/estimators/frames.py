@@ -1,0 +1,117 @@
+"""scikit-learn's input checks, for tables that mix numbers, text, dates and missing values."""
+
+from collections.abc import Hashable, Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
+
+from sqlfs.errors import DataError, OptionError, suggest
+
+_NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_TIME_OBJECTS = {"date", "datetime", "datetime64"}
+_DURATION_OBJECTS = {"timedelta", "timedelta64"}
+
+
+def read_features(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
+    """X as a frame whose columns and rows are labelled by position.
+
+    With `reset`, as in `fit`, this sets the estimator's `n_features_in_` and `feature_names_in_`;
+    without, it checks X against them. Columns of Python objects get the dtype of their contents.
+    """
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(_read_array(estimator, X))
+    if 0 in frame.shape:
+        raise DataError(f"X has the shape {frame.shape}. Pass at least one row and one column.")
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    frame = frame.reset_index(drop=True)
+    return pd.DataFrame({place: _typed(column) for place, (_, column) in enumerate(frame.items())})
+
+
+def read_classes(estimator: Any, y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The classes in sorted order, and each row's place among them."""
+    if y is None:
+        raise DataError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    # NumPy would turn the NaN in a list of texts into the text "nan".
+    if np.any(pd.isna(np.asarray(y, dtype=object))):
+        raise DataError("Input y contains NaN or None. Drop the rows that have no class.")
+    if isinstance(y, pd.Series):
+        y = y.astype(object).infer_objects().to_numpy()
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != n_rows:
+        raise DataError(f"X has {n_rows} rows but y has {len(labels)}. Pass one class a row.")
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise DataError("Input y contains infinity. Pass classes, not measurements.")
+    check_classification_targets(labels)
+    return np.unique(labels, return_inverse=True)
+
+
+def column_names(estimator: Any) -> list[str]:
+    """A fitted estimator's feature names, or scikit-learn's stand-ins x0, x1, ..."""
+    if hasattr(estimator, "feature_names_in_"):
+        return list(estimator.feature_names_in_)
+    return [f"x{place}" for place in range(estimator.n_features_in_)]
+
+
+def column_places(estimator: Any, option: str, columns: Any) -> set[int]:
+    """The positions of the columns that an option gives by name or by position."""
+    if columns is None:
+        return set()
+    if isinstance(columns, str) or not isinstance(columns, Iterable):
+        columns = [columns]
+    names = column_names(estimator)
+    places = set()
+    for column in columns:
+        if isinstance(column, str):
+            if column not in names:
+                raise OptionError(f"{option} names no column: {column!r}. {suggest(column, names)}")
+            places.add(names.index(column))
+        elif _is_position(column, len(names)):
+            places.add(int(column))
+        else:
+            raise OptionError(
+                f"{option} takes column names or positions from 0 to {len(names) - 1}, "
+                f"not {column!r}."
+            )
+    return places
+
+
+def is_nominal(column: pd.Series) -> bool:
+    """Whether a column from `read_features` holds anything but numbers, times or durations."""
+    return isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind not in "iufMm"
+
+
+def _is_position(value: Any, count: int) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and 0 <= int(value) < count
+
+
+def _read_array(estimator: Any, X: Any) -> Any:
+    # One text in a list of rows would make NumPy turn every number into text.
+    dtype = object if isinstance(X, list | tuple) else None
+    return check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator, input_name="X")
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "c":
+        raise DataError("Complex data not supported. Pass the two parts as two columns.")
+    if not types.is_object_dtype(column):
+        return column
+    column = column.where(column.notna(), None)
+    contents = types.infer_dtype(column, skipna=True)
+    if contents in _NUMBER_OBJECTS:
+        # Whole numbers stay whole where they fit: long codes would merge as floats.
+        fits = contents == "integer" and column.dropna().abs().max() < 2**63
+        return column.astype("Int64" if fits else "float64")
+    if contents in _TIME_OBJECTS:
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    if contents in _DURATION_OBJECTS:
+        return pd.to_timedelta(column)
+    if contents.startswith("mixed") or contents == "unknown-array":
+        return column.map(lambda value: value if isinstance(value, Hashable) else str(value))
+    return column

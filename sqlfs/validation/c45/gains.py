@@ -1,0 +1,136 @@
+"""Information gain and split information, in bits, of many columns at once.
+
+A weight W that falls into parts w holds W log W - sum(w log w) bits, so all is sums of x log x.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlfs.validation.c45.nodes import TOLERANCE, Floats, Integers
+
+LARGEST_MIN_SIDE = 25
+
+
+class NodeClasses(NamedTuple):
+    """The class and the weight of each row at a node."""
+
+    labels: Integers
+    weights: Floats
+    n_classes: int
+
+
+class Scores(NamedTuple):
+    """One entry for each column. The gain is NaN where the column offers no admissible test."""
+
+    gain: Floats
+    split_information: Floats
+
+
+def score_nominal(codes: Integers, width: int, node: NodeClasses, min_leaf: float) -> Scores:
+    """Score columns x rows of codes below `width`, in which 0 stands for a missing value."""
+    n_columns, n_classes, total = len(codes), node.n_classes, node.weights.sum()
+    keys = (codes + np.arange(n_columns)[:, None] * width) * n_classes + node.labels
+    cells, cell_weights = _sum_by_key(
+        keys.ravel(), np.tile(node.weights, n_columns), n_columns * width * n_classes
+    )
+    is_known = cells // n_classes % width > 0
+    cell_weights = cell_weights[is_known]
+    cell_branches, cell_classes = np.divmod(cells[is_known], n_classes)
+    cell_columns = cell_branches // width
+    branches, branch_weights = _sum_by_key(cell_branches, cell_weights, n_columns * width)
+    classes, class_weights = _sum_by_key(
+        cell_columns * n_classes + cell_classes, cell_weights, n_columns * n_classes
+    )
+
+    def per_column(columns: Integers, amounts: Floats) -> Floats:
+        return np.bincount(columns, amounts, n_columns).astype(np.float64, copy=False)
+
+    known = per_column(cell_columns, cell_weights)
+    branch_terms = per_column(branches // width, _xlogx(branch_weights))
+    before = _xlogx(known) - per_column(classes // n_classes, _xlogx(class_weights))
+    after = branch_terms - per_column(cell_columns, _xlogx(cell_weights))
+    heavy_branches = branches[branch_weights >= min_leaf - TOLERANCE]
+    admissible = np.bincount(heavy_branches // width, minlength=n_columns) >= 2
+    return Scores(
+        np.where(admissible, (before - after) / total, np.nan),
+        _split_information(total, known, branch_terms),
+    )
+
+
+def score_numeric(
+    values: Floats, min_gaps: Floats, node: NodeClasses, min_leaf: float
+) -> tuple[Scores, Floats]:
+    """Score the best cut of columns x rows of numbers, and give the two values around each.
+
+    No cut falls between neighbours that differ by their column's minimum gap or less.
+    """
+    total = node.weights.sum()
+    order = values.argsort(axis=1)
+    each = np.arange(len(values))
+    ordered = values[each[:, None], order]
+    weights = np.where(np.isnan(ordered), 0.0, node.weights[order])
+    running = weights.cumsum(axis=1)
+    known, left = running[:, -1:], running[:, :-1]
+    right = known - left
+
+    min_side = np.maximum(np.minimum(0.1 * known / node.n_classes, LARGEST_MIN_SIDE), min_leaf)
+    admissible = ordered[:, :-1] + min_gaps[:, None] < ordered[:, 1:]
+    admissible &= np.minimum(left, right) >= min_side - TOLERANCE
+    side_terms = _xlogx(left) + _xlogx(right)
+    bits = _xlogx(known) - side_terms + _class_terms(node.labels[order], weights)[:, :-1]
+    gains = np.where(admissible, bits / total, -np.inf)
+    cut = np.argmax(gains >= gains.max(axis=1, keepdims=True) - TOLERANCE, axis=1)
+
+    # Naming one cut among many costs bits, or columns of many values would always win.
+    gain = gains[each, cut] - np.log2(np.maximum(admissible.sum(axis=1), 1)) / total
+    scores = Scores(
+        np.where(gain > TOLERANCE, gain, np.nan),
+        _split_information(total, known[:, 0], side_terms[each, cut]),
+    )
+    return scores, np.column_stack([ordered[each, cut], ordered[each, cut + 1]])
+
+
+def _class_terms(labels: Integers, weights: Floats) -> Floats:
+    """How the sum of w log w over both sides' classes has changed once each row has gone left.
+
+    A row changes only its own class's terms, so the cost does not grow with the classes.
+    """
+    each = np.arange(len(labels))[:, None]
+    by_class = labels.argsort(axis=1, kind="stable")
+    sizes = np.bincount(labels[0])
+    sizes = sizes[sizes > 0]
+    ends = sizes.cumsum()
+    starts = ends - sizes
+
+    running = np.zeros((len(labels), labels.shape[1] + 1))
+    np.cumsum(weights[each, by_class], axis=1, out=running[:, 1:])
+    at_start, at_end = running[:, starts], running[:, ends]
+    terms = _xlogx(running[:, 1:] - at_start.repeat(sizes, axis=1))
+    terms += _xlogx(at_end.repeat(sizes, axis=1) - running[:, 1:])
+    previous = np.empty_like(terms)
+    previous[:, 1:] = terms[:, :-1]
+    previous[:, starts] = _xlogx(at_end - at_start)
+
+    changes = np.empty_like(terms)
+    changes[each, by_class] = terms - previous
+    return changes.cumsum(axis=1)
+
+
+def _split_information(total: float, known: Floats, branch_terms: Floats) -> Floats:
+    """The entropy of the branches, with the unknown rows as one more."""
+    return np.asarray(np.log2(total) - (branch_terms + _xlogx(total - known)) / total)
+
+
+def _sum_by_key(keys: Integers, weights: Floats, n_keys: int) -> tuple[Integers, Floats]:
+    """The keys that occur, and the weight of each."""
+    if n_keys > 8 * len(keys):
+        present, places = np.unique(keys, return_inverse=True)
+        return present, np.bincount(places, weights).astype(np.float64, copy=False)
+    sums = np.bincount(keys, weights).astype(np.float64, copy=False)
+    present = np.flatnonzero(sums)
+    return present, sums[present]
+
+
+def _xlogx(weights: Floats) -> Floats:
+    return weights * np.log2(np.maximum(weights, 1e-300))

@@ -1,0 +1,63 @@
+"""Growing a tree from the root down."""
+
+from collections.abc import Sequence
+from numbers import Real
+
+from numpy.typing import ArrayLike
+
+from sqlfs.errors import OptionError
+from sqlfs.validation.c45.nodes import TOLERANCE, Descent, Node, Rows, descend, partition
+from sqlfs.validation.c45.pruning import prune_tree
+from sqlfs.validation.c45.splits import Splitter
+from sqlfs.validation.c45.training import TrainingSet
+from sqlfs.validation.c45.tree import Tree
+
+COLLAPSE_SLACK = 1e-3
+
+
+def grow_tree(
+    values: ArrayLike,
+    labels: ArrayLike,
+    levels: Sequence[int],
+    *,
+    prune: bool = True,
+    min_leaf: float = 2,
+    confidence: float = 0.25,
+) -> Tree:
+    """Learn a C4.5 tree.
+
+    Args:
+        values: Rows x columns. NaN is missing, and a nominal column holds codes from 0 up.
+        labels: Each row's class, as a code from 0 up. The largest sets the number of classes.
+        levels: Each column's number of nominal values, or 0 if it is numeric.
+        prune: Whether to prune on pessimistic errors, with subtree raising.
+        min_leaf: The weight that at least two branches of a split must have.
+        confidence: The level of the pessimistic errors. A lower one prunes more.
+    """
+    if not (isinstance(min_leaf, Real) and float(min_leaf) >= 1):
+        raise OptionError(f"min_leaf must be a number of at least 1, not {min_leaf!r}.")
+    if not (isinstance(confidence, Real) and 0 < float(confidence) <= 0.5):
+        raise OptionError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
+    training = TrainingSet(values, labels, levels)
+    rows = Rows.whole(training.n_rows)
+    root = Node(training.class_weights(rows))
+    descend(_grow(root, rows, Splitter(training, min_leaf)))
+    if prune:
+        prune_tree(root, training, confidence)
+    return Tree(root, len(levels))
+
+
+def _grow(node: Node, rows: Rows, splitter: Splitter) -> Descent:
+    training = splitter.training
+    node.errors = node.errors_as_leaf
+    if node.errors < TOLERANCE or node.weight < 2 * splitter.min_leaf - TOLERANCE:
+        return
+    node.split = splitter.best_split(rows)
+    if node.split is None:
+        return
+    for branch, part in partition(rows, node.split.branches(training.columns, rows)):
+        node.children[branch] = Node(training.class_weights(part))
+        yield _grow(node.children[branch], part, splitter)
+    node.errors = sum(child.errors for child in node.children.values())
+    if node.errors >= node.errors_as_leaf - COLLAPSE_SLACK:
+        node.make_leaf()
