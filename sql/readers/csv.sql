@@ -1,6 +1,9 @@
--- Reads a delimited file.
--- $file: its path. Output: its columns.
+-- Reads a delimited file as text, guessing nothing and failing on any odd row.
+-- $file, $delimiter, $header, $compression: as for read_csv; $columns: c0: 'varchar', ...
+-- Output: the columns c0, c1, ...; an empty cell is ''.
 select * from read_csv(
-    $file, sample_size = -1, hive_partitioning = false, nullstr = ['', ' ', '?', 'NA'],
-    auto_type_candidates = ['bigint', 'double', 'date', 'timestamp', 'varchar']
+    $file, columns = {$columns}, delim = $delimiter, header = $header, compression = $compression,
+    auto_detect = false, strict_mode = true, hive_partitioning = false, quote = '"', escape = '"',
+    -- Surplus fields that equal the null string would be dropped, so it is one that no cell has.
+    nullstr = chr(1), allow_quoted_nulls = false
 )

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 from sqlfs.errors import OptionError
 
+_USUAL_MARKS = (
+    *("?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "None", "<NA>", "\\N", "."),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -25,3 +30,12 @@ class ReadOptions:
             raise OptionError(f"--header {self.header}: give the header's line, counted from 1.")
         if self.decimal not in (None, ".", ","):
             raise OptionError(f"--decimal {self.decimal!r}: give '.' or ','.")
+
+    @property
+    def marks_among_numbers(self) -> tuple[str, ...]:
+        return _USUAL_MARKS if self.missing is None else self.missing
+
+    @property
+    def marks_among_text(self) -> tuple[str, ...]:
+        """NA may be Namibia, but no category is called ?."""
+        return ("?",) if self.missing is None else self.missing

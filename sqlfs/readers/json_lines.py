@@ -1,0 +1,37 @@
+"""JSON Lines, or one JSON array of objects."""
+
+import re
+import shutil
+from pathlib import Path
+
+from sqlfs.engines.duckdb_engine import DuckDBEngine
+from sqlfs.engines.table import Table
+from sqlfs.engines.templates import comma_list
+from sqlfs.errors import EngineError, SourceError
+from sqlfs.readers.columns import Cells, typed_table
+from sqlfs.readers.notations import tidy_name
+from sqlfs.readers.options import ReadOptions
+from sqlfs.readers.text import TextFile, path_literal, scratch_file
+
+
+def read_json(engine: DuckDBEngine, path: Path, options: ReadOptions, _: str | None) -> Table:
+    with TextFile.at(path, options.encoding).open() as text, scratch_file() as copy:
+        # DuckDB reads only UTF-8 without a byte-order mark.
+        with copy.open("w", encoding="utf-8") as file:
+            shutil.copyfileobj(text, file)
+        source = path_literal(engine, copy)
+        try:
+            keys = [key for (key,) in engine.rows(engine.sql("readers/json_keys", file=source))]
+        except EngineError as error:
+            cause = re.sub(r'^.*?Error: | in file ".*?"', "", str(error).splitlines()[0])
+            raise SourceError(f"{cause.strip()} Write one JSON object on each line.") from error
+        if not keys:
+            raise SourceError("It holds no objects. Write one JSON object on each line.")
+        pointers = ("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
+        query = engine.sql(
+            "readers/json_cells",
+            file=source,
+            pointers=comma_list(map(engine.literal, pointers)),
+            cells=comma_list(f"coalesce(cells[{at + 1}], '') as c{at}" for at in range(len(keys))),
+        )
+        return typed_table(engine, Cells(f"({query})", list(map(tidy_name, keys))), options)

@@ -1,0 +1,115 @@
+"""The ways in which files write numbers, dates and truth values."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+_MINUS = "\N{MINUS SIGN}"
+_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+_CLOCK = r"( \d{1,2}:\d\d(:\d\d)?( [AP]M)?)?"
+_ISO_CLOCK = r"[ T]\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
+
+
+@dataclass(frozen=True)
+class Notation:
+    name: str
+    pattern: str
+    """What a tidy cell must match in full."""
+    value: str
+    """SQL for the value of the cell $cell, NULL if it has none."""
+    sql_type: str
+
+    def read(self, cell: str) -> str:
+        return self.value.replace("$cell", cell)
+
+    def read_checked(self, cell: str) -> str:
+        return f"case when {matches(cell, self.pattern)} then {self.read(cell)} end"
+
+
+def matches(cell: str, pattern: str) -> str:
+    return f"regexp_full_match({cell}, '{pattern}')"
+
+
+def tidy(cell: str) -> str:
+    """SQL for a cell without outer space, and with one spelling of each space and accent."""
+    return f"trim(regexp_replace(nfc_normalize({cell}), '[{_SPACES}]', ' ', 'g'), e' \\t\\r\\n')"
+
+
+def tidy_name(name: str) -> str:
+    return re.sub(f"[{_SPACES}\n]", " ", unicodedata.normalize("NFC", name)).strip()
+
+
+def _number(point: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} ]\d{{3}})+)"
+    digits = rf"({whole}([{point}]\d*)?|[{point}]\d+)([eE][+-]?\d{{1,3}})?"
+    return rf"[+{_MINUS}-]?({digits}|[Ii]nf(inity)?)"
+
+
+def _numbers(point: str, thousands: str) -> tuple[Notation, Notation]:
+    pattern = _number(point, thousands)
+    plain = f"translate($cell, '{_MINUS}{point}{thousands} ', '-.')"
+    real, whole = f"try_cast({plain} as double)", f"try_cast({plain} as bigint)"
+    # The cast alone would round 1.6 to 2.
+    exact = f"case when {whole} = {real} then {whole} end"
+    return (
+        Notation(f"whole{point}", pattern, exact, "bigint"),
+        Notation(f"real{point}", pattern, real, "double"),
+    )
+
+
+def _date(name: str, pattern: str, *formats: str) -> Notation:
+    with_clocks = [date + clock for date in formats for clock in _CLOCKS]
+    value = f"try_strptime(translate($cell, '.-', '//'), {with_clocks})"
+    return Notation(name, f"({pattern}){_CLOCK}", value, "timestamp")
+
+
+# The plain forms convert several times faster than the general ones.
+PLAIN_WHOLE = Notation("plain whole", r"-?\d{1,18}", "try_cast($cell as bigint)", "bigint")
+PLAIN_REAL = Notation(
+    "plain real", r"-?\d+(\.\d+)?([eE][+-]?\d{1,3})?", "try_cast($cell as double)", "double"
+)
+NUMBERS = {".": _numbers(".", ","), ",": _numbers(",", ".")}
+"""By decimal mark: the notation for whole numbers, and that for all numbers."""
+
+# %y comes first because %Y takes 24 for the year 24.
+DAY_FIRST = _date(
+    "day first",
+    r"\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
+    "%d/%m/%y",
+    "%d/%m/%Y",
+)
+MONTH_FIRST = _date(
+    "month first", r"\d\d?[/-]\d\d?[/-]\d{4}|\d\d?/\d\d?/\d\d", "%m/%d/%y", "%m/%d/%Y"
+)
+UNAMBIGUOUS = (
+    Notation(
+        "iso",
+        rf"\d{{4}}[-/]\d\d?[-/]\d\d?({_ISO_CLOCK})?",
+        "try_cast($cell as timestamp)",
+        "timestamp",
+    ),
+    Notation(
+        "iso with zone",
+        rf"\d{{4}}-\d\d-\d\d{_ISO_CLOCK}(Z|[+-]\d\d(:?\d\d)?)",
+        "make_timestamp(epoch_us(try_cast($cell as timestamptz)))",
+        "timestamp",
+    ),
+    _date(
+        "month name",
+        r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|\d\d?-[A-Za-z]{3}-\d\d|[A-Za-z]{3,9} \d\d?, \d{4}",
+        *["%d/%b/%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
+    ),
+    Notation("time", r"\d\d:\d\d:\d\d(\.\d+)?", "try_cast($cell as time)", "time"),
+    Notation("truth", "(?i)true|false", "try_cast($cell as boolean)", "boolean"),
+)
+
+_AMOUNT = r"-?\d[\d.,]*"
+DECORATED = rf"-?[$€£¥] ?{_AMOUNT}|{_AMOUNT}( ?[$€£¥%]| [^\d ]{{1,5}}|-)|\({_AMOUNT}\)"
+"""A number with a unit, a currency or an accountant's minus."""
+
+_ANY_NUMBER = re.compile(f"{_number('.', ',')}|{_number(',', '.')}")
+
+
+def is_number(cell: str) -> bool:
+    return _ANY_NUMBER.fullmatch(cell.replace(_SPACES[0], " ")) is not None
