@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
-from sqlfs.engines.table import Column, Table
-from sqlfs.engines.templates import load_template
+from sqlfs.engines.table import Column, Family, Table
+from sqlfs.engines.templates import double, load_template
 
 log = logging.getLogger("sqlfs.sql")
 
@@ -41,6 +41,17 @@ class Engine(ABC):
     def sql(self, query: str, /, **placeholders: object) -> str:
         """The text of sql/<query>.sql with its placeholders filled."""
         return load_template(query, self.dialect).substitute(placeholders)
+
+    def as_exact(self, column: Column) -> str:
+        """A column in the cheapest form that keeps different values apart."""
+        lossless = column.family in (Family.INTEGER, Family.FLOAT, Family.BOOLEAN)
+        return self.as_number(column) if lossless else self.as_text(column)
+
+    def constant(self, value: str | float) -> str:
+        """A fetched value as a literal of the same type."""
+        if isinstance(value, str):
+            return self.literal(value)
+        return double(value) if isinstance(value, float) else f"({value})"
 
     @contextmanager
     def running(self, statement: str) -> Iterator[None]:
@@ -89,7 +100,7 @@ class Engine(ABC):
     def as_number(self, column: Column) -> str:
         """A column as a number, NULL where missing or NaN. Times are seconds since 1970.
 
-        Integers that fit a BIGINT stay integers; everything else is a DOUBLE.
+        Integers stay as they are and booleans become 0 and 1; everything else is a DOUBLE.
         """
 
     @abstractmethod

@@ -9,13 +9,13 @@ from sqlfs.engines.base import Arrays, Engine, Row
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.errors import EngineError, OptionError
 
-_SMALL_INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"]
+_INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"]
 _FAMILIES = {
-    **dict.fromkeys([*_SMALL_INTEGERS, "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM"], Family.INTEGER),
+    **dict.fromkeys([*_INTEGERS, *(f"U{name}" for name in _INTEGERS)], Family.INTEGER),
     **dict.fromkeys(["FLOAT", "DOUBLE"], Family.FLOAT),
     **dict.fromkeys(["DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL"], Family.TEMPORAL),
     **dict.fromkeys(["VARCHAR", "ENUM", "UUID", '"NULL"'], Family.TEXT),
-    "DECIMAL": Family.DECIMAL,
+    **dict.fromkeys(["DECIMAL", "BIGNUM"], Family.DECIMAL),
     "BOOLEAN": Family.BOOLEAN,
 }
 
@@ -91,7 +91,7 @@ class DuckDBEngine(Engine):
         return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
 
     def as_number(self, column: Column) -> str:
-        if column.sql_type in _SMALL_INTEGERS:
+        if column.family is Family.INTEGER:
             return column.sql
         if column.family is Family.BOOLEAN:
             return f"cast({column.sql} as integer)"

@@ -1,5 +1,6 @@
 """Loads the queries under sql/ and writes the fragments that fill their placeholders."""
 
+import random
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -39,3 +40,36 @@ def balanced(terms: Sequence[str], operator: str) -> str:
 
 def union_all(statements: Sequence[str]) -> str:
     return balanced([f"({statement})" for statement in statements], "union all")
+
+
+def bisect_case(value: str, bounds: Sequence[str], first: int = 0) -> str:
+    """The number of sorted bounds that lie below a value, found by halving. NULL is above all."""
+    if not bounds:
+        return str(first)
+    middle = len(bounds) // 2
+    below = bisect_case(value, bounds[:middle], first)
+    above = bisect_case(value, bounds[middle + 1 :], first + middle + 1)
+    return f"case when {value} <= {bounds[middle]} then {below} else {above} end"
+
+
+def values_list(rows: Iterable[Iterable[object]]) -> str:
+    return comma_list(f"({comma_list(row)})" for row in rows)
+
+
+def lot(integers: Sequence[str], seed: int) -> str:
+    """A DOUBLE from 0 to 1 that looks random but follows from non-negative BIGINTs and a seed.
+
+    Each engine's own hash differs from the next one's, and between its versions.
+    """
+    prime = 2**31 - 1
+    draw = random.Random(seed).randrange
+    terms = [
+        f"((({part}) % {prime}) * {draw(2**20, prime)} % {prime})"
+        for integer in integers
+        for part in (f"cast({integer} as bigint)", f"cast({integer} as bigint) >> 31")
+    ]
+    mixed = f"(({balanced(terms, '+')} + {draw(prime)}) % {prime})"
+    # The sum is linear in the integers; a square breaks up the lattice that it would leave.
+    return (
+        f"(cast({mixed} * {mixed} % {prime} * {draw(2**20, prime)} % {prime} as double) / {prime})"
+    )

@@ -1,0 +1,1 @@
+"""What SQL measures on a work table. Python receives aggregates, never rows."""

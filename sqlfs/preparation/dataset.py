@@ -1,0 +1,33 @@
+"""A table with its classes numbered and its columns profiled: where every job starts."""
+
+from dataclasses import dataclass
+
+from sqlfs.engines.base import Engine
+from sqlfs.engines.table import Table
+from sqlfs.options import ColumnOptions
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.profile import Profile, profile_columns
+from sqlfs.preparation.roles import Roles, assign_roles
+from sqlfs.preparation.target import label_rows
+
+
+@dataclass(frozen=True)
+class Dataset:
+    roles: Roles
+    rows: LabelledRows
+    profiles: tuple[Profile, ...]
+    """One for every column but the target, in the table's order."""
+
+    @property
+    def usable(self) -> list[Profile]:
+        """The columns that take part. A *feature* is a place in this list.
+
+        They are sorted by name, so that the table's column order can change nothing.
+        """
+        return sorted((each for each in self.profiles if not each.skipped), key=lambda p: p.name)
+
+
+def prepare(engine: Engine, table: Table, options: ColumnOptions) -> Dataset:
+    roles = assign_roles(table, options)
+    rows = label_rows(engine, table.relation, roles, options.target_bins)
+    return Dataset(roles, rows, tuple(profile_columns(rows, roles)))

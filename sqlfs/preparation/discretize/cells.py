@@ -1,0 +1,99 @@
+"""A work table of class counts by value, which every discretiser reads in place of the rows."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlfs.engines.base import Engine
+from sqlfs.engines.templates import comma_list, union_all
+from sqlfs.preparation.discretize.grid import Grid
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.profile import COUNTED_VALUES, Profile
+
+Cuts = dict[int, tuple[float, ...]]
+
+_CROWDED_SHARE = 0.04
+_MOST_REFINEMENTS = 4
+
+
+@dataclass(frozen=True)
+class Cells:
+    engine: Engine
+    table: str
+    features: tuple[int, ...]
+    on_grid: frozenset[int]
+    """The features whose values were rounded up to a grid."""
+    classes: int
+
+    def of(self, features: Iterable[int]) -> str:
+        listed = comma_list(features)
+        return self.engine.sql("preparation/cells_of", cells=self.table, features=listed)
+
+    def cuts(self, features: Iterable[int], gaps: Iterable[tuple[int, float, float]]) -> Cuts:
+        """A cut in each gap, which is given as its feature and the values on either side."""
+        points: dict[int, list[float]] = {feature: [] for feature in features}
+        for feature, below, above in gaps:
+            # A grid value is already the upper edge of its rows.
+            on_edge = feature in self.on_grid and math.isfinite(below)
+            points[feature].append(below if on_edge else midpoint(below, above))
+        return {feature: tuple(sorted(cuts)) for feature, cuts in points.items()}
+
+
+def midpoint(below: float, above: float) -> float:
+    """A finite number from `below` up to but not including `above`: halfway, where there is one."""
+    if below == -math.inf:
+        return math.nextafter(above, -math.inf)
+    halfway = below / 2 + above / 2
+    tidy = float(f"{halfway:.15g}")
+    return next(cut for cut in (tidy, halfway, below) if below <= cut < above)
+
+
+@contextmanager
+def count_cells(
+    rows: LabelledRows, profiles: Mapping[int, Profile], *, exact: bool
+) -> Iterator[Cells]:
+    """Unless `exact`, columns with very many values are rounded to a grid, which spares a sort."""
+    engine = rows.engine
+    values = {feature: profile.as_double(rows) for feature, profile in profiles.items()}
+    grids = {
+        feature: Grid(values[feature]).refined(profile.low, profile.high)
+        for feature, profile in profiles.items()
+        if not exact and profile.distinct > COUNTED_VALUES
+    }
+
+    def count(features: Iterable[int]) -> list[str]:
+        rounded = {each: grids[each].sql if each in grids else values[each] for each in features}
+        return rows.over_stacks("preparation/cells", rounded)
+
+    table = engine.materialize(union_all(count(values)))
+    unsettled = grids
+    for _ in range(_MOST_REFINEMENTS):
+        unsettled = _refine_where_crowded(rows, table, unsettled)
+        if not unsettled:
+            break
+        grids |= unsettled
+        settled = comma_list([-1, *values.keys() - unsettled.keys()])
+        kept = engine.sql("preparation/cells_of", cells=table, features=settled)
+        coarser, table = table, engine.materialize(union_all([kept, *count(unsettled)]))
+        engine.release(coarser)
+    yield Cells(engine, table, tuple(values), frozenset(grids), len(rows.class_names))
+    engine.release(table)
+
+
+def _refine_where_crowded(
+    rows: LabelledRows, table: str, grids: Mapping[int, Grid]
+) -> dict[int, Grid]:
+    """Finer grids for columns that an outlier or a long tail squeezes into a few steps."""
+    if not grids:
+        return {}
+    least = math.ceil(_CROWDED_SHARE * rows.count)
+    statement = rows.engine.sql("preparation/crowded_cells", cells=table, least=least)
+    crowded = sorted(cell for cell in rows.engine.rows(statement) if cell[0] in grids)
+    within = [grids[feature].values_rounded_to(value) for feature, value in crowded]
+    ranges = rows.aggregate(within, ["min({0})", "max({0})"])
+    finer: dict[int, Grid] = {}
+    for (feature, _), (low, high) in zip(crowded, ranges, strict=True):
+        if low < high:
+            finer[feature] = finer.get(feature, grids[feature]).refined(low, high)
+    return finer

@@ -1,0 +1,57 @@
+"""Fayyad and Irani's discretiser: one statement finds the best cut of every open span."""
+
+import math
+from typing import NamedTuple
+
+from sqlfs.engines.templates import double, values_list
+from sqlfs.preparation.discretize.cells import Cells, Cuts
+
+_UNITS_PER_BIT = 2**24
+
+
+class _Side(NamedTuple):
+    rows: int
+    classes: int
+    units: int
+
+    @property
+    def bits(self) -> float:
+        return self.units / _UNITS_PER_BIT
+
+    @property
+    def code_length(self) -> float:
+        return self.classes * self.bits / self.rows
+
+
+def mdl_cuts(cells: Cells, margin: float = 0) -> Cuts:
+    """A column's first cut must save `margin` bits more than it costs."""
+    spans = [(feature, -math.inf, math.inf) for feature in cells.features]
+    gaps = []
+    while spans:
+        statement = cells.engine.sql(
+            "preparation/least_entropy_cuts",
+            cells=cells.table,
+            spans=values_list(
+                (span, feature, double(low), double(high))
+                for span, (feature, low, high) in enumerate(spans)
+            ),
+            scale=double(_UNITS_PER_BIT),
+            slack=2 * cells.classes + 2,
+        )
+        halves = []
+        for span, below, above, *counts in cells.engine.rows(statement):
+            feature, low, high = spans[span]
+            left, right = _Side(*counts[:3]), _Side(*counts[3:6])
+            if _bits_saved(_Side(left.rows + right.rows, *counts[6:]), left, right) > margin:
+                gaps.append((feature, below, above))
+                halves += [(feature, low, below), (feature, above, high)]
+        spans, margin = halves, 0
+    return cells.cuts(cells.features, gaps)
+
+
+def _bits_saved(whole: _Side, left: _Side, right: _Side) -> float:
+    if whole.classes == 1:
+        return 0
+    cost = math.log2(whole.rows - 1) + math.log2(3**whole.classes - 2)
+    cost -= whole.code_length - left.code_length - right.code_length
+    return whole.bits - left.bits - right.bits - cost

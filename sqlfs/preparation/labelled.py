@@ -1,0 +1,88 @@
+"""The rows that have a class, and the ways to scan many of their columns at once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlfs.engines.base import Engine, Row
+from sqlfs.engines.templates import comma_list, union_all
+
+T = TypeVar("T")
+
+# Planning a statement takes more than linear time in its columns.
+_COLUMNS_PER_STATEMENT = 250
+_TALL_ROWS = 100_000
+_SHORT_LABEL_CLASSES = 32
+
+
+def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    engine: Engine
+    relation: str
+    label: str
+    """SQL for a row's class, as a position in `class_names`."""
+    has_label: str
+    class_names: tuple[str, ...]
+    class_counts: tuple[int, ...]
+    unlabelled: int
+
+    @property
+    def count(self) -> int:
+        return sum(self.class_counts)
+
+    def select(self, values: Mapping[str, str]) -> str:
+        """A query for `label` and the given expressions, each under its key as a name."""
+        return self.engine.sql(
+            "preparation/labelled_rows",
+            table=self.relation,
+            values="".join(f"{value} as {name}, " for name, value in values.items()),
+            label=self.label,
+            has_label=self.has_label,
+        )
+
+    def aggregate(self, values: Sequence[str], aggregates: Sequence[str]) -> list[Row]:
+        """For each expression, the aggregates, in which `{0}` stands for it."""
+        answers: list[Any] = []
+        for chunk in chunks(values, _COLUMNS_PER_STATEMENT):
+            named = {f"v{place}": value for place, value in enumerate(chunk)}
+            statement = self.engine.sql(
+                "preparation/aggregates",
+                aggregates=comma_list(each.format(name) for name in named for each in aggregates),
+                rows=self.select(named),
+            )
+            answers.extend(self.engine.rows(statement)[0])
+        return [tuple(answer) for answer in chunks(answers, len(aggregates))]
+
+    def over_stacks(
+        self, query: str, values: Mapping[int, str], **placeholders: object
+    ) -> list[str]:
+        """Statements that run a query over expressions of one type, laid end to end by feature."""
+        tall = self.count >= _TALL_ROWS and len(self.class_names) <= _SHORT_LABEL_CLASSES
+        statements = []
+        for chunk in chunks(list(values.items()), 16 if tall else _COLUMNS_PER_STATEMENT):
+            stacks = [self._stack_one(*each) for each in chunk] if tall else [self._unpivot(chunk)]
+            parts = [self.engine.sql(query, stack=stack, **placeholders) for stack in stacks]
+            statements.append(union_all(parts))
+        return statements
+
+    def fetch_stacked(
+        self, query: str, values: Mapping[int, str], **placeholders: object
+    ) -> list[Row]:
+        statements = self.over_stacks(query, values, **placeholders)
+        return [row for statement in statements for row in self.engine.rows(statement)]
+
+    def _stack_one(self, feature: int, value: str) -> str:
+        rows = self.select({"value": value})
+        return self.engine.sql("preparation/stack_one", feature=feature, rows=rows)
+
+    def _unpivot(self, values: Sequence[tuple[int, str]]) -> str:
+        quote = self.engine.quote
+        return self.engine.sql(
+            "preparation/stack_by_unpivot",
+            rows=self.select({f"v{feature}": value for feature, value in values}),
+            columns=comma_list(f"v{feature} as {quote(str(feature))}" for feature, _ in values),
+        )

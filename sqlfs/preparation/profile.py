@@ -1,0 +1,211 @@
+"""What each column holds, and whether it can describe a class at all."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlfs.engines.table import Column, Family
+from sqlfs.errors import DataError
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.roles import Roles
+
+NUMERIC, NOMINAL = "numeric", "nominal"
+FEW_VALUES = 12
+COUNTED_VALUES = 2048
+"""Up to this many different values, a column's count of them is exact."""
+
+_MISSING_MARKS = "('', '?', '-', 'na', 'n/a', 'nan', 'null', 'none')"
+_FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
+_NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
+_ROWS_TO_TELL_A_KEY = 20
+
+
+@dataclass(frozen=True)
+class Profile:
+    column: Column
+    kind: str
+    """`numeric`, `nominal`, or the SQL type of a column that cannot be used."""
+    skipped: str | None = None
+    """Why the column takes no part, if it does not."""
+    missing: int = 0
+    distinct: int = 0
+    """Different values, missing aside. An upper bound for integers in a range of FEW_VALUES;
+    above COUNTED_VALUES, an estimate unless the column could be an identifier."""
+    low: float = 0
+    high: float = 0
+    """The range of the finite values, where the column is read as numbers."""
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def is_integer(self) -> bool:
+        return self.column.family in (Family.INTEGER, Family.BOOLEAN)
+
+    def value(self, rows: LabelledRows) -> str:
+        """SQL for the column as its kind has it, NULL where missing."""
+        engine = rows.engine
+        if self.kind == NUMERIC and self.column.family is Family.TEXT:
+            return engine.as_number(self.column)
+        return engine.as_exact(self.column)
+
+    def as_double(self, rows: LabelledRows) -> str:
+        return f"cast({rows.engine.as_number(self.column)} as double)"
+
+
+def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
+    """A profile for each of the features, in their order."""
+    profiles = {column: _profile_by_type(column, roles) for column in roles.features}
+    usable = [profile for profile in profiles.values() if not profile.skipped]
+    usable = _count_values(rows, _measure_ranges(rows, usable))
+    numbers = _find_numbers_in_text(rows, usable, roles)
+    numbers = _count_values(rows, _measure_ranges(rows, numbers))
+    vouched_for = roles.keep | roles.nominal | roles.numeric
+    for profile in [*usable, *numbers]:
+        reason = _why_constant(profile, rows.count)
+        if profile.column not in vouched_for:
+            reason = reason or _why_identifier(profile, rows.count)
+        skipped = None if profile.column in roles.keep else reason
+        profiles[profile.column] = replace(profile, skipped=skipped)
+    return list(profiles.values())
+
+
+def _profile_by_type(column: Column, roles: Roles) -> Profile:
+    excluded = "excluded on request" if column in roles.exclude else None
+    if column.family is Family.UNUSABLE:
+        reason = "a nested or binary type has no values to group or order"
+        return Profile(column, column.sql_type, excluded or reason)
+    is_nominal = column.family in (Family.TEXT, Family.BOOLEAN) or column in roles.nominal
+    if column.family is Family.BOOLEAN and column in roles.numeric:
+        is_nominal = False
+    return Profile(column, NOMINAL if is_nominal else NUMERIC, excluded)
+
+
+def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    integers = [each for each in profiles if each.is_integer]
+    reals = [each for each in profiles if each.kind == NUMERIC and not each.is_integer]
+    others = [each for each in profiles if each.kind == NOMINAL and not each.is_integer]
+    finite_range = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
+    answers = [
+        *rows.aggregate([p.value(rows) for p in integers], ["count({0})", "min({0})", "max({0})"]),
+        *rows.aggregate([p.as_double(rows) for p in reals], finite_range),
+        *rows.aggregate([p.value(rows) for p in others], ["count({0})", "0", "0"]),
+    ]
+    return [
+        replace(profile, missing=rows.count - present, low=low or 0, high=high or 0)
+        if not profile.is_integer
+        else replace(profile, missing=rows.count - present, low=int(low or 0), high=int(high or 0))
+        for profile, (present, low, high) in zip(integers + reals + others, answers, strict=True)
+    ]
+
+
+def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    """Counts exactly only where the count decides something, since that is the costly way."""
+    distinct = {
+        place: min(int(each.high - each.low) + 1, rows.count - each.missing)
+        for place, each in enumerate(profiles)
+        if each.is_integer and each.high - each.low < few_values(rows.count)
+    }
+    unknown = {p: _countable(rows, each) for p, each in enumerate(profiles) if p not in distinct}
+    if rows.count > 2 * COUNTED_VALUES:
+        estimates = rows.aggregate(list(unknown.values()), ["approx_count_distinct({0})"])
+        for place, (estimate,) in zip(list(unknown), estimates, strict=True):
+            # The estimate is taken to be within a factor of two.
+            may_be_key = _why_identifier(
+                replace(profiles[place], distinct=2 * estimate), rows.count
+            )
+            if estimate > 2 * COUNTED_VALUES and not may_be_key:
+                distinct[place] = estimate
+                del unknown[place]
+    for places in group_by_type(profiles, list(unknown)):
+        values = {place: unknown[place] for place in places}
+        distinct |= dict(rows.fetch_stacked("preparation/distinct_counts", values))
+    return [replace(each, distinct=distinct.get(p, 0)) for p, each in enumerate(profiles)]
+
+
+def _countable(rows: LabelledRows, profile: Profile) -> str:
+    is_real = profile.kind == NUMERIC and not profile.is_integer
+    return profile.as_double(rows) if is_real else profile.value(rows)
+
+
+def group_by_type(profiles: Sequence[Profile], places: Sequence[int]) -> list[list[int]]:
+    """Only columns whose values have one type can be stacked."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for place in places:
+        profile = profiles[place]
+        groups.setdefault((profile.kind, profile.column.sql_type), []).append(place)
+    return list(groups.values())
+
+
+def few_values(row_count: int) -> int:
+    """How many values a numeric column may have and still do without bins."""
+    return max(4, min(FEW_VALUES, row_count // 10))
+
+
+def _find_numbers_in_text(
+    rows: LabelledRows, profiles: Sequence[Profile], roles: Roles
+) -> list[Profile]:
+    """Text columns that are numbers but for their missing marks, or that are declared numeric.
+
+    Text that is all digits stays nominal: someone stored it as text because it is a code.
+    """
+    texts = [
+        each
+        for each in profiles
+        if each.column.family is Family.TEXT
+        and each.column not in roles.nominal
+        and (each.distinct > FEW_VALUES or each.column in roles.numeric)
+    ]
+    is_mark = f"lower(trim({{0}})) in {_MISSING_MARKS}"
+    answers = rows.aggregate(
+        [each.value(rows) for each in texts],
+        [
+            f"min(case when try_cast({{0}} as double) is null and not {is_mark} then {{0}} end)",
+            f"count(case when {is_mark} or {{0}} like '%.%' then 1 end)",
+        ],
+    )
+    numbers = []
+    for profile, (not_a_number, not_like_codes) in zip(texts, answers, strict=True):
+        declared = profile.column in roles.numeric
+        if declared and not_a_number is not None:
+            raise DataError(
+                f"{profile.name!r} cannot be read as numbers: it holds {not_a_number[:40]!r}. "
+                "Drop the option that asks for numbers, or convert the column with --query."
+            )
+        if not_a_number is None and (declared or not_like_codes):
+            numbers.append(replace(profile, kind=NUMERIC))
+    return numbers
+
+
+def _why_constant(profile: Profile, row_count: int) -> str | None:
+    if profile.missing == row_count:
+        return "constant: every value is missing"
+    if profile.distinct == 1 and not profile.missing:
+        return "constant: every row has the same value"
+    return None
+
+
+def _why_identifier(profile: Profile, row_count: int) -> str | None:
+    present = row_count - profile.missing
+    distinct = min(profile.distinct, present)
+    if distinct <= row_count / 2:
+        return None
+    if profile.kind == NOMINAL:
+        is_key = row_count >= _ROWS_TO_TELL_A_KEY or distinct == row_count > 4
+    elif profile.column.family is Family.TEMPORAL:
+        is_key = False
+    else:
+        is_named_so = bool(_NAMED_AS_KEY.search(profile.name)) and distinct >= 0.9 * present
+        is_key = is_named_so or (profile.is_integer and _avoids_repeats(profile, present, distinct))
+    if not is_key:
+        return None
+    return f"identifier: {distinct:,} different values in {row_count:,} rows; --keep overrides"
+
+
+def _avoids_repeats(profile: Profile, present: int, distinct: int) -> bool:
+    """Whether integers repeat far less than measurements spread over their range would."""
+    width = profile.high - profile.low + 1
+    expected_repeats = present + width * math.expm1(-present / width)
+    return expected_repeats >= 7 and present - distinct <= expected_repeats / 10

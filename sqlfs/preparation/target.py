@@ -1,0 +1,120 @@
+"""Turns the target column into numbered classes."""
+
+from dataclasses import replace
+
+from sqlfs.engines.base import Engine
+from sqlfs.engines.table import Column, Family
+from sqlfs.engines.templates import bisect_case, double
+from sqlfs.errors import DataError, OptionError
+from sqlfs.preparation.discretize import quantile_bins
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.profile import Profile, profile_columns
+from sqlfs.preparation.roles import Roles
+
+MOST_CLASSES = 10_000
+_SURELY_CLASSES = 20
+
+
+def label_rows(engine: Engine, relation: str, roles: Roles, bins: int | None) -> LabelledRows:
+    target = roles.target
+    value = engine.as_exact(target) if bins is None else engine.as_number(target)
+    if bins is None:
+        return _label_by_value(engine, relation, roles, value)
+    rows = _label_alike(engine, relation, target)
+    [profile] = profile_columns(rows, replace(roles, features=(target,), numeric=_only(roles)))
+    cuts = quantile_bins(rows, profile, bins)
+    binned = bisect_case(f"cast({value} as double)", [double(cut) for cut in cuts])
+    counts, unlabelled = _count(
+        engine, relation, f"case when {value} is not null then {binned} end"
+    )
+    names = tuple(_bin_name(profile, cuts, int(place)) for place in counts)
+    _require_classes(target, names, unlabelled)
+    has_label = f"{value} is not null"
+    return LabelledRows(engine, relation, binned, has_label, names, (*counts.values(),), unlabelled)
+
+
+def _only(roles: Roles) -> frozenset[Column]:
+    if roles.target in roles.nominal:
+        raise OptionError(f"--target-bins contradicts --nominal {roles.target.name}. Drop one.")
+    return frozenset([roles.target])
+
+
+def _label_alike(engine: Engine, relation: str, target: Column) -> LabelledRows:
+    """All rows as one class, so that the target can be profiled and cut like any column."""
+    counts, _ = _count(engine, relation, "0")
+    if not counts:
+        _require_classes(target, (), 0)
+    return LabelledRows(engine, relation, "0", "true", ("",), (*counts.values(),), 0)
+
+
+def _label_by_value(engine: Engine, relation: str, roles: Roles, value: str) -> LabelledRows:
+    target = roles.target
+    counts, unlabelled = _count(engine, relation, value)
+    if target not in roles.nominal:
+        _require_discrete(target, counts)
+    if len(counts) > MOST_CLASSES:
+        raise DataError(
+            f"The target {target.name!r} has more than {MOST_CLASSES:,} classes, the limit. "
+            "Merge classes with --query, or cut numbers with --target-bins."
+        )
+    is_boolean = target.family is Family.BOOLEAN
+    names = tuple(str(bool(each)).lower() if is_boolean else str(each) for each in counts)
+    _require_classes(target, names, unlabelled)
+    label = bisect_case(value, [engine.constant(each) for each in counts][:-1])
+    has_label = f"{value} is not null"
+    return LabelledRows(engine, relation, label, has_label, names, (*counts.values(),), unlabelled)
+
+
+def _count(engine: Engine, relation: str, value: str) -> tuple[dict[str | float, int], int]:
+    """The rows of each value, in sorted order, and the rows without one."""
+    statement = engine.sql(
+        "preparation/class_counts", table=relation, value=value, most=MOST_CLASSES + 2
+    )
+    counts = dict(engine.rows(statement))
+    unlabelled = counts.pop(None, 0)
+    return dict(sorted(counts.items())), unlabelled
+
+
+def _require_classes(target: Column, names: tuple[str, ...], unlabelled: int) -> None:
+    if not names and not unlabelled:
+        raise DataError("The table has no rows. Check the file, --table or --query.")
+    if not names:
+        raise DataError(
+            f"No rows have a class: the target {target.name!r} is always missing. "
+            "Choose another --target."
+        )
+    if len(names) == 1:
+        raise DataError(
+            f"The target {target.name!r} has only one class, {names[0]!r}, so there is nothing "
+            "to tell apart. Choose another --target, or rows with two classes or more."
+        )
+
+
+def _require_discrete(target: Column, counts: dict[str | float, int]) -> None:
+    many = len(counts) > _SURELY_CLASSES
+    mostly_unique = len(counts) > max(sum(counts.values()) / 2, 4)
+    if target.family is Family.TEXT:
+        if many and mostly_unique:
+            raise DataError(
+                f"The target {target.name!r} differs in nearly every row, so it is no class. "
+                "Choose another --target or, if it holds numbers, cut it with --target-bins N."
+            )
+        return
+    whole = target.family is not Family.TEMPORAL and all(float(v).is_integer() for v in counts)
+    # Class codes are each used often; counts and amounts trail off into values seen once or twice.
+    trails_off = sum(n <= 2 for n in counts.values()) > len(counts) / 10
+    if (many and trails_off) if whole else (many or mostly_unique):
+        amount = f"{len(counts):,}" if len(counts) <= MOST_CLASSES else f"over {MOST_CLASSES:,}"
+        raise DataError(
+            f"The target {target.name!r} looks continuous: it has {amount} different values. "
+            "Cut it into classes with --target-bins N or, if each value is a class, "
+            "name it in --nominal."
+        )
+
+
+def _bin_name(profile: Profile, cuts: tuple[float, ...], place: int) -> str:
+    if not cuts:
+        return f"{profile.low:g}"
+    if place == len(cuts):
+        return f"> {cuts[-1]!r}"
+    return f"<= {cuts[0]!r}" if place == 0 else f"({cuts[place - 1]!r}, {cuts[place]!r}]"

@@ -1,0 +1,34 @@
+"""Tells the user how far a run is, and the run when its time is up."""
+
+import math
+import time
+from collections.abc import Callable
+
+OnProgress = Callable[[str, float], None]
+"""Called with what is being done and the share of the run, from 0 to 1, that lies behind it."""
+
+
+class OutOfTimeError(Exception):
+    """The time limit has passed; whoever holds a result so far catches this."""
+
+
+class Progress:
+    def __init__(self, listener: OnProgress | None = None, seconds: float | None = None) -> None:
+        self._listener = listener
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    def report(self, doing: str, share: float) -> None:
+        if self._listener:
+            self._listener(doing, share)
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def check_time(self) -> None:
+        if self.seconds_left <= 0:
+            raise OutOfTimeError
+
+    def lift_time_limit(self) -> None:
+        """Lets a stopped run measure what it is about to report."""
+        self._deadline = math.inf
