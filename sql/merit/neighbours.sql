@@ -1,0 +1,52 @@
+-- Each seeker's k nearest rows of other classes, by their exact distance. Rows tied at the k-th
+-- distance share the places that remain.
+-- Placeholders: candidates; reach; points; distance (over a and b); least (a smaller distance is
+-- zero); tie (the relative difference within which distances are equal).
+-- Output: seeker, other, distance, pull (what the pair adds to a column at distance 1).
+with measured as (
+    select seeker, other, c.k, c.weight, b.n, $distance as distance
+    from $points as b
+    inner join (
+        select candidates.*
+        from ($candidates) as candidates
+        left join ($reach) as reaches on candidates.seeker = reaches.seeker
+        where reach is null or rough <= reach
+    ) as c on other = b.id
+    inner join $points as a on seeker = a.id
+    offset 0
+),
+
+counted as (
+    select
+        *,
+        sum(n) over (partition by seeker order by distance asc rows unbounded preceding) as upto
+    from measured
+    where distance >= $least
+),
+
+bounded as (
+    select *, min(case when upto >= k then distance end) over (partition by seeker) as kth
+    from counted
+),
+
+placed as (
+    select *, kth is not null and distance >= kth * (1 - $tie) as tied
+    from bounded
+    where kth is null or distance <= kth * (1 + $tie)
+),
+
+shared as (
+    select
+        *,
+        k - sum(case when tied then 0 else n end) over (partition by seeker) as places,
+        sum(case when tied then n else 0 end) over (partition by seeker) as rivals
+    from placed
+)
+
+select
+    seeker,
+    other,
+    distance,
+    weight * n * (case when tied then cast(places as double) / rivals else 1 end)
+    / (distance * distance) as pull
+from shared

@@ -1,0 +1,40 @@
+"""The merit beyond chance, and how large chance alone can make it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlfs.measures.merit.neighbours import Sums
+
+LEVEL = 0.025
+"""At most this share of tables without any signal should have a column beyond chance."""
+
+# The sums are rounded, so a smaller score may be no more than that.
+_LEAST_THRESHOLD = 1e-6
+
+
+@dataclass(frozen=True)
+class Scores:
+    score: NDArray[np.float64]
+    standard_error: NDArray[np.float64]
+    threshold: NDArray[np.float64]
+
+
+def score_beyond_chance(sums: Sums) -> Scores:
+    """Each column's share of the merit, less its share with the classes shuffled."""
+    # SciPy is slow to import, and only this needs it.
+    from scipy.special import stdtrit
+
+    totals = sums[:, :1].sum(axis=(1, 2, 3), keepdims=True)
+    parts = sums / np.where(totals > 0, totals, 1)
+    shares = parts[:, :1].sum(axis=2, keepdims=True)
+    # How far each team pulls a share from where the teams together put it.
+    pulls = parts - shares * parts.sum(axis=3, keepdims=True)
+    teams = max(int(parts.any(axis=(0, 1, 3)).sum()), 2)
+    # A row sways the score as a seeker and, most of all in a rare class, as a neighbour.
+    variance = np.square(pulls[0] - pulls[1]).sum(axis=(0, 1)) * teams / (teams - 1)
+    error = np.sqrt(variance)
+    critical = stdtrit(teams - 1, 1 - LEVEL / sums.shape[-1])
+    score = (shares[0] - shares[1]).ravel()
+    return Scores(score, error, np.maximum(critical * error, _LEAST_THRESHOLD))
