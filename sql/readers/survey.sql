@@ -1,6 +1,7 @@
 -- Groups each column's cells by the way they are written.
 -- $cells: a relation of text cells; $special: whether an option names the cell `raw`;
--- $tidy: `raw` made tidy; $traits: for each trait its name if `cell` has it, else NULL.
+-- $tidy: `raw` made tidy; $traits: for each trait its name if `cell` has it, else NULL;
+-- $is_mark: whether `cell` may mean a missing value. Each such mark is a group of its own.
 -- Output: column's name, traits joined by |, number of cells, an example.
 with kinds as (
     select
@@ -31,4 +32,4 @@ tidied as (
 
 select position, concat_ws('|', $traits) as traits, sum(cells), min(cell)
 from tidied
-group by position, traits
+group by position, traits, case when $is_mark then cell end

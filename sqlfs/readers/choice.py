@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from sqlfs.engines.duckdb_engine import DuckDBEngine
-from sqlfs.errors import SourceError
+from sqlfs.errors import OptionError, SourceError
 from sqlfs.readers.notations import (
     DAY_FIRST,
     MONTH_FIRST,
@@ -29,6 +29,11 @@ def choose_notations(
     A column that two notations fit follows the columns that only one of them fits.
     """
     given = [given_dates(engine, options.date_format)] if options.date_format else []
+    if given and not any(survey.fits(given[0]) for survey in surveys.values()):
+        raise OptionError(
+            f"--date-format {options.date_format!r} fits no column throughout. "
+            "Write it as the dates are, with their time of day if they have one."
+        )
     marks = {at: _decimal_marks(survey, options) for at, survey in surveys.items()}
     orders = {at: _date_orders(survey) for at, survey in surveys.items()}
     file_marks = {fitting[0] for fitting in marks.values() if len(fitting) == 1}

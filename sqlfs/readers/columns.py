@@ -1,6 +1,5 @@
 """Gives a table of text cells its names and types. Every format but Parquet ends here."""
 
-import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,14 +9,16 @@ from sqlfs.engines.table import Family, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError
 from sqlfs.readers.choice import choose_notations
-from sqlfs.readers.notations import DAY_FIRST, MONTH_FIRST, NUMBERS, Notation, matches, tidy
+from sqlfs.readers.conversion import SURPRISE, checked_value, surveyed_value
+from sqlfs.readers.notations import DAY_FIRST, MONTH_FIRST, NUMBERS
 from sqlfs.readers.options import ReadOptions
-from sqlfs.readers.survey import Survey, is_one_of, survey_columns
+from sqlfs.readers.survey import Survey, survey_columns
 from sqlfs.readers.text import log
 
-_SAMPLE_ROWS = 2048
-_MOSTLY = 0.7
-_SURPRISE = "error('a cell unlike those in the sample')"
+_SAMPLE_ROWS = 1024
+# The time that DuckDB takes to plan the checks of a sample's types grows with the width squared.
+_SAMPLED_WIDTH = 200
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,20 @@ def typed_table(engine: DuckDBEngine, cells: Cells, options: ReadOptions) -> Tab
     """Types the columns by the first rows, or by all of them if a later cell does not fit."""
     if options.date_format:
         _check_date_format(engine, options.date_format)
-    sample = f"(select * from {cells.relation} limit {_SAMPLE_ROWS})"
-    rows, surveys = survey_columns(engine, sample, options)
-    if rows == _SAMPLE_ROWS:
-        if not any(
-            survey.fits(DAY_FIRST) and survey.fits(MONTH_FIRST) for survey in surveys.values()
-        ):
+    if len(cells.names) <= _SAMPLED_WIDTH:
+        sample = f"(select * from {cells.relation} limit {_SAMPLE_ROWS})"
+        rows, surveys = survey_columns(engine, sample, options)
+        if rows < _SAMPLE_ROWS:
+            return _convert(engine, cells, surveys, options, sampled=False)
+        if all(_is_settled(surveys[at]) for at in _kept_positions(cells, surveys)):
             with suppress(EngineError, SourceError):
                 return _convert(engine, cells, surveys, options, sampled=True)
-        rows, surveys = survey_columns(engine, cells.relation, options)
+    _, surveys = survey_columns(engine, cells.relation, options)
     return _convert(engine, cells, surveys, options, sampled=False)
+
+
+def _is_settled(sample: Survey) -> bool:
+    return bool(sample.values) and not (sample.fits(DAY_FIRST) and sample.fits(MONTH_FIRST))
 
 
 def _check_date_format(engine: DuckDBEngine, date_format: str) -> None:
@@ -68,16 +73,12 @@ def _convert(
     sampled: bool,
 ) -> Table:
     kept = _kept_positions(cells, surveys)
-    if not kept or (sampled and any(not surveys[at].values for at in kept)):
+    if not kept:
         raise SourceError("It has no values. Export it again.")
     free = {at: surveys[at] for at in kept if at not in cells.nominal}
     chosen = choose_notations(engine, free, cells.name, options, cells.point_is_usual)
-    values = (
-        _value(engine, f"c{at}", surveys[at], chosen[at], options, sampled)
-        if at in chosen
-        else _text(engine, f"c{at}", surveys[at], options, sampled)
-        for at in kept
-    )
+    write = checked_value if sampled else surveyed_value
+    values = (write(engine, f"c{at}", surveys[at], chosen.get(at), options) for at in kept)
     dropped = sorted(set(range(len(cells.names))) - set(kept))
     query = engine.sql(
         "readers/convert",
@@ -87,10 +88,10 @@ def _convert(
             for at, value in zip(kept, values, strict=True)
         ),
         dropped=comma_list(["''", *(f"c{at}" for at in dropped)]),
-        surprise=_SURPRISE,
+        surprise=SURPRISE,
     )
     table = engine.describe(engine.materialize(query))
-    for at in free.keys() - chosen.keys():
+    for at in sorted(free.keys() - chosen.keys()):
         _warn_if_nearly_typed(cells.name(at), surveys[at])
     _warn_of_totals(engine, table)
     return table
@@ -106,49 +107,6 @@ def _kept_positions(cells: Cells, surveys: Mapping[int, Survey]) -> list[int]:
     if not used or not surveys[0].groups:
         return []
     return used if any(cells.names) else list(range(used[-1] + 1))
-
-
-def _value(
-    engine: DuckDBEngine,
-    raw: str,
-    survey: Survey,
-    notation: Notation,
-    options: ReadOptions,
-    sampled: bool,
-) -> str:
-    cell = tidy(raw) if survey.any("untidy") else raw
-    value = notation.read_checked(cell) if sampled else notation.read(cell)
-    missing = is_one_of(engine, cell, options.marks_among_numbers)
-    if sampled:
-        value = f"coalesce({value}, case when not {missing} then {_SURPRISE} end)"
-    # A mark such as NaN or -999 would convert.
-    if options.missing or (not sampled and survey.any("mark")):
-        value = f"case when not {missing} then {value} end"
-    if notation.sql_type == "timestamp" and _has_whole_days(survey, notation, options):
-        if sampled:
-            value = f"case when contains({raw}, ':') then {_SURPRISE} else {value} end"
-        return f"cast({value} as date)"
-    return value
-
-
-def _has_whole_days(survey: Survey, notation: Notation, options: ReadOptions) -> bool:
-    if notation.name == "given date":
-        return not re.search("%-?[HIMSTXc]", options.date_format or "")
-    return not survey.any("clock")
-
-
-def _text(
-    engine: DuckDBEngine, raw: str, survey: Survey, options: ReadOptions, sampled: bool
-) -> str:
-    cell = raw
-    if sampled:
-        # Tidying costs more than telling that a cell needs none.
-        cell = f"case when {matches(raw, '[!-~]([ -~]*[!-~])?')} then {raw} else {tidy(raw)} end"
-    elif survey.any("untidy"):
-        cell = tidy(raw)
-    if not sampled and not survey.any("mark"):
-        return cell
-    return f"case when not {is_one_of(engine, cell, options.marks_among_text)} then {cell} end"
 
 
 def _warn_if_nearly_typed(name: str, survey: Survey) -> None:

@@ -17,7 +17,7 @@ from sqlfs.engines.duckdb_engine import DuckDBEngine
 from sqlfs.engines.table import Table
 from sqlfs.errors import EngineError, OptionError, SourceError
 from sqlfs.readers.columns import Cells, typed_table
-from sqlfs.readers.layout import HEAD_LINES, Line, find_layout
+from sqlfs.readers.layout import HEAD_LINES, Layout, Line, find_layout
 from sqlfs.readers.options import ReadOptions
 from sqlfs.readers.staging import scan_csv, staged
 from sqlfs.readers.text import TextFile, log, path_literal, scratch_file
@@ -54,12 +54,7 @@ def read_delimited(
         cells = Cells(relation, layout.names, point_is_usual=dialect.delimiter != ";")
         return typed_table(engine, cells, options)
 
-    if (
-        file.encoding == "utf-8"
-        and dialect == _Dialect(dialect.delimiter)
-        and dialect.delimiter != " "
-        and (layout.header or layout.start) == 1
-    ):
+    if _is_regular(file, dialect, layout, head[0]):
         scan = scan_csv(
             engine,
             path,
@@ -73,6 +68,17 @@ def read_delimited(
     lines = _lines(file, dialect, strict=True, start=layout.start)
     with closing(lines), staged(engine, map(layout.fit, lines), width) as relation:
         return table_of(relation)
+
+
+def _is_regular(file: TextFile, dialect: _Dialect, layout: Layout, first: Line) -> bool:
+    return (
+        file.encoding == "utf-8"
+        and dialect == _Dialect(dialect.delimiter)
+        and dialect.delimiter != " "
+        and (layout.header or layout.start) == 1
+        # DuckDB takes the first line break for the file's kind, even one inside quotes.
+        and "\n" not in "".join(first.cells)
+    )
 
 
 def _find_dialect(
@@ -90,9 +96,11 @@ def _find_dialect(
     given = _DELIMITER_NAMES.get(options.delimiter or "", options.delimiter)
     if given is not None and (len(given) != 1 or given in '"\r\n'):
         raise OptionError(f"--delimiter {given!r}: give one character, or 'tab' or 'space'.")
+    # Even in a short file, some run must miss both the title and an odd row.
+    run = min(_SNIFFED_LINES, max(len(lines) // 2, 2), len(lines))
     with scratch_file() as sample:
-        for start in range(min(len(lines), _TITLE_LINES)):
-            sample.write_bytes("".join(lines[start : start + _SNIFFED_LINES]).encode())
+        for start in range(len(lines) - run + 1 if lines else 0):
+            sample.write_bytes("".join(lines[start : start + run]).encode())
             # The sniffer fails on lines that are no table.
             with suppress(EngineError):
                 query = engine.sql("readers/sniff", file=path_literal(engine, sample))
@@ -143,6 +151,6 @@ def _lines(
                 number = start + reader.line_num
         except csv.Error as error:
             raise SourceError(
-                f"Line {number} has a quote that does not close at the end of its field "
-                f"({error}). Close it, and double each quote inside a field."
+                f"Line {number} has an unclosed quote or an overlong field ({error}). "
+                "Close the quote at the end of its field, and double each quote inside it."
             ) from error

@@ -1,5 +1,6 @@
 """JSON Lines, or one JSON array of objects."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -23,8 +24,7 @@ def read_json(engine: DuckDBEngine, path: Path, options: ReadOptions, _: str | N
         try:
             keys = [key for (key,) in engine.rows(engine.sql("readers/json_keys", file=source))]
         except EngineError as error:
-            cause = re.sub(r'^.*?Error: | in file ".*?"', "", str(error).splitlines()[0])
-            raise SourceError(f"{cause.strip()} Write one JSON object on each line.") from error
+            raise SourceError(f"{_fault(copy, error)} Write one object on each line.") from error
         if not keys:
             raise SourceError("It holds no objects. Write one JSON object on each line.")
         pointers = ("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
@@ -35,3 +35,17 @@ def read_json(engine: DuckDBEngine, path: Path, options: ReadOptions, _: str | N
             cells=comma_list(f"coalesce(cells[{at + 1}], '') as c{at}" for at in range(len(keys))),
         )
         return typed_table(engine, Cells(f"({query})", list(map(tidy_name, keys))), options)
+
+
+def _fault(path: Path, error: EngineError) -> str:
+    """DuckDB's line numbers skip empty lines and are one too high, so the json module counts."""
+    with path.open(encoding="utf-8") as lines:
+        for number, line in enumerate(lines, 1):
+            if number == 1 and line.lstrip().startswith("["):
+                break
+            try:
+                if line.strip() and not isinstance(json.loads(line), dict):
+                    return f"Line {number} is not a JSON object."
+            except json.JSONDecodeError as fault:
+                return f"Line {number} is not valid JSON: {fault.msg} at column {fault.colno}."
+    return re.sub(r'^.*?Error: | in file ".*?"', "", str(error).splitlines()[0]).strip()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 _MINUS = "\N{MINUS SIGN}"
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+# A code such as 12E345 is no number.
+_EXPONENT = r"([eE](\d\d?|[+-]\d{1,3}))?"
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _CLOCK = r"( \d{1,2}:\d\d(:\d\d)?( [AP]M)?)?"
 _ISO_CLOCK = r"[ T]\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
@@ -42,7 +44,7 @@ def tidy_name(name: str) -> str:
 
 def _number(point: str, thousands: str) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} ]\d{{3}})+)"
-    digits = rf"({whole}([{point}]\d*)?|[{point}]\d+)([eE][+-]?\d{{1,3}})?"
+    digits = rf"({whole}([{point}]\d*)?|[{point}]\d+){_EXPONENT}"
     return rf"[+{_MINUS}-]?({digits}|[Ii]nf(inity)?)"
 
 
@@ -67,7 +69,7 @@ def _date(name: str, pattern: str, *formats: str) -> Notation:
 # The plain forms convert several times faster than the general ones.
 PLAIN_WHOLE = Notation("plain whole", r"-?\d{1,18}", "try_cast($cell as bigint)", "bigint")
 PLAIN_REAL = Notation(
-    "plain real", r"-?\d+(\.\d+)?([eE][+-]?\d{1,3})?", "try_cast($cell as double)", "double"
+    "plain real", rf"-?\d+(\.\d+)?{_EXPONENT}", "try_cast($cell as double)", "double"
 )
 NUMBERS = {".": _numbers(".", ","), ",": _numbers(",", ".")}
 """By decimal mark: the notation for whole numbers, and that for all numbers."""

@@ -33,9 +33,9 @@ class ReadOptions:
 
     @property
     def marks_among_numbers(self) -> tuple[str, ...]:
-        return _USUAL_MARKS if self.missing is None else self.missing
+        return self.missing or _USUAL_MARKS
 
     @property
     def marks_among_text(self) -> tuple[str, ...]:
         """NA may be Namibia, but no category is called ?."""
-        return ("?",) if self.missing is None else self.missing
+        return self.missing or ("?",)

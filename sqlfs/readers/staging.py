@@ -37,7 +37,7 @@ def staged(engine: DuckDBEngine, rows: Iterable[Iterable[object]], width: int) -
     with scratch_file() as path:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
-            # DuckDB takes the first line break for the file's kind, even one inside quotes.
+            # With a header, no line break inside a cell can pass for the file's first.
             writer.writerow(range(width))
             writer.writerows(rows)
         yield scan_csv(engine, path, width, header=True)

@@ -30,6 +30,10 @@ class Survey:
         """The groups that would not be missing in a column of numbers."""
         return [group for group in self.groups if "mark" not in group.traits]
 
+    @property
+    def marks(self) -> list[str]:
+        return sorted({group.example for group in self.groups if "mark" in group.traits})
+
     def all(self, trait: str) -> bool:
         return bool(self.values) and all(trait in group.traits for group in self.values)
 
@@ -88,6 +92,7 @@ def survey_columns(
         "readers/survey",
         cells=relation,
         special=" or ".join(special) or "false",
+        is_mark=traits["mark"],
         tidy=notations.tidy("raw"),
         traits=comma_list(f"case when {test} then '{name}' end" for name, test in traits.items()),
     )

@@ -1,0 +1,144 @@
+from datetime import date
+
+import pytest
+from openpyxl import Workbook
+
+from sqlfs.errors import OptionError, SourceError
+
+SHEET = [
+    ["size", "price", "day", "class"],
+    [1, 1.234, date(2024, 1, 2), "a"],
+    [2.0, "NA", None, "b"],
+]
+TABLE = {
+    "size": ("BIGINT", [1, 2]),
+    "price": ("DOUBLE", [1.234, None]),
+    "day": ("DATE", [date(2024, 1, 2), None]),
+    "class": ("VARCHAR", ["a", "b"]),
+}
+ARFF = """% A comment
+@relation 'a b'
+@attribute size integer
+@attribute\t'unit price' NUMERIC
+@attribute day date 'yyyy-MM-dd'
+@attribute class {0, 1}
+@data
+"""
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(**sheets):
+        book = Workbook(write_only=True)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return workbook
+
+
+@pytest.mark.parametrize("given", [{}, {"target": "class"}, {"header": 4}, {"decimal": ","}])
+def test_excel_below_a_title_and_after_notes(read, workbook, given):
+    rows = [[], [None, "Sales"], [], *([None, *row] for row in SHEET)]
+    assert read(workbook(notes=[["Read me"]], sales=rows), **given) == TABLE
+
+
+def test_excel_with_several_tables(read, workbook):
+    path = workbook(other=[["x", "y"], [1, 2]], sales=SHEET)
+    assert read(path, target="class") == read(path, sheet="Sales") == TABLE
+    with pytest.raises(SourceError, match=r"'other', 'sales'.*--sheet"):
+        read(path)
+    with pytest.raises(OptionError, match="Did you mean 'sales'"):
+        read(path, sheet="sale")
+
+
+def test_arff_dense_and_sparse(read):
+    rows = "1.6,9007199254740993,2024-01-02,1\n{1 ?, 2 2024-01-03}\n"
+    assert read(ARFF + rows, "a.arff") == {
+        "size": ("DOUBLE", [1.6, 0]),
+        "unit price": ("BIGINT", [9007199254740993, None]),
+        "day": ("DATE", [date(2024, 1, 2), date(2024, 1, 3)]),
+        "class": ("VARCHAR", ["1", "0"]),
+    }
+
+
+@pytest.mark.parametrize("row", ["1,2", "1,2,?,7", "5%,2"])
+def test_arff_names_a_bad_line(read, row):
+    with pytest.raises(SourceError, match="line 9"):
+        read(f"{ARFF}1,2,?,0\n{row}\n1,2,?,0\n", "a.arff")
+
+
+@pytest.mark.parametrize("form", ["{0}\n\n{1}\n", "\ufeff{0}\r\n{1}", "[{0},\n{1}]"])
+def test_json(read, form):
+    first = '{"size": 1, "price": 1.234, "day": "2024-01-02", "class": "a"}'
+    second = '{"class": "b", "price": "NA", "size": 2.0}'
+    assert read(form.format(first, second), "a.jsonl") == TABLE
+
+
+def test_json_keeps_late_keys_long_codes_and_nested_values(read):
+    last = '{"a": 1.6, "b/c": 89490200001234567891, "d": [1]}'
+    table = read('{"a": 1}\n' * 3000 + last, "a.jsonl")
+    assert [values[-1] for _, values in table.values()] == [1.6, "89490200001234567891", "[1]"]
+
+
+@pytest.mark.parametrize("line", ['{"a": }', "[1]"])
+def test_json_names_a_bad_line(read, line):
+    with pytest.raises(SourceError, match="Line 2 is not"):
+        read(f'{{"a": 1}}\n{line}\n{{"a": 1}}\n', "a.jsonl")
+
+
+def test_parquet_file_below_a_folder_named_like_a_partition(read, engine, tmp_path):
+    (tmp_path / "y=1").mkdir()
+    for name, value in [("g1", 0), ("g[1]", 7)]:
+        engine.rows(f"copy (select {value} as y) to '{tmp_path}/y=1/{name}.parquet'")
+    assert read(tmp_path / "y=1/g[1].parquet") == {"y": ("INTEGER", [7])}
+
+
+def test_parquet_folder_with_partitions(read, engine, tmp_path):
+    rows = "select range as x, range % 2 as y from range(4)"
+    engine.rows(f"copy ({rows}) to '{tmp_path}/parts' (format parquet, partition_by y)")
+    assert read(tmp_path / "parts") == {
+        "x": ("BIGINT", [0, 2, 1, 3]),
+        "y": ("BIGINT", [0, 0, 1, 1]),
+    }
+
+
+@pytest.mark.parametrize("content", ["", "not what the name says"])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.jsonl", "a.arff"])
+def test_a_broken_file_is_refused(read, name, content):
+    with pytest.raises(SourceError, match=f"Cannot read .*{name}"):
+        read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "columns", "numeric", "target", "label", "count"),
+    [
+        ("credit-g.arff", 1000, 21, 7, "class", "bad", 300),
+        ("vote.arff", 435, 17, 0, "Class", "democrat", 267),
+        ("vehicle.arff", 846, 19, 18, "Class", "van", 199),
+        ("soybean.arff", 683, 36, 0, "class", "anthracnose", 44),
+        ("spdc2693.arff", 17610, 2, 2, "date", 260101, 1),
+        ("medical.arff", 978, 1494, 0, "Class-4-753_0", "1", 266),
+        ("crx.data", 690, 16, 6, "column16", "+", 307),
+        ("adult.data", 32561, 15, 6, "column15", ">50K", 7841),
+        ("hypothyroid.data", 3163, 26, 7, "column1", "hypothyroid", 151),
+        ("xaa.dat", 94, 19, 18, "column19", "van", 28),
+        ("bank.csv", 4521, 17, 7, "y", "yes", 521),
+        ("SeoulBikeData.csv", 8760, 14, 10, "Date", date(2017, 12, 1), 24),
+        ("SeoulBikeData.csv", 8760, 14, 10, "Temperature(°C)", -17.8, 1),
+        ("Raisin_Dataset.xlsx", 900, 8, 7, "Class", "Besni", 450),
+        ("GAMETES*.tsv.gz", 1600, 21, 21, "Class", 1, 800),
+        ("Heart.csv", 303, 15, 12, "AHD", "Yes", 139),
+        ("Telco-Customer-Churn.csv", 7043, 21, 4, "TotalCharges", None, 11),
+        ("Maternal Health Risk Data Set.csv", 1014, 7, 6, "RiskLevel", "low risk", 406),
+    ],
+)
+def test_real_files(read, data, name, rows, columns, numeric, target, label, count):
+    [path] = (data / "raw").glob(name)
+    table = read(path)
+    values = table[target][1]
+    assert (len(values), len(table), values.count(label)) == (rows, columns, count)
+    assert sum(sql_type in ("BIGINT", "DOUBLE") for sql_type, _ in table.values()) == numeric
