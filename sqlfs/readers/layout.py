@@ -57,7 +57,7 @@ def find_layout(
     header = _find_header(head, options, target, expect_header)
     if header is None:
         width = _usual_width(head)
-        first = next(line for line in head if 2 * len(line.cells) > width or _is_numeric(line))
+        first = next((line for line in head if not _is_title(line, width)), head[0])
         _report_skipped(head, first)
         return Layout([""] * width, 0, first.number)
     body = [line for line in head if line.number > header.number]
@@ -112,11 +112,14 @@ def _reads_as_header(
     top: Line, body: list[Line], options: ReadOptions, expect_header: bool, target: str | None
 ) -> bool:
     columns = _columns(top, body, options)
-    if any(_labels_numbers(cell, below) for cell, below in columns):
-        return True
-    if not expect_header:
-        return False
     numbers = _numbers(top)
+    labels = sum(_labels_numbers(cell, below) for cell, below in columns)
+    if labels and labels >= len(numbers):
+        return True
+    if labels and not target:
+        raise _header_or_data(top)
+    if labels or not expect_header:
+        return expect_header
     categories = [
         cell in below
         for cell, below in columns
@@ -134,7 +137,11 @@ def _reads_as_header(
         return False
     if target or (categories and counts_up):
         return True
-    raise SourceError(
+    raise _header_or_data(top)
+
+
+def _header_or_data(top: Line) -> SourceError:
+    return SourceError(
         f"Line {top.number} may be a header of numbers or a row of data. "
         f"Pass --header {top.number} or --no-header."
     )
@@ -184,8 +191,9 @@ def _named_fields(line: Line) -> int:
     return len(line.filled) + (not line.cells[0].strip())
 
 
-def _is_numeric(line: Line) -> bool:
-    return 2 * len(_numbers(line)) >= len(line.filled)
+def _is_title(line: Line, width: int) -> bool:
+    sparse = 2 * len(line.cells) <= width or len(line.filled) == 1 < width - 1
+    return sparse and 2 * len(_numbers(line)) < len(line.filled)
 
 
 def _usual_width(lines: list[Line]) -> int:

@@ -14,6 +14,7 @@ UNNAMED = ["column1", "column2", "column3"]
         (ROWS, {"target": "column3"}, UNNAMED),
         (ROWS, {"target": "a"}, UNNAMED),
         ("Title\n" + ROWS, {}, UNNAMED),
+        ("Title,,\n,,\n" + ROWS, {}, UNNAMED),
         (WORDS, {}, UNNAMED),
         (WORDS, {"name": "table.data"}, UNNAMED),
         (WORDS, {"header": 0}, UNNAMED),
@@ -39,6 +40,13 @@ def test_header(read, content, given, names):
 def test_a_header_of_numbers_needs_the_target_or_an_option(read):
     with pytest.raises(SourceError, match="--header 1 or --no-header"):
         read("400,410.5,class\n" + ROWS)
+
+
+def test_a_stray_word_in_the_first_row_makes_no_header(read):
+    content = "1,ca. 2,3\n4,5,6\n7,8,9\n"
+    with pytest.raises(SourceError, match="--header 1 or --no-header"):
+        read(content)
+    assert read(content, target="column3")["column3"] == ("BIGINT", [3, 6, 9])
 
 
 def test_a_row_of_units_is_refused(read):
