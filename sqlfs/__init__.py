@@ -1,1 +1,36 @@
-"""Feature selection that runs where the data lives."""
+"""Feature selection that runs where the data lives: SQL measures, Python searches."""
+
+from sqlfs.api.load import Loaded, load
+from sqlfs.api.rank import rank
+from sqlfs.api.runs import forget, runs, show
+from sqlfs.api.score import score
+from sqlfs.api.select import select
+from sqlfs.api.validate import validate
+from sqlfs.errors import DataError, EngineError, OptionError, SourceError, SqlfsError, StoreError
+from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
+from sqlfs.version import __version__
+
+__all__ = [
+    "DataError",
+    "EngineError",
+    "Feature",
+    "Loaded",
+    "OptionError",
+    "Ranking",
+    "Result",
+    "Score",
+    "Selection",
+    "SourceError",
+    "SqlfsError",
+    "StoreError",
+    "Validation",
+    "__version__",
+    "forget",
+    "load",
+    "rank",
+    "runs",
+    "score",
+    "select",
+    "show",
+    "validate",
+]

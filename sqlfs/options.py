@@ -23,6 +23,11 @@ def require_count(option: str, value: object, least: int, most: float = math.inf
         raise OptionError(f"{option} must be a whole number {bounds}, not {value!r}.")
 
 
+def require_time_limit(seconds: object) -> None:
+    if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
+        raise OptionError(f"--time-limit must be above 0 seconds, not {seconds!r}.")
+
+
 @dataclass(frozen=True)
 class ColumnOptions:
     """Which columns take part, and as what."""
@@ -82,10 +87,7 @@ class SearchOptions:
                     "--tolerance contradicts --method lanzi, which only lowers the rate. "
                     "Drop --tolerance or use --method ga."
                 )
-        if self.time_limit is not None and not (
-            isinstance(self.time_limit, Real) and self.time_limit > 0
-        ):
-            raise OptionError(f"--time-limit must be above 0 seconds, not {self.time_limit!r}.")
+        require_time_limit(self.time_limit)
 
     @property
     def allowed_rise(self) -> float:

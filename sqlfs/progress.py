@@ -4,6 +4,8 @@ import math
 import time
 from collections.abc import Callable
 
+FINISHED, TIME_LIMIT, INTERRUPTED = "finished", "time limit", "interrupted"
+
 OnProgress = Callable[[str, float], None]
 """Called with what is being done and the share of the run, from 0 to 1, that lies behind it."""
 

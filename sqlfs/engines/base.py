@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, ClassVar, Self
@@ -31,6 +31,7 @@ class Engine(ABC):
     def __init__(self) -> None:
         prefix = f"sqlfs_work_{secrets.token_hex(4)}"
         self._work_names = (f"{prefix}_{number}" for number in count())
+        self._work_tables: dict[str, None] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -41,6 +42,27 @@ class Engine(ABC):
     def sql(self, query: str, /, **placeholders: object) -> str:
         """The text of sql/<query>.sql with its placeholders filled."""
         return load_template(query, self.dialect).substitute(placeholders)
+
+    def materialize(self, statement: str) -> str:
+        """Stores a query's rows in a new work table and returns its name."""
+        name = next(self._work_names)
+        self._work_tables[name] = None
+        self.create_work_table(name, statement)
+        return name
+
+    def release(self, work_table: str) -> None:
+        """Drops a work table before the run ends."""
+        self.drop_work_table(work_table)
+        del self._work_tables[work_table]
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Drops the work tables that a block made, once it has finished."""
+        earlier = set(self._work_tables)
+        yield
+        for work_table in reversed(list(self._work_tables)):
+            if work_table not in earlier:
+                self.release(work_table)
 
     def as_exact(self, column: Column) -> str:
         """A column in the cheapest form that keeps different values apart."""
@@ -77,12 +99,11 @@ class Engine(ABC):
         """Runs a query whose columns are numbers without NULLs, and returns them by name."""
 
     @abstractmethod
-    def materialize(self, statement: str) -> str:
-        """Stores a query's rows in a new work table and returns its name."""
+    def create_work_table(self, name: str, statement: str) -> None: ...
 
     @abstractmethod
-    def release(self, work_table: str) -> None:
-        """Drops a work table before the run ends."""
+    def drop_work_table(self, name: str) -> None:
+        """The table may not exist, if creating it failed."""
 
     @abstractmethod
     def describe(self, relation: str) -> Table:
@@ -106,6 +127,10 @@ class Engine(ABC):
     @abstractmethod
     def as_text(self, column: Column) -> str:
         """A column as text that compares byte by byte, NULL where missing or NaN."""
+
+    @abstractmethod
+    def fingerprint(self, values: Sequence[str]) -> str:
+        """The engine's own hash of some values, as a non-negative BIGINT."""
 
     @abstractmethod
     def close(self) -> None:

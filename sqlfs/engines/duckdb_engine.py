@@ -1,7 +1,8 @@
 """The DuckDB engine, over a connection of its own or the user's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import duckdb
 
@@ -38,7 +39,6 @@ class DuckDBEngine(Engine):
         self.connection = connection
         self.cleanup = ExitStack()
         """What `close` undoes, last first."""
-        self._work_tables: set[str] = set()
 
     def translate(self, error: Exception) -> BaseException:
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
@@ -52,19 +52,20 @@ class DuckDBEngine(Engine):
         with self.running(statement):
             return self.connection.execute(statement).fetchall()
 
+    def records(self, statement: str) -> list[dict[str, Any]]:
+        rows = self.rows(statement)
+        names = [name for name, *_ in self.connection.description]
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
     def arrays(self, statement: str) -> Arrays:
         with self.running(statement):
             return self.connection.execute(statement).fetchnumpy()  # type: ignore[return-value]
 
-    def materialize(self, statement: str) -> str:
-        name = next(self._work_names)
-        self._work_tables.add(name)
+    def create_work_table(self, name: str, statement: str) -> None:
         self.rows(f"create temp table {name} as {statement}")
-        return name
 
-    def release(self, work_table: str) -> None:
-        self.rows(f"drop table if exists temp.main.{work_table}")
-        self._work_tables.discard(work_table)
+    def drop_work_table(self, name: str) -> None:
+        self.rows(f"drop table if exists temp.main.{name}")
 
     def register(self, frame: object) -> str:
         """Makes a pandas, Polars or Arrow table visible under a work name until `close`."""
@@ -113,6 +114,9 @@ class DuckDBEngine(Engine):
             # Adding zero turns -0.0 into 0.0.
             value = f"nullif({value} + 0, 'NaN'::{column.sql_type})"
         return f'(cast({value} as varchar) collate "binary")'
+
+    def fingerprint(self, values: Sequence[str]) -> str:
+        return f"cast(hash({', '.join(values)}) >> 2 as bigint)"
 
     def configure(self, settings: Mapping[str, object]) -> None:
         """Changes settings until `close`."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from sqlfs.errors import OptionError, suggest
 
@@ -34,11 +35,15 @@ class Table:
     """SQL that can follow FROM. It gives the same rows each time and is cheap to scan again."""
     columns: tuple[Column, ...]
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
     def column(self, name: str, option: str) -> Column:
         """The column that an option names; case matters only where it tells two apart."""
-        matches = [column for column in self.columns if column.name == name] or [
-            column for column in self.columns if column.name.casefold() == name.casefold()
-        ]
+        if name in self._by_name:
+            return self._by_name[name]
+        matches = [column for column in self.columns if column.name.casefold() == name.casefold()]
         if len(matches) != 1:
             hint = suggest(name, (column.name for column in self.columns))
             raise OptionError(f"{option}: there is no column {name!r}. {hint}")

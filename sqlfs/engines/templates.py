@@ -42,13 +42,17 @@ def union_all(statements: Sequence[str]) -> str:
     return balanced([f"({statement})" for statement in statements], "union all")
 
 
-def bisect_case(value: str, bounds: Sequence[str], first: int = 0) -> str:
-    """The number of sorted bounds that lie below a value, found by halving. NULL is above all."""
+def bisect_case(value: str, bounds: Sequence[str], outcomes: Sequence[object] | None = None) -> str:
+    """The outcome at the first sorted bound that a value does not exceed, found by halving.
+
+    Without outcomes, that bound's place. NULL exceeds every bound.
+    """
+    outcomes = outcomes or range(len(bounds) + 1)
     if not bounds:
-        return str(first)
+        return str(outcomes[0])
     middle = len(bounds) // 2
-    below = bisect_case(value, bounds[:middle], first)
-    above = bisect_case(value, bounds[middle + 1 :], first + middle + 1)
+    below = bisect_case(value, bounds[:middle], outcomes[: middle + 1])
+    above = bisect_case(value, bounds[middle + 1 :], outcomes[middle + 1 :])
     return f"case when {value} <= {bounds[middle]} then {below} else {above} end"
 
 

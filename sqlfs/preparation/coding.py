@@ -36,7 +36,8 @@ def code_columns(
     for place, profile in enumerate(profiles):
         if place in cuts:
             code = bisect_case(f"v{place}", [double(cut) for cut in cuts[place]])
-            codings[place] = Coding(profile.as_double(rows), code, *[len(cuts[place]) + 1] * 2)
+            bins = len(cuts[place]) + 1
+            codings[place] = Coding(profile.as_double(rows), code, bins, bins)
         elif profile.is_integer and profile.high - profile.low < _WIDEST_OFFSET:
             codings[place] = _by_offset(rows, profile, place)
     codings |= _by_spelling(rows, profiles, [p for p in range(len(profiles)) if p not in codings])
@@ -54,7 +55,7 @@ def code_columns(
 
 def _by_offset(rows: LabelledRows, profile: Profile, place: int) -> Coding:
     # Narrow integer types overflow in a subtraction; wide ones may not fit a BIGINT before it.
-    fits = -(2**63) <= profile.low and profile.high < 2**63
+    fits = max(-profile.low, profile.high) < 2**63
     value = f"cast(v{place} as bigint)" if fits else f"v{place}"
     code = f"({value} - ({profile.low}))" if profile.low else value
     return Coding(profile.value(rows), code, int(profile.high - profile.low) + 1, profile.distinct)

@@ -44,6 +44,10 @@ class Profile:
     def is_integer(self) -> bool:
         return self.column.family in (Family.INTEGER, Family.BOOLEAN)
 
+    @property
+    def is_constant(self) -> bool:
+        return (self.skipped or "").startswith("constant")
+
     def value(self, rows: LabelledRows) -> str:
         """SQL for the column as its kind has it, NULL where missing."""
         engine = rows.engine

@@ -1,5 +1,6 @@
 """Matches the names in the options to a table's columns, and refuses contradictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlfs.engines.table import Column, Family, Table
@@ -42,8 +43,9 @@ def assign_roles(table: Table, options: ColumnOptions) -> Roles:
         ("--target", "--keep"),
         ("--target", "--exclude"),
     ]:
+        others = set(named[second])
         for column in named[first]:
-            if column in named[second]:
+            if column in others:
                 raise OptionError(f"{first} and {second} both name {column.name!r}. Drop one.")
     for option in ("--target", "--keep", "--nominal", "--numeric"):
         for column in named[option]:
@@ -57,6 +59,16 @@ def assign_roles(table: Table, options: ColumnOptions) -> Roles:
             "Check --table, --query or --delimiter."
         )
     return Roles(target, features, *map(frozenset, named.values()))
+
+
+def given_features(table: Table, roles: Roles, names: Sequence[str]) -> tuple[Column, ...]:
+    features = tuple(dict.fromkeys(table.column(name, "--feature") for name in names))
+    for column in features:
+        require_usable(column, "--feature")
+        if column == roles.target or column in roles.exclude:
+            other = "--target" if column == roles.target else "--exclude"
+            raise OptionError(f"{other} and --feature both name {column.name!r}. Drop one.")
+    return features
 
 
 def require_usable(column: Column, option: str) -> None:

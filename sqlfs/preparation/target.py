@@ -1,6 +1,7 @@
 """Turns the target column into numbered classes."""
 
 from dataclasses import replace
+from typing import Any
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family
@@ -70,7 +71,7 @@ def _count(engine: Engine, relation: str, value: str) -> tuple[dict[str | float,
     statement = engine.sql(
         "preparation/class_counts", table=relation, value=value, most=MOST_CLASSES + 2
     )
-    counts = dict(engine.rows(statement))
+    counts: dict[Any, int] = dict(engine.rows(statement))
     unlabelled = counts.pop(None, 0)
     return dict(sorted(counts.items())), unlabelled
 

@@ -1,0 +1,3 @@
+from sqlfs_cli.main import main
+
+main()

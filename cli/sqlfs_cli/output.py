@@ -1,0 +1,77 @@
+"""What --json, --quiet and --verbose make of a command's output."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import typer
+from rich.console import RenderableType
+
+import sqlfs
+from sqlfs_cli.summaries import answer, summary
+from sqlfs_cli.terminal import complain, console, plain, write
+
+
+class _PlainFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n".join(str(plain(line)) for line in record.getMessage().split("\n"))
+
+
+@dataclass(frozen=True)
+class Output:
+    as_json: bool
+    quiet: bool
+    verbose: bool
+
+    @classmethod
+    def take_from(cls, options: dict[str, Any]) -> "Output":
+        output = cls(*(bool(options.pop(name)) for name in ("json", "quiet", "verbose")))
+        if output.quiet and output.verbose:
+            raise sqlfs.OptionError("--quiet contradicts --verbose. Drop one.")
+        if output.verbose:
+            handler = logging.StreamHandler()
+            handler.setFormatter(_PlainFormatter())
+            logging.getLogger("sqlfs.sql").addHandler(handler)
+            logging.getLogger("sqlfs.sql").setLevel(logging.DEBUG)
+        return output
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[str, float], None] | None]:
+        if self.quiet or self.verbose or not sys.stderr.isatty():
+            yield None
+            return
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+        with Progress(*columns, console=console(stderr=True), transient=True) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda doing, share: bar.update(task, description=doing, completed=share)
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            complain("Warning", warning)
+
+    def tell(self, facts: dict[str, Any], message: RenderableType) -> None:
+        if self.as_json:
+            print(json.dumps(facts, default=str, allow_nan=False))
+        elif not (self.quiet and isinstance(message, str)):
+            write(message)
+
+    def show(self, result: sqlfs.Result | sqlfs.Score) -> None:
+        if self.as_json:
+            self.tell(result.to_dict(), "")
+        elif isinstance(result, sqlfs.Score) and result.sql:
+            lines = result.sql.split("\n")
+            # A program that reads the query needs its names as they are.
+            write(*lines) if sys.stdout.isatty() else print(result.sql)
+        else:
+            write(*(answer(result) if self.quiet else summary(result)))
+        unsaved = result.save_error if isinstance(result, sqlfs.Result) else None
+        self.warn(warning for warning in result.warnings if warning != unsaved)
+        if unsaved:
+            complain("Error", unsaved)
+            raise typer.Exit(1)

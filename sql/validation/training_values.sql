@@ -1,0 +1,7 @@
+-- The split rows as numbers for a classifier: the one place where rows leave the engine.
+-- Placeholders: rows (labelled_rows); values (aliased DOUBLEs, NaN where missing); joins.
+-- Output: the values, label, in the order of place.
+select $values, label
+from ($rows) as labelled
+$joins
+order by place asc

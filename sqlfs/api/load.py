@@ -1,0 +1,81 @@
+"""`sqlfs.load`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+from sqlfs.api.settings import FileSettings, check_settings, read_options
+from sqlfs.api.sources import as_path, connect, holds_tables, read_data_file
+from sqlfs.engines.duckdb_engine import DuckDBEngine
+from sqlfs.engines.duckdb_sources import stored_tables
+from sqlfs.errors import OptionError
+from sqlfs.store import OWN_NAMES
+
+
+@dataclass(frozen=True)
+class Loaded:
+    table: str
+    rows: int
+    columns: dict[str, str]
+    """Each column's SQL type."""
+    warnings: list[str]
+
+
+def load(
+    file: str | os.PathLike[str],
+    database: Any,
+    table: str | None = None,
+    *,
+    replace: bool = False,
+    target: str | None = None,
+    **settings: Unpack[FileSettings],
+) -> Loaded:
+    """Copies a data file into a table of a DuckDB file, which is created if need be.
+
+    The table is named after the file unless `table` is given. `target`, or any other column's
+    name, tells which row is the header where that is in doubt.
+    """
+    check_settings(settings, FileSettings)
+    path, options = Path(file).expanduser(), read_options(settings)
+    if holds_tables(path):
+        raise OptionError(f"{path} is a database. The data file comes first, then the database.")
+    name = default_table_name(path) if table is None else table
+    destination = as_path(database)
+    is_new = destination is not None and not destination.exists()
+    try:
+        with connect(database, write=True, create=True) as engine:
+            require_free_name(engine, name, "--table", replace=replace, as_view=False)
+            source = read_data_file(engine, path, options, target)
+            create = f"create {'or replace ' if replace else ''}table {engine.quote(name)}"
+            [(rows,)] = engine.rows(f"{create} as select * from {source.table.relation}")
+    except BaseException:
+        if destination and is_new:
+            destination.unlink(missing_ok=True)
+        raise
+    types = {column.name: column.sql_type for column in source.table.columns}
+    return Loaded(name, rows, types, source.warnings)
+
+
+def default_table_name(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def require_free_name(
+    engine: DuckDBEngine, name: str, option: str, *, replace: bool, as_view: bool
+) -> None:
+    if not name or name.lower() in OWN_NAMES:
+        raise OptionError(f"{name!r} cannot be a name here. Choose another with {option}.")
+    for each in stored_tables(engine):
+        if (
+            each.in_current_database
+            and each.in_current_schema
+            and each.name.lower() == name.lower()
+        ):
+            what = "view" if each.is_view else "table"
+            if not replace or each.is_view != as_view:
+                or_replace = ", or pass --replace" if each.is_view == as_view else ""
+                raise OptionError(
+                    f"The {what} {each.name!r} already exists. "
+                    f"Choose another name with {option}{or_replace}."
+                )

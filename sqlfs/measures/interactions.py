@@ -1,0 +1,96 @@
+"""Finds columns that tell about the class only together.
+
+No greedy step leads to such columns, and there are too many pairs and triples to try. But a test
+of a block of columns notices any interaction within it, and a block of eight holds 56 triples.
+"""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+
+from sqlfs.measures.association import Association
+from sqlfs.preparation.encoded import Encoded, Subset
+
+_LEVEL = 0.002
+_ORDER = 4
+_MEETINGS = 12
+_FIRST_WAVE = 64
+_BLOCKS_TO_SHRINK = 3
+_WORDS_PER_PANEL = 3
+_BLOCKS_PER_PANEL = 200
+
+
+def find_interactions(
+    test: Association, pool: Sequence[int], given: Subset, visits: int, rng: random.Random
+) -> list[Subset]:
+    """Sets of columns from the pool that are beyond chance, given others.
+
+    Tests random blocks in growing waves, until one succeeds or `visits` rows have been visited.
+    """
+    encoded = test.encoded
+    room = encoded.rows / encoded.groups(given)
+    drawn = _draw_blocks(encoded, pool, room, visits // max(encoded.stored, 1), rng)
+    blocks = list(dict.fromkeys(drawn))
+    start, wave = 0, _FIRST_WAVE
+    while start < len(blocks):
+        tried = blocks[start : start + wave]
+        surprises = test([(block, given) for block in tried])
+        ranked = sorted(zip(surprises, tried, strict=True), key=lambda each: -each[0])
+        # Chance alone gives the best of n blocks a surprise of about ln(n).
+        standing_out = [block for surprise, block in ranked if surprise > math.log(len(blocks))]
+        shrunk = [
+            _shrink(test, block, given, len(pool)) for block in standing_out[:_BLOCKS_TO_SHRINK]
+        ]
+        if any(shrunk):
+            return [block for block in dict.fromkeys(shrunk) if block]
+        start, wave = start + wave, 3 * wave
+    return []
+
+
+def chance_bar(size: int, columns: int, level: float) -> float:
+    """The surprise that any one of all subsets of a size exceeds with probability `level`."""
+    return math.log(math.comb(columns, size)) - math.log(level)
+
+
+def _shrink(test: Association, block: Subset, given: Subset, columns: int) -> Subset:
+    """The part of a block that is furthest beyond chance, or nothing if none is."""
+    best, best_margin = Subset(), 0.0
+    options = [block]
+    while all(options):
+        surprises = test([(option, given) for option in options])
+        block = options[surprises.index(max(surprises))]
+        margin = max(surprises) - chance_bar(len(block), columns, _LEVEL)
+        if margin > best_margin:
+            best, best_margin = block, margin
+        options = [block - {feature} for feature in sorted(block)]
+    return best
+
+
+def _draw_blocks(
+    encoded: Encoded, pool: Sequence[int], room: float, most: int, rng: random.Random
+) -> Iterator[Subset]:
+    """Blocks with up to `room` groups, until any `_ORDER` columns should have met often enough."""
+    pool = [f for f in pool if 2 * encoded.fields[f].levels <= room]
+    by_word: dict[int, list[int]] = {}
+    for feature in pool:
+        by_word.setdefault(encoded.fields[feature].word, []).append(feature)
+    meetings = 0.0
+    for number in range(most if len(pool) > 1 else 0):
+        if number % _BLOCKS_PER_PANEL == 0:
+            # Blocks that lie in the same few words can share a statement.
+            words = rng.sample(sorted(by_word), min(len(by_word), _WORDS_PER_PANEL))
+            panel = [feature for word in words for feature in by_word[word]]
+        # Large blocks hold more combinations; small ones notice fainter signals.
+        groups_left = room / 8 ** rng.random()
+        block: list[int] = []
+        for feature in rng.sample(panel, min(len(panel), 16)):
+            groups_left /= encoded.fields[feature].levels
+            if groups_left < 1 and len(block) >= 2:
+                break
+            block.append(feature)
+        if encoded.groups(block) <= room:
+            yield Subset(block)
+        order = min(len(block), _ORDER)
+        meetings += math.comb(len(block), order) / math.comb(len(pool), order)
+        if meetings >= _MEETINGS and number >= _FIRST_WAVE:
+            return

@@ -1,0 +1,76 @@
+"""What every stored result has in common."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the rows came from."""
+
+    source: str
+    """A file's absolute path, or what kind of object was passed."""
+    source_kind: str
+    """`this database` (the one that stores the run), `database`, `file` or `memory`."""
+    source_table: str | None = None
+    """As SQL: quoted, with its schema and without its catalog."""
+    source_query: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    command: ClassVar[str]
+
+    run_id: int | None = None
+    """None unless the run was stored."""
+    origin: Origin
+    target: str
+    method: str
+    options: dict[str, Any]
+    seed: int
+    version: str
+    started_at: datetime
+    """In UTC."""
+    seconds: float
+    rows: int
+    """The rows that have a class."""
+    stopped: str
+    """`finished`, `time limit` or `interrupted`."""
+    warnings: list[str]
+    save_error: str | None = field(default=None, compare=False)
+    """Why a run that should have been stored was not."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, as `--json` prints them."""
+        common = {each.name: getattr(self, each.name) for each in fields(Result)}
+        del common["origin"], common["save_error"]
+        return {
+            "command": self.command,
+            **common,
+            **asdict(self.origin),
+            "started_at": self.started_at.isoformat() + "Z",
+        }
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """A matplotlib figure: the result's main plot, or the one that `kind` names."""
+        from sqlfs.presentation import plot
+
+        return plot(self, kind)
+
+    def _repr_html_(self) -> str:
+        from sqlfs.presentation import notebook_html
+
+        return notebook_html(self)
+
+
+def as_frame(records: Iterable[Any], record_type: type) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = [each.name for each in fields(record_type)]
+    return pd.DataFrame([vars(record) for record in records], columns=columns)

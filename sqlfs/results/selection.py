@@ -1,0 +1,58 @@
+"""The result of `select`."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from sqlfs.results.base import as_frame
+from sqlfs.results.features import FeatureResult
+from sqlfs.search.history import Generation
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class SubsetScore:
+    size: int
+    columns: list[str]
+    inconsistent_rows: int
+    inconsistency_rate: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Selection(FeatureResult):
+    command = "select"
+
+    inconsistent_rows: int
+    inconsistency_rate: float
+    baseline_rate: float
+    """The rate on all candidate columns."""
+    proven_minimal: bool
+    lower_bound: int | None
+    """No subset with fewer columns meets the terms of `proof`."""
+    proof: str | None
+    """What was proven, among which columns and bins."""
+    generations: tuple[Generation, ...]
+    best_subsets: tuple[SubsetScore, ...]
+
+    @property
+    def history(self) -> "pd.DataFrame":
+        """A row for each generation of the genetic search."""
+        return as_frame(self.generations, Generation)
+
+    @property
+    def subsets(self) -> "pd.DataFrame":
+        """The least inconsistent subset seen of each size."""
+        return as_frame(self.best_subsets, SubsetScore)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **super().to_dict(),
+            "inconsistent_rows": self.inconsistent_rows,
+            "inconsistency_rate": self.inconsistency_rate,
+            "baseline_rate": self.baseline_rate,
+            "proven_minimal": self.proven_minimal,
+            "lower_bound": self.lower_bound,
+            "proof": self.proof,
+            "subsets": [asdict(subset) for subset in self.best_subsets],
+        }

@@ -1,0 +1,95 @@
+"""Proves the minimum as a hitting set whose constraints are found as they are needed.
+
+A constraint is a set of columns of which every passing subset has at least one. The smallest
+subset that meets the constraints so far is a lower bound; if it fails, it yields new ones.
+"""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sqlfs.preparation.encoded import Subset
+from sqlfs.progress import Progress
+from sqlfs.search.goal import Goal
+
+_WAYS_TO_GROW = 12
+_FIRST_SOLVER_SECONDS = 2.0
+
+
+class ExactSearch:
+    def __init__(
+        self,
+        goal: Goal,
+        conflicts: Callable[[Subset], list[Subset]] | None,
+        lower_bound: int,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        """`conflicts` gives constraints that a subset breaks; it may miss some, or be None."""
+        self.lower_bound = lower_bound
+        """No passing subset is smaller. It holds also when `run` is cut short."""
+        self._goal, self._conflicts, self._progress = goal, conflicts, progress
+        self._rng = random.Random(seed)
+        self._constraints: dict[Subset, None] = {}
+        # The solver does not hear Ctrl-C, so it gets short turns until it needs longer ones.
+        self._solver_seconds = _FIRST_SOLVER_SECONDS
+
+    def run(self) -> None:
+        goal = self._goal
+        trial: Subset | None = goal.held
+        while self.lower_bound < len(goal.best):
+            self._progress.check_time()
+            self._progress.report(f"Proving: {self.lower_bound} to {len(goal.best)} columns", 0.85)
+            if trial is None:
+                self._solver_seconds *= 2
+            elif goal.passes(trial):
+                goal.polish(trial)
+            else:
+                broken = self._conflicts(trial) if self._conflicts else []
+                self._constraints |= dict.fromkeys(broken or self._beyond_failures(trial))
+            trial = self._solve()
+
+    def _beyond_failures(self, failed: Subset) -> list[Subset]:
+        """Grows a subset in several ways while it still fails. Of the rest, one is needed."""
+        goal = self._goal
+        outside = [feature for feature in goal.free if feature not in failed]
+        orders = [self._rng.sample(outside, len(outside)) for _ in range(_WAYS_TO_GROW)]
+        grown = [failed] * _WAYS_TO_GROW
+        for additions in zip(*orders, strict=True):
+            larger = [each | {feature} for each, feature in zip(grown, additions, strict=True)]
+            excess = goal.excess(larger)
+            grown = [b if over else a for a, b, over in zip(grown, larger, excess, strict=True)]
+        return [goal.candidates - each for each in grown]
+
+    def _solve(self) -> Subset | None:
+        """Raises the lower bound. Returns a subset, smaller than the best, that might pass."""
+        from scipy.optimize import Bounds, LinearConstraint, milp
+
+        goal = self._goal
+        free: Sequence[int] = goal.free
+        ones = np.ones(len(free))
+        meets = np.array([[f in each for f in free] for each in self._constraints], dtype=float)
+        smaller = len(goal.best) - len(goal.held) - 1
+        solved = milp(
+            ones,
+            constraints=[
+                LinearConstraint(meets.reshape(-1, len(free)), lb=1),
+                LinearConstraint(ones, lb=self.lower_bound - len(goal.held), ub=math.inf),
+                LinearConstraint(ones, ub=smaller),
+            ],
+            integrality=np.ones(len(free), dtype=int),
+            bounds=Bounds(0, 1),
+            options={
+                "time_limit": max(min(self._solver_seconds, self._progress.seconds_left), 0.01)
+            },
+        )
+        is_infeasible = solved.status == 2
+        if is_infeasible:
+            self.lower_bound = len(goal.best)
+        if solved.x is None:
+            return None
+        bound = len(goal.held) + math.ceil(max(solved.mip_dual_bound or 0, 0) - 1e-6)
+        self.lower_bound = max(self.lower_bound, bound)
+        return goal.held.union(f for f, chosen in zip(free, solved.x, strict=True) if chosen > 0.5)

@@ -1,0 +1,91 @@
+"""The format of the results tables, and the comments that explain them to SQL users."""
+
+FORMAT_VERSION = 1
+OWNER_MARK = "sqlfs: "
+"""Each of our tables has a comment that starts so. A table without it is the user's."""
+
+_RUN = {"run_id": "The run, as in sqlfs_runs"}
+_INCONSISTENCY = {
+    "inconsistent_rows": "Rows outside the largest class of their group",
+    "inconsistency_rate": "Their share of the rows, from 0 to 1",
+}
+_FEATURE = {
+    **_RUN,
+    "position": "Its place in the table (select) or the ranking (rank), from 1",
+    "name": "The column's name",
+    "kind": "numeric, nominal, or the SQL type of a column that cannot be used",
+    "status": "selected, dropped or skipped",
+    "reason": "Why, in plain words",
+    "cut_points": "Upper ends of its bins, if binned; times are seconds since 1970",
+    "rows_lost": "How many more rows are inconsistent without this selected column",
+    "merit": "Contextual merit as published",
+    "score": "Merit beyond chance",
+    "standard_error": "Of the score",
+    "chance_score": "The score above which the column is beyond chance",
+    "rank": "1 is best",
+}
+
+TABLES: dict[str, tuple[str, dict[str, str]]] = {
+    "sqlfs_format": ("the format of the results tables", {"version": "The format's version"}),
+    "sqlfs_runs": (
+        "one row for each run",
+        {
+            "run_id": "The run's number; newer runs have higher ones",
+            "command": "select, rank or validate",
+            "source": "The file's path, or the kind of object that was passed",
+            "source_kind": "this database, database, file or memory",
+            "source_table": "The table or view, as SQL",
+            "source_query": "The query that named the rows",
+            "target": "The class column",
+            "method": "ga, lanzi, exact, merit or given",
+            "options": "The run's options, as JSON",
+            "seed": "The seed of every random choice",
+            "version": "The version of sqlfs",
+            "started_at": "In UTC",
+            "seconds": "How long the run took",
+            "rows": "Rows that have a class",
+            "sampled_rows": "Rows that looked for neighbours (rank) or were split (validate)",
+            "selected": "The selected columns",
+            **_INCONSISTENCY,
+            "baseline_rate": "The rate on all candidate columns",
+            "proven_minimal": "Whether no smaller subset exists, on the terms in proof",
+            "lower_bound": "No subset with fewer columns meets those terms",
+            "proof": "What was proven, among which columns and bins",
+            "stopped": "finished, time limit or interrupted",
+            "warnings": "What the run warned of",
+        },
+    ),
+    "sqlfs_features": ("one row for each run and column", _FEATURE),
+    "sqlfs_generations": (
+        "one row for each run and generation of the genetic search",
+        {
+            **_RUN,
+            "generation": "From 0, across the stages",
+            "stage": "core, smallest or lanzi",
+            "best_fitness": "The best subset's cost; lower is better, within a stage",
+            "mean_fitness": "The population's mean cost",
+            "size": "Columns in the best subset",
+            "evaluations": "Subsets scored so far",
+        },
+    ),
+    "sqlfs_subsets": (
+        "the least inconsistent subset seen, for each run and size",
+        {**_RUN, "size": "How many columns", "columns": "Their names", **_INCONSISTENCY},
+    ),
+    "sqlfs_validation": (
+        "one row for each run, fold and variant",
+        {
+            **_RUN,
+            "position": "The row's place in its run, from 1",
+            "fold": "From 1; of ten, folds 1 and 2 are the halves of the first split",
+            "variant": "all, selected, top N, or majority",
+            "accuracy": "On the held-out rows, from 0 to 1",
+            "nodes": "The size of the tree",
+            "columns": "The columns that the classifier was given",
+            "p_value": "The variant against all, over all folds: Dietterich's t, or McNemar's",
+            "f_p_value": "The same by Alpaydin's F",
+        },
+    ),
+}
+VIEWS = {"sqlfs_latest": ("the columns of the newest select or rank run", _FEATURE)}
+OWN_NAMES = (*TABLES, *VIEWS)

@@ -1,0 +1,128 @@
+"""Reads and writes runs in one DuckDB database."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlfs.engines.duckdb_engine import DuckDBEngine
+from sqlfs.engines.templates import comma_list, values_list
+from sqlfs.errors import StoreError
+from sqlfs.preparation.labelled import chunks
+from sqlfs.results import Result
+from sqlfs.store.records import Record, from_records, to_records
+from sqlfs.store.schema import FORMAT_VERSION, OWN_NAMES, OWNER_MARK, TABLES, VIEWS
+
+_ROWS_PER_INSERT = 500
+
+
+class Store:
+    def __init__(self, engine: DuckDBEngine, name: str) -> None:
+        """Refuses a newer format. `name` is what messages call the database."""
+        self.engine, self.name = engine, name
+        [(catalog,)] = engine.rows("select current_database()")
+        self._schema = f"{engine.quote(catalog)}.main"
+        listed = comma_list(map(engine.literal, OWN_NAMES))
+        comments: dict[str, str | None] = dict(
+            engine.rows(engine.sql("store/existing", names=listed))
+        )
+        self._ours = {
+            name for name, text in comments.items() if (text or "").startswith(OWNER_MARK)
+        }
+        self._theirs = sorted(comments.keys() - self._ours)
+        if "sqlfs_format" in self._ours:
+            [(version,)] = engine.rows(f"select max(version) from {self._schema}.sqlfs_format")
+            if (version or 0) > FORMAT_VERSION:
+                raise StoreError(
+                    f"The results in {name} have format {version}, newer than the format "
+                    f"{FORMAT_VERSION} that this sqlfs knows. Upgrade sqlfs, or store new runs "
+                    "elsewhere with --results FILE.duckdb."
+                )
+
+    def require_writable(self) -> None:
+        if self._theirs:
+            raise StoreError(
+                f"{self.name} has a table or view named {self._theirs[0]} that sqlfs did not make "
+                "and will not touch. Rename it, or pass --results FILE.duckdb or --no-save."
+            )
+
+    def save(self, result: Result) -> int:
+        """Writes a run, whole or not at all, and returns its number."""
+        self.require_writable()
+        with self.engine.transaction():
+            if len(self._ours) < len(OWN_NAMES):
+                self._create()
+            highest = f"select coalesce(max(run_id), 0) from {self._schema}.sqlfs_runs"
+            run_id: int = self.engine.rows(highest)[0][0] + 1
+            for table, records in to_records(result, run_id).items():
+                self._insert(table, records)
+        return run_id
+
+    def summaries(self) -> list[Record]:
+        if "sqlfs_runs" not in self._ours:
+            return []
+        return self.engine.records(self.engine.sql("store/runs", schema=self._schema))
+
+    def load(self, run_id: int | None, commands: Sequence[str] | None = None) -> Result:
+        """A stored run; by default the newest, or the newest of some commands."""
+        if run_id is None:
+            fitting = [
+                run for run in self.summaries() if commands is None or run["command"] in commands
+            ]
+            if not fitting:
+                raise StoreError(
+                    f"{self.name} has no stored runs to use. Run `sqlfs select` first."
+                )
+            run_id = fitting[-1]["run_id"]
+        self._require_runs([run_id])
+        [run] = self._read("sqlfs_runs", run_id)
+        return from_records(run, lambda table: self._read(table, run_id))
+
+    def delete(self, run_ids: Sequence[int]) -> None:
+        self._require_runs(run_ids)
+        tables = sorted((self._ours & TABLES.keys()) - {"sqlfs_format"}) if run_ids else []
+        with self.engine.transaction():
+            for table in tables:
+                listed = comma_list(map(int, run_ids))
+                self.engine.rows(f"delete from {self._schema}.{table} where run_id in ({listed})")
+
+    def _require_runs(self, run_ids: Sequence[int]) -> None:
+        stored = [run["run_id"] for run in self.summaries()]
+        for run_id in run_ids:
+            if run_id not in stored:
+                known = f"The newest is {stored[-1]}" if stored else "It has none"
+                raise StoreError(f"{self.name} has no run {run_id}. {known}; see `sqlfs runs`.")
+
+    def _read(self, table: str, run_id: int) -> list[Record]:
+        if table not in self._ours:
+            return []
+        where = f"run_id = {int(run_id)}"
+        return self.engine.records(f"select * from {self._schema}.{table} where {where}")
+
+    def _create(self) -> None:
+        literal = self.engine.literal
+        statements = [self.engine.sql("store/create", schema=self._schema)]
+        for kind, described in [("table", TABLES), ("view", VIEWS)]:
+            for name, (purpose, columns) in described.items():
+                path = f"{self._schema}.{name}"
+                statements.append(f"comment on {kind} {path} is {literal(OWNER_MARK + purpose)}")
+                statements += [
+                    f"comment on column {path}.{self.engine.quote(column)} is {literal(meaning)}"
+                    for column, meaning in columns.items()
+                ]
+        self.engine.rows(";\n".join(statements))
+        if "sqlfs_format" not in self._ours:
+            self._insert("sqlfs_format", [{"version": FORMAT_VERSION}])
+
+    def _insert(self, table: str, records: Sequence[Record]) -> None:
+        columns = list(TABLES[table][1])
+        names = comma_list(map(self.engine.quote, columns))
+        for chunk in chunks(records, _ROWS_PER_INSERT):
+            rows = values_list([self._sql(each.get(name)) for name in columns] for each in chunk)
+            self.engine.rows(f"insert into {self._schema}.{table} ({names}) values {rows}")
+
+    def _sql(self, value: object) -> str:
+        """Literals rather than parameters, whose first use makes DuckDB import pandas."""
+        if isinstance(value, list):
+            return f"[{comma_list(map(self._sql, value))}]"
+        if isinstance(value, str | int | float):
+            return self.engine.constant(value)
+        return self.engine.literal(str(value)) if isinstance(value, datetime) else "null"

@@ -1,0 +1,71 @@
+"""Trains and tests a classifier on each choice of columns, fold by fold."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlfs.progress import Progress
+from sqlfs.validation.classifiers import Learner
+from sqlfs.validation.significance import five_by_two_tests, mcnemar_test
+from sqlfs.validation.splits import Split, SplitRows
+
+ALL, MAJORITY = "all", "majority"
+
+
+@dataclass(frozen=True)
+class Fold:
+    fold: int
+    variant: str
+    accuracy: float
+    nodes: int | None
+    columns: list[str]
+    p_value: float | None
+    """The variant against all columns, over all folds."""
+    f_p_value: float | None
+
+
+def cross_validate(
+    rows: SplitRows,
+    choose: Callable[[Split], Mapping[str, Sequence[str]]],
+    learner: Learner,
+    progress: Progress,
+) -> tuple[Fold, ...]:
+    """`choose` names the columns of each variant, and may look at a split's training rows only."""
+    hits: dict[str, list[NDArray[np.bool_]]] = {}
+    trials = []
+    place_of = {name: place for place, name in enumerate(rows.names)}
+    for number, split in enumerate(rows.splits, 1):
+        progress.report(f"Fold {number} of {len(rows.splits)}", number / (len(rows.splits) + 1))
+        variants = {ALL: rows.names, **choose(split), MAJORITY: []}
+        for variant, names in variants.items():
+            places = sorted(place_of[name] for name in names)
+            predicted, nodes = _predict(rows, split, places, learner)
+            right = predicted == rows.labels[split.test]
+            hits.setdefault(variant, []).append(right)
+            columns = [rows.names[place] for place in places]
+            trials.append((number, variant, float(right.mean()), nodes, columns))
+    tests = {
+        variant: _compare(right, hits[ALL], rows.by_time) if variant != ALL else (None, None)
+        for variant, right in hits.items()
+    }
+    return tuple(Fold(*trial, *tests[trial[1]]) for trial in trials)
+
+
+def _predict(
+    rows: SplitRows, split: Split, places: list[int], learner: Learner
+) -> tuple[NDArray[np.int64], int | None]:
+    labels = rows.labels[split.train]
+    if not places or not split.can_learn:
+        return np.full(split.test.sum(), np.bincount(labels).argmax()), 1
+    values, levels = rows.values[:, places], [rows.levels[place] for place in places]
+    return learner(values[split.train], labels, levels, values[split.test])
+
+
+def _compare(
+    variant: list[NDArray[np.bool_]], reference: list[NDArray[np.bool_]], by_time: bool
+) -> tuple[float, float | None]:
+    if by_time:
+        return mcnemar_test(np.concatenate(variant), np.concatenate(reference)), None
+    return five_by_two_tests([a.mean() - b.mean() for a, b in zip(variant, reference, strict=True)])

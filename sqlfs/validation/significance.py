@@ -1,0 +1,28 @@
+"""Whether two classifiers differ by more than chance."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def five_by_two_tests(differences: Sequence[float]) -> tuple[float, float]:
+    """The p-values of Dietterich's t and Alpaydin's F, from five pairs of differences."""
+    from scipy.special import fdtrc, stdtr
+
+    pairs = np.reshape(differences, (5, 2))
+    variances = (pairs[:, 0] - pairs[:, 1]) ** 2 / 2
+    if not variances.any():
+        return float(pairs[0, 0] == 0), float(not pairs.any())
+    t = pairs[0, 0] / math.sqrt(variances.mean())
+    f = (pairs**2).sum() / (2 * variances.sum())
+    return float(2 * stdtr(5, -abs(t))), float(fdtrc(10, 5, f))
+
+
+def mcnemar_test(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
+    """The exact two-sided p-value, from which rows each of two classifiers got right."""
+    from scipy.special import bdtr
+
+    wins, losses = int((first & ~second).sum()), int((second & ~first).sum())
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
