@@ -1,7 +1,10 @@
--- Some seekers, each with its reach in each labelling, dealt into strips.
--- Placeholders: seekers (a query); reaches (aliased); joins (to reach); strip (from label and id).
--- Output: the seekers' columns, the reaches, strip.
-select a.*, $reaches, $strip as strip
-from ($seekers) as a
-$joins
+-- Some seekers, each with its reach in each labelling.
+-- Placeholders: strips; reaches (aliased); names (theirs); joins (to reach).
+-- Output: as strips, the reaches, widest (of them).
+select *, greatest($names, 0) as widest
+from (
+    select strips.*, $reaches
+    from $strips as strips
+    $joins
+) as reaching
 order by strip asc

@@ -1,10 +1,10 @@
--- The near pairs of one labelling, turned to start at the point that seeks.
--- Placeholders: near; block; label and k (the labelling's columns).
--- Output: seeker, other, rough, k, weight.
-select seeker, other, rough, $k as k, weight
-from (
-    select seeker, other, rough from $near where ${label}_forward
-    union all
-    select other as seeker, seeker as other, rough from $near where ${label}_backward
-) as turned
-inner join $block as block on seeker = block.id
+-- The pairs of one labelling that only their exact distance can rule out.
+-- Placeholders: turned; reach (among them); unbounded (beyond all); block; labelling (its number).
+-- Output: labelling, seeker, other, k, weight.
+select $labelling as labelling, turned.seeker, other, k$labelling as k, weight
+from ($turned) as turned
+inner join (
+    select id, k$labelling, weight, coalesce(reach, $unbounded) as reach
+    from $block as block
+    left join ($reach) as reaches on id = seeker
+) as seekers on turned.seeker = id and rough <= reach

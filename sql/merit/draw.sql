@@ -1,10 +1,12 @@
 -- Shuffles the classes, samples the seekers class by class, and merges rows that are then equal.
--- Placeholders: cells; classes (rows of label, k, size, quota); shuffled (the class that a row's
--- `ticket` gives it); ticket_lot, turn_lot (from 0 to 1, by `copy`); id_lot (by `first_copy`).
--- Output: id (from 0, seekers first, in random order), cell, label, shuffled, n (rows merged),
--- seekers (how many of them), weight (the rows they stand for), k, shuffled_k.
+-- Placeholders: cells; classes (rows of label, size, quota); tickets (aliased: a row's place in
+-- each shuffle, each followed by a comma); dealt (aliased: its class in each labelling); labels
+-- (their names); ks (aliased, from the labels); turn_lot (from 0 to 1, by `copy`); id_lot (by
+-- `first_copy`).
+-- Output: id (from 0, seekers first, in random order), cell, the labels, the ks, n (rows merged),
+-- seekers (how many of them), weight (the rows that those stand for).
 with classes as (
-    select * from (values $classes) as listed (label, k, size, quota)
+    select * from (values $classes) as listed (label, size, quota)
 ),
 
 copies as (
@@ -14,24 +16,22 @@ copies as (
 
 drawn as (
     select
-        cell,
-        label,
-        copy,
-        row_number() over (order by $ticket_lot asc, copy asc) as ticket,
+        *,
+        $tickets
         row_number() over (partition by label order by $turn_lot asc, copy asc) as turn
     from copies
 ),
 
 dealt as (
-    select drawn.*, $shuffled as shuffled, case when turn <= quota then 1 else 0 end as seeks
+    select cell, copy, $dealt, case when turn <= quota then 1 else 0 end as seeks
     from drawn
-    inner join classes on drawn.label = classes.label
+    inner join classes using (label)
 ),
 
 merged as (
-    select cell, label, shuffled, count(*) as n, sum(seeks) as seekers, min(copy) as first_copy
+    select cell, $labels, count(*) as n, sum(seeks) as seekers, min(copy) as first_copy
     from dealt
-    group by cell, label, shuffled
+    group by cell, $labels
 )
 
 select
@@ -40,13 +40,10 @@ select
         as integer
     ) as id,
     cell,
-    merged.label,
-    shuffled,
+    $labels,
+    $ks,
     n,
     cast(seekers as bigint) as seekers,
-    cast(seekers as double) * own.size / own.quota as weight,
-    own.k,
-    other.k as shuffled_k
+    cast(seekers as double) * size / quota as weight
 from merged
-inner join classes as own on merged.label = own.label
-inner join classes as other on merged.shuffled = other.label
+inner join classes on label0 = label

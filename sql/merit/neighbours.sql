@@ -1,17 +1,13 @@
 -- Each seeker's k nearest rows of other classes, by their exact distance. Rows tied at the k-th
 -- distance share the places that remain.
--- Placeholders: candidates; reach; points; distance (over a and b); least (a smaller distance is
--- zero); tie (the relative difference within which distances are equal).
--- Output: seeker, other, distance, pull (what the pair adds to a column at distance 1).
+-- Placeholders: candidates; points; distance (over a and b); least (a smaller distance is zero);
+-- tie (the relative difference within which distances are equal).
+-- Output: labelling, seeker, other, distance, pull (the pair's merit for each unit of a
+-- column's distance).
 with measured as (
-    select seeker, other, c.k, c.weight, b.n, $distance as distance
+    select labelling, seeker, other, c.k, c.weight, b.n, $distance as distance
     from $points as b
-    inner join (
-        select candidates.*
-        from ($candidates) as candidates
-        left join ($reach) as reaches on candidates.seeker = reaches.seeker
-        where reach is null or rough <= reach
-    ) as c on other = b.id
+    inner join $candidates as c on other = b.id
     inner join $points as a on seeker = a.id
     offset 0
 ),
@@ -19,13 +15,17 @@ with measured as (
 counted as (
     select
         *,
-        sum(n) over (partition by seeker order by distance asc rows unbounded preceding) as upto
+        sum(n) over (
+            partition by labelling, seeker order by distance asc rows unbounded preceding
+        ) as upto
     from measured
     where distance >= $least
 ),
 
 bounded as (
-    select *, min(case when upto >= k then distance end) over (partition by seeker) as kth
+    select
+        *,
+        min(case when upto >= k then distance end) over (partition by labelling, seeker) as kth
     from counted
 ),
 
@@ -38,12 +38,13 @@ placed as (
 shared as (
     select
         *,
-        k - sum(case when tied then 0 else n end) over (partition by seeker) as places,
-        sum(case when tied then n else 0 end) over (partition by seeker) as rivals
+        k - sum(case when tied then 0 else n end) over (partition by labelling, seeker) as places,
+        sum(case when tied then n else 0 end) over (partition by labelling, seeker) as rivals
     from placed
 )
 
 select
+    labelling,
     seeker,
     other,
     distance,

@@ -7,4 +7,4 @@ select drawn.*, $fields, $rough $team as team, $scout as scout
 from ($draw) as drawn
 inner join (select cell as same_cell, $fields from $cells where place = cell) as contents
     on cell = same_cell
-order by label asc, id asc
+order by label0 asc, id asc

@@ -29,12 +29,19 @@ def score_beyond_chance(sums: Sums) -> Scores:
     totals = sums[:, :1].sum(axis=(1, 2, 3), keepdims=True)
     parts = sums / np.where(totals > 0, totals, 1)
     shares = parts[:, :1].sum(axis=2, keepdims=True)
-    # How far each team pulls a share from where the teams together put it.
-    pulls = parts - shares * parts.sum(axis=3, keepdims=True)
+    score = (shares[0] - shares[1:].mean(axis=0)).ravel()
+
+    # How far each team moves a share from where the teams together put it. A row does so as a
+    # seeker and, most of all in a rare class, as a neighbour; the two variances add up.
+    moves = parts - shares * parts.sum(axis=3, keepdims=True)
     teams = max(int(parts.any(axis=(0, 1, 3)).sum()), 2)
-    # A row sways the score as a seeker and, most of all in a rare class, as a neighbour.
-    variance = np.square(pulls[0] - pulls[1]).sum(axis=(0, 1)) * teams / (teams - 1)
-    error = np.sqrt(variance)
+    moves *= np.sqrt(teams / (teams - 1))
+    error = np.sqrt(np.square(moves[0] - moves[1:].mean(axis=0)).sum(axis=(0, 1)))
+
+    # A real effect that differs from row to row adds to the error, but not to what chance can do.
+    shuffles = len(sums) - 1
+    by_chance = error
+    if shuffles > 1:
+        by_chance = np.sqrt(moves[1:].var(axis=0, ddof=1).sum(axis=(0, 1)) * (1 + 1 / shuffles))
     critical = stdtrit(teams - 1, 1 - LEVEL / sums.shape[-1])
-    score = (shares[0] - shares[1]).ravel()
-    return Scores(score, error, np.maximum(critical * error, _LEAST_THRESHOLD))
+    return Scores(score, error, np.maximum(critical * by_chance, _LEAST_THRESHOLD))

@@ -22,7 +22,7 @@ class Distance:
 def in_column(field: Field) -> str:
     a, b = f"a.{field.name}", f"b.{field.name}"
     if isinstance(field, Scaled):
-        return f"least(abs({a} - {b}), 1)"
+        return f"case when abs({a} - {b}) < 1 then abs({a} - {b}) else 1 end"
     if isinstance(field, Flags):
         return f"cast(({a} & {b} & {field.mask}) = 0 as integer)"
     return f"cast({a} <> {b} as integer)"

@@ -4,14 +4,18 @@ A seeker first measures itself against a few points, the scouts. Its k-th neares
 distance to its neighbours: that is its *reach*, and the scan drops every pair beyond it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlfs.engines.templates import comma_list, union_all
-from sqlfs.measures.merit.points import REAL, Labelling, Points
+from sqlfs.measures.merit.points import Points
 
-_UNBOUNDED = 2**31 - 1
+UNBOUNDED = 2**31 - 1
 _MOST_STRIPS = 8
 _PAIRS_PER_STRIP = 2_000_000
+
+Store = Callable[[str], str]
+"""Stores a query's rows until the block is done, and returns the name of their table."""
 
 
 @dataclass(frozen=True)
@@ -22,48 +26,44 @@ class Strip:
     only_class: int | None
     """Set if pairs within this class can be left out."""
 
-
-def select_block(points: Points, ids: range) -> tuple[str, list[Strip]]:
-    """A work table of the seekers with these ids and their reaches, and the strips in it."""
-    engine = points.engine
-    seekers = _select(points, points.table, _among(ids), "weight", *_ks(points))
-    strip, strips = _plan_strips(points, ids)
-    labels = [labelling.label for labelling in points.labellings]
-    statement = engine.sql(
-        "merit/block",
-        seekers=seekers,
-        reaches=comma_list(f"coalesce(by_{x}.reach, {_UNBOUNDED}) as {x}_reach" for x in labels),
-        joins="\n".join(
-            f"left join ({_scout(points, seekers, each)}) as by_{x} on id = by_{x}.seeker"
-            for x, each in zip(labels, points.labellings, strict=True)
-        ),
-        strip=strip,
-    )
-    return engine.materialize(statement), strips
+    @property
+    def unlike(self) -> str:
+        return "true" if self.only_class is None else f"label0 <> {self.only_class}"
 
 
-def near_pairs(points: Points, ids: range, block: str, strips: list[Strip]) -> str:
-    """A query for the pairs that lie within the reach of a seeker of the block."""
-    reaches = [f"{labelling.label}_reach" for labelling in points.labellings]
+def find_near_pairs(points: Points, ids: range, store: Store) -> tuple[str, str]:
+    """Two work tables: the seekers with these ids, and the pairs within their reach."""
+    strip_of, strips = _plan_strips(points, ids)
+    ks = (f"k{n}" for n in points.labellings)
+    seekers = _select(points, points.table, _among(ids), "weight", *ks)
+    in_strips = store(points.engine.sql("merit/strips", seekers=seekers, strip=strip_of))
+    scouted = store(_scout(points, in_strips, strips))
+    block = store(_with_reaches(points, in_strips, scouted))
+
+    reaches = ["widest", *(f"reach{n}" for n in points.labellings)]
     scans = []
     for strip in strips:
         seekers = _select(points, block, f"strip = {strip.number}", *reaches)
-        unlike = "true" if strip.only_class is None else f"label <> {strip.only_class}"
         later = strips[strip.number :]
         if strip.only_class is None or any(s.only_class != strip.only_class for s in later):
-            others = _select(
-                points, block, f"strip >= {strip.number} and {unlike}", "strip", *reaches
-            )
+            inside = f"strip >= {strip.number} and {strip.unlike}"
+            others = _select(points, block, inside, "strip", *reaches)
             scans.append(_scan(points, seekers, others, mirrored=f"b.strip > {strip.number}"))
         if len(ids) < points.count:
-            others = _select(points, points.table, f"not ({_among(ids)}) and {unlike}")
+            others = _select(points, points.table, f"not ({_among(ids)}) and {strip.unlike}")
             scans.append(_scan(points, seekers, others, mirrored=None))
-    return union_all(scans)
+    # Without an order of its own, a union keeps that of its parts by running them one by one.
+    return block, store(union_all(scans) + (" order by seeker asc" if len(scans) > 1 else ""))
 
 
-def reach_among(points: Points, pairs: str) -> str:
+def reach_among(points: Points, pairs: str, seekers: str, labelling: int) -> str:
     return points.engine.sql(
-        "merit/reach", pairs=pairs, error=points.distance.error, most_k=points.most_k
+        "merit/reach",
+        pairs=pairs,
+        error=points.distance.error,
+        most_k=points.most_k,
+        seekers=seekers,
+        k=f"k{labelling}",
     )
 
 
@@ -71,10 +71,10 @@ def _plan_strips(points: Points, ids: range) -> tuple[str, list[Strip]]:
     """Strips halve the work within a block and run in parallel, but each costs planning."""
     wanted = min(_MOST_STRIPS, len(ids) * points.count // _PAIRS_PER_STRIP)
     groups: list[int | None] = []
-    if wanted and points.labellings == (REAL,):
+    if wanted and points.is_raw:
         large = sum(points.class_counts) / _MOST_STRIPS
         groups = [label for label, size in enumerate(points.class_counts) if size > large]
-    whens = "".join(f"when label = {label} then {n} " for n, label in enumerate(groups))
+    whens = "".join(f"when label0 = {label} then {n} " for n, label in enumerate(groups))
     group = f"case {whens}else {len(groups)} end" if groups else "0"
     if len(groups) < len(points.class_counts):
         groups.append(None)
@@ -83,29 +83,51 @@ def _plan_strips(points: Points, ids: range) -> tuple[str, list[Strip]]:
     return f"{group} * {parts} + id % {parts}", strips
 
 
-def _scout(points: Points, seekers: str, labelling: Labelling) -> str:
-    label = labelling.label
-    pairs = points.engine.sql(
-        "merit/pairs",
-        seekers=seekers,
-        others=_select(points, points.table, "scout"),
-        rough=points.distance.rough,
-        carried=f"a.{labelling.k} as k, a.{label} <> b.{label} as unlike",
+def _scout(points: Points, in_strips: str, strips: list[Strip]) -> str:
+    scans = [
+        points.engine.sql(
+            "merit/pairs",
+            seekers=_select(points, in_strips, f"strip = {strip.number}"),
+            others=_select(points, points.table, f"scout and {strip.unlike}"),
+            rough=points.distance.rough,
+            carried=comma_list([*_unlike(points), f"b.id % {3 * points.most_k} as squad"]),
+        )
+        for strip in strips
+    ]
+    nearest = (
+        f"min(case when unlike{n} and rough > {points.distance.error} then rough end) as rough{n}"
+        for n in points.labellings
     )
-    return reach_among(points, f"select * from ({pairs}) as scouted where unlike")
+    return points.engine.sql("merit/scouted", pairs=union_all(scans), nearest=comma_list(nearest))
+
+
+def _with_reaches(points: Points, in_strips: str, scouted: str) -> str:
+    joins = []
+    for n in points.labellings:
+        reach = reach_among(
+            points, f"select seeker, rough{n} as rough from {scouted}", in_strips, n
+        )
+        joins.append(f"left join ({reach}) as by{n} on id = by{n}.seeker")
+    return points.engine.sql(
+        "merit/block",
+        strips=in_strips,
+        reaches=comma_list(
+            f"coalesce(by{n}.reach, {UNBOUNDED}) as reach{n}" for n in points.labellings
+        ),
+        names=comma_list(f"reach{n}" for n in points.labellings),
+        joins="\n".join(joins),
+    )
 
 
 def _scan(points: Points, seekers: str, others: str, mirrored: str | None) -> str:
     """`mirrored` tells the pairs in which the other point seeks too, and no other scan has."""
-    carried, tests = [f"{mirrored or 'false'} as mirrored"], {}
-    for label in (labelling.label for labelling in points.labellings):
-        carried += [
-            f"a.{label} <> b.{label} as {label}_differs",
-            f"a.{label}_reach",
-            f"{f'b.{label}_reach' if mirrored else -1} as {label}_reach_back",
-        ]
-        tests[f"{label}_forward"] = f"rough <= {label}_reach and {label}_differs"
-        tests[f"{label}_backward"] = f"rough <= {label}_reach_back and {label}_differs and mirrored"
+    carried = [*_unlike(points), f"{mirrored or 'false'} as mirrored"]
+    for reach in ("widest", *(f"reach{n}" for n in points.labellings)):
+        carried += [f"a.{reach}", f"{f'b.{reach}' if mirrored else -1} as {reach}_back"]
+    tests = {}
+    for n in points.labellings:
+        tests[f"forward{n}"] = f"unlike{n} and rough <= reach{n}"
+        tests[f"backward{n}"] = f"unlike{n} and rough <= reach{n}_back and mirrored"
     pairs = points.engine.sql(
         "merit/pairs",
         seekers=seekers,
@@ -122,13 +144,13 @@ def _scan(points: Points, seekers: str, others: str, mirrored: str | None) -> st
 
 
 def _select(points: Points, table: str, condition: str, *more: str) -> str:
-    labels = (labelling.label for labelling in points.labellings)
+    labels = (f"label{n}" for n in points.labellings)
     columns = comma_list(["id", *labels, *points.distance.rough_inputs, *more])
     return f"select {columns} from {table} where {condition}"
 
 
-def _ks(points: Points) -> list[str]:
-    return [labelling.k for labelling in points.labellings]
+def _unlike(points: Points) -> list[str]:
+    return [f"a.label{n} <> b.label{n} as unlike{n}" for n in points.labellings]
 
 
 def _among(ids: range) -> str:

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlfs.engines.templates import comma_list, double
+from sqlfs.engines.templates import comma_list, double, union_all
 from sqlfs.measures.merit.distance import in_column
-from sqlfs.measures.merit.near import near_pairs, reach_among, select_block
-from sqlfs.measures.merit.points import REAL, TEAMS, Labelling, Points
+from sqlfs.measures.merit.near import UNBOUNDED, find_near_pairs, reach_among
+from sqlfs.measures.merit.points import TEAMS, Points
 from sqlfs.preparation.labelled import chunks
 
 Sums = NDArray[np.float64]
@@ -24,39 +24,43 @@ _SUMS_PER_STATEMENT = 250
 def sum_block(points: Points, ids: range) -> Sums:
     engine = points.engine
     with ExitStack() as work_tables:
-        block, strips = select_block(points, ids)
-        work_tables.callback(engine.release, block)
-        near = engine.materialize(near_pairs(points, ids, block, strips))
-        work_tables.callback(engine.release, near)
-        sums = []
-        for labelling in points.labellings:
-            neighbours = engine.materialize(_neighbours(points, block, near, labelling))
-            work_tables.callback(engine.release, neighbours)
-            sums.append(_sum_neighbours(points, neighbours))
-        return np.stack(sums)
+
+        def store(query: str) -> str:
+            name = engine.materialize(query)
+            work_tables.callback(engine.release, name)
+            return name
+
+        block, near = find_near_pairs(points, ids, store)
+        candidates = [_candidates(points, block, near, n) for n in points.labellings]
+        neighbours = engine.sql(
+            "merit/neighbours",
+            candidates=store(union_all(candidates)),
+            points=points.table,
+            distance=points.distance.exact,
+            least=double(_LEAST_DISTANCE),
+            tie=double(_TIE),
+        )
+        return _sum_neighbours(points, store(neighbours))
 
 
-def _neighbours(points: Points, block: str, near: str, labelling: Labelling) -> str:
-    candidates = points.engine.sql(
-        "merit/candidates", near=near, block=block, label=labelling.label, k=labelling.k
-    )
+def _candidates(points: Points, block: str, near: str, labelling: int) -> str:
+    turned = points.engine.sql("merit/turned", near=near, labelling=labelling)
     return points.engine.sql(
-        "merit/neighbours",
-        candidates=candidates,
-        reach=reach_among(points, candidates),
-        points=points.table,
-        distance=points.distance.exact,
-        least=double(_LEAST_DISTANCE),
-        tie=double(_TIE),
+        "merit/candidates",
+        turned=turned,
+        reach=reach_among(points, turned, block, labelling),
+        unbounded=UNBOUNDED,
+        block=block,
+        labelling=labelling,
     )
 
 
 def _sum_neighbours(points: Points, neighbours: str) -> Sums:
-    if points.labellings == (REAL,):
-        teams, groups, shape = "0 as team, 0 as role", "magnitude", (1, 1)
+    if points.is_raw:
+        teams, groups, shape = "0 as team, 0 as role", "", (1, 1, 1)
     else:
         teams = "coalesce(a.team, b.team) as team, cast(a.team is null as integer) as role"
-        groups, shape = "grouping sets ((magnitude, a.team), (magnitude, b.team))", (2, TEAMS)
+        groups, shape = ", grouping sets ((a.team), (b.team))", (len(points.labellings), 2, TEAMS)
     parts = []
     for fields in chunks(points.fields, _SUMS_PER_STATEMENT):
         statement = points.engine.sql(
@@ -75,6 +79,6 @@ def _sum_neighbours(points: Points, neighbours: str) -> Sums:
         units = np.column_stack([found[f"s{n}"] for n in range(len(fields))])
         part = np.zeros((*shape, len(fields)))
         merits = np.ldexp(units, found["magnitude"][:, None] - _BITS)
-        np.add.at(part, (found["role"], found["team"]), merits)
+        np.add.at(part, (found["labelling"], found["role"], found["team"]), merits)
         parts.append(part)
     return np.concatenate(parts, axis=-1)

@@ -1,35 +1,31 @@
-"""The work table. A *point* is a set of equal rows; a *seeker* is one that looks for neighbours."""
+"""The work table of contextual merit.
+
+A *point* is a set of equal rows, and a *seeker* is one that looks for neighbours. A *labelling*
+gives each point a class: number 0 is the real one, and the others are shuffles of it.
+"""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import bisect_case, comma_list, double, lot, values_list
 from sqlfs.measures.merit.distance import Distance, over_all_columns
 from sqlfs.options import MeritOptions
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.scaled import Field, scale_rows
 
 UNSAMPLED_ROWS = 10_000
 FEWEST_SEEKERS = 1_000
+MOST_SHUFFLES = 8
 TEAMS = 64
 
 _FEWEST_OF_A_CLASS = 10
+_SHUFFLED_VALUES = 300_000
 _WEIGHT_UNIT = 1024
-
-
-@dataclass(frozen=True)
-class Labelling:
-    """The columns of the work table that hold a point's class and its number of neighbours."""
-
-    label: str
-    k: str
-
-
-REAL = Labelling("label", "k")
-SHUFFLED = Labelling("shuffled", "shuffled_k")
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,11 @@ class Points:
     fields: tuple[Field, ...]
     distance: Distance
     class_counts: tuple[int, ...]
-    labellings: tuple[Labelling, ...]
+    labellings: range
+
+    @property
+    def is_raw(self) -> bool:
+        return len(self.labellings) == 1
 
     @property
     def most_k(self) -> int:
@@ -72,12 +72,20 @@ def seeker_quotas(class_counts: Sequence[int], sample: int | str | None) -> list
     if isinstance(sample, str) or sample >= rows:
         return list(class_counts)
     floor = max(1, min(_FEWEST_OF_A_CLASS, sample // len(class_counts)))
-    floors = [min(count, floor) for count in class_counts]
-    spare_rows = [count - least for count, least in zip(class_counts, floors, strict=True)]
+    floors = [min(size, floor) for size in class_counts]
+    spare_rows = [size - least for size, least in zip(class_counts, floors, strict=True)]
     spare = max(int(sample) - sum(floors), 0)
     # Rounding the running total makes the parts add up exactly.
     ends = [spare * upto // max(rows - sum(floors), 1) for upto in accumulate(spare_rows)]
     return [f + end - start for f, start, end in zip(floors, [0, *ends], ends, strict=False)]
+
+
+def shuffle_count(rows: int, different_rows: int, columns: int) -> int:
+    """More shuffles steady a small table's score; they also keep equal rows from merging."""
+    affordable = min(
+        _SHUFFLED_VALUES // (rows * columns), 2 * MOST_SHUFFLES * different_rows // rows
+    )
+    return max(1, min(MOST_SHUFFLES, affordable))
 
 
 def build_points(dataset: Dataset, options: MeritOptions) -> Points:
@@ -93,39 +101,58 @@ def build_points(dataset: Dataset, options: MeritOptions) -> Points:
             order=comma_list(f"{name} asc" for name in names),
         )
     )
-    ticket_lot, turn_lot, id_lot, team_lot, scout_lot = (
-        lot([number], 5 * options.seed + purpose)
-        for purpose, number in enumerate(["copy", "copy", "first_copy", "cell", "cell"])
-    )
-    quotas = seeker_quotas(rows.class_counts, options.sample)
-    last_tickets = [str(upto) for upto in accumulate(rows.class_counts[:-1])]
-    draw = engine.sql(
-        "merit/draw",
-        cells=cells,
-        classes=values_list(
-            (label, neighbour_count(rows.count - size), size, quota)
-            for label, (size, quota) in enumerate(zip(rows.class_counts, quotas, strict=True))
-        ),
-        shuffled="drawn.label" if options.raw else bisect_case("ticket", last_tickets),
-        ticket_lot=ticket_lot,
-        turn_lot=turn_lot,
-        id_lot=id_lot,
-    )
     [(cell_count,)] = engine.rows(f"select count(*) from {cells} where place = cell")
+    shuffles = 0 if options.raw else shuffle_count(rows.count, cell_count, len(scaled.fields))
     # More scouts cost pairs, fewer let more candidates through: the sum is least near a root.
     scout_share = 6 / math.sqrt(cell_count)
+    seeds = count(options.seed * 100)
     table = engine.materialize(
         engine.sql(
             "merit/points",
-            draw=draw,
+            team=f"cast(floor({lot(['cell'], next(seeds))} * {TEAMS}) as integer)",
+            scout=f"{lot(['cell'], next(seeds))} < {double(scout_share)}",
+            draw=_draw(rows, cells, options.sample, shuffles, seeds),
             cells=cells,
             fields=comma_list(names),
             rough="".join(f"{value} as {name}, " for name, value in distance.rounded.items()),
-            team=f"cast(floor({team_lot} * {TEAMS}) as integer)",
-            scout=f"{scout_lot} < {double(scout_share)}",
         )
     )
     engine.release(cells)
-    [(count,)] = engine.rows(f"select count(*) from {table}")
-    labellings = (REAL,) if options.raw else (REAL, SHUFFLED)
-    return Points(engine, table, count, scaled.fields, distance, rows.class_counts, labellings)
+    [(size,)] = engine.rows(f"select count(*) from {table}")
+    labellings = range(1 + shuffles)
+    return Points(engine, table, size, scaled.fields, distance, rows.class_counts, labellings)
+
+
+def _draw(
+    rows: LabelledRows, cells: str, sample: int | str | None, shuffles: int, seeds: Iterator[int]
+) -> str:
+    sizes = rows.class_counts
+    last_tickets = [str(upto) for upto in accumulate(sizes[:-1])]
+    shuffled = range(1, 1 + shuffles)
+    labels = [f"label{n}" for n in range(1 + shuffles)]
+    dealt = ["label", *(bisect_case(f"ticket{n}", last_tickets) for n in shuffled)]
+    return rows.engine.sql(
+        "merit/draw",
+        cells=cells,
+        classes=values_list(zip(count(), sizes, seeker_quotas(sizes, sample))),
+        turn_lot=lot(["copy"], next(seeds)),
+        id_lot=lot(["first_copy"], next(seeds)),
+        tickets="".join(
+            f"row_number() over (order by {lot(['copy'], next(seeds))} asc, copy asc) as ticket{n},"
+            for n in shuffled
+        ),
+        dealt=comma_list(f"{value} as {name}" for value, name in zip(dealt, labels, strict=True)),
+        labels=comma_list(labels),
+        ks=comma_list(f"{_k_of(label, sizes)} as k{n}" for n, label in enumerate(labels)),
+    )
+
+
+def _k_of(label: str, sizes: Sequence[int]) -> str:
+    rows = sum(sizes)
+    usual = neighbour_count(rows - min(sizes))
+    labels_by_k = defaultdict(list)
+    for number, size in enumerate(sizes):
+        labels_by_k[neighbour_count(rows - size)].append(number)
+    del labels_by_k[usual]
+    whens = [f"when {label} in ({comma_list(some)}) then {k}" for k, some in labels_by_k.items()]
+    return f"case {' '.join(whens)} else {usual} end" if whens else str(usual)
