@@ -1,10 +1,13 @@
--- The pairs of one labelling that only their exact distance can rule out.
--- Placeholders: turned; reach (among them); unbounded (beyond all); block; labelling (its number).
+-- The pairs that only their exact distance can rule out.
+-- Placeholders: turned (of all labellings); reach (a table, from those pairs); block; k (from its
+-- columns and the labelling).
 -- Output: labelling, seeker, other, k, weight.
-select $labelling as labelling, turned.seeker, other, k$labelling as k, weight
-from ($turned) as turned
-inner join (
-    select id, k$labelling, weight, coalesce(reach, $unbounded) as reach
-    from $block as block
-    left join ($reach) as reaches on id = seeker
-) as seekers on turned.seeker = id and rough <= reach
+select labelling, seeker, other, $k as k, weight
+from (
+    select turned.*
+    from ($turned) as turned
+    left join $reach as reaches
+        on turned.labelling = reaches.labelling and turned.seeker = reaches.seeker
+    where reach is null or rough <= reach
+) as within_reach
+inner join $block as block on seeker = id

@@ -1,14 +1,19 @@
 -- Each seeker's k nearest rows of other classes, by their exact distance. Rows tied at the k-th
 -- distance share the places that remain.
--- Placeholders: candidates; points; distance (over a and b); least (a smaller distance is zero);
--- tie (the relative difference within which distances are equal).
+-- Placeholders: candidates; points; gaps (aliased, over a and b); distance (from the gaps); least
+-- (a smaller distance is zero); tie (the relative difference within which distances are equal).
 -- Output: labelling, seeker, other, distance, pull (the pair's merit for each unit of a
 -- column's distance).
-with measured as (
-    select labelling, seeker, other, c.k, c.weight, b.n, $distance as distance
+with gaps as (
+    select labelling, seeker, other, c.k, c.weight, b.n, $gaps
     from $points as b
     inner join $candidates as c on other = b.id
     inner join $points as a on seeker = a.id
+),
+
+measured as (
+    select labelling, seeker, other, k, weight, n, $distance as distance
+    from gaps
     offset 0
 ),
 

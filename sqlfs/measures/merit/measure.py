@@ -14,6 +14,8 @@ from sqlfs.progress import Progress
 
 _DOING = "Finding neighbours"
 _FEWEST_IN_A_BLOCK = 64
+_MOST_RANKINGS = 20_000
+"""Of seekers times labellings in a block: the engine cannot spill their nearest-so-far."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def measure_merit(dataset: Dataset, options: MeritOptions, progress: Progress) -
     planned = points.seekers_below(points.count)
     sums, end, stopped = _sum_blocks(points, planned.points, progress)
     done = points.seekers_below(end)
-    points.engine.release(points.table)
+    points.release()
 
     merit = tuple((sums[0, 0].sum(axis=0) * (planned.weight / done.weight)).tolist())
     if options.raw:
@@ -89,7 +91,8 @@ def _block_size(points: Points, seekers: int, hurried: bool) -> int:
 
     The bound on a block's pairs also bounds its memory when nearly all of them are tied.
     """
-    columns = max(len(points.distance.rough_inputs), 40)
+    columns = max(len(points.rough.inputs), 40)
     pairs = points.engine.rows_per_statement * (80 if hurried else 1000) // columns
-    blocks = math.ceil(seekers / max(_FEWEST_IN_A_BLOCK, pairs // points.count))
+    largest = min(pairs // points.count, _MOST_RANKINGS // len(points.labellings))
+    blocks = math.ceil(seekers / max(_FEWEST_IN_A_BLOCK, largest))
     return math.ceil(seekers / blocks)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sqlfs.engines.templates import comma_list, union_all
 from sqlfs.measures.merit.points import Points
 
-UNBOUNDED = 2**31 - 1
+_UNBOUNDED = 2**31 - 1
 _MOST_STRIPS = 8
 _PAIRS_PER_STRIP = 2_000_000
 
@@ -40,7 +40,7 @@ def find_near_pairs(points: Points, ids: range, store: Store) -> tuple[str, str]
     scouted = store(_scout(points, in_strips, strips))
     block = store(_with_reaches(points, in_strips, scouted))
 
-    reaches = ["widest", *(f"reach{n}" for n in points.labellings)]
+    reaches = _reaches(points)
     scans = []
     for strip in strips:
         seekers = _select(points, block, f"strip = {strip.number}", *reaches)
@@ -56,14 +56,14 @@ def find_near_pairs(points: Points, ids: range, store: Store) -> tuple[str, str]
     return block, store(union_all(scans) + (" order by seeker asc" if len(scans) > 1 else ""))
 
 
-def reach_among(points: Points, pairs: str, seekers: str, labelling: int) -> str:
+def reach_among(points: Points, pairs: str, seekers: str) -> str:
     return points.engine.sql(
         "merit/reach",
         pairs=pairs,
-        error=points.distance.error,
+        error=points.rough.error,
         most_k=points.most_k,
         seekers=seekers,
-        k=f"k{labelling}",
+        k=points.k,
     )
 
 
@@ -84,73 +84,81 @@ def _plan_strips(points: Points, ids: range) -> tuple[str, list[Strip]]:
 
 
 def _scout(points: Points, in_strips: str, strips: list[Strip]) -> str:
+    carried = {**_unlike(points), "squad": f"b.id % {3 * points.most_k}"}
     scans = [
-        points.engine.sql(
-            "merit/pairs",
-            seekers=_select(points, in_strips, f"strip = {strip.number}"),
-            others=_select(points, points.table, f"scout and {strip.unlike}"),
-            rough=points.distance.rough,
-            carried=comma_list([*_unlike(points), f"b.id % {3 * points.most_k} as squad"]),
+        _pairs(
+            points,
+            _select(points, in_strips, f"strip = {strip.number}"),
+            _select(points, points.scouts, strip.unlike),
+            carried,
         )
         for strip in strips
     ]
     nearest = (
-        f"min(case when unlike{n} and rough > {points.distance.error} then rough end) as rough{n}"
+        f"min(case when unlike{n} and rough > {points.rough.error} then rough end) as rough{n}"
         for n in points.labellings
     )
     return points.engine.sql("merit/scouted", pairs=union_all(scans), nearest=comma_list(nearest))
 
 
 def _with_reaches(points: Points, in_strips: str, scouted: str) -> str:
-    joins = []
-    for n in points.labellings:
-        reach = reach_among(
-            points, f"select seeker, rough{n} as rough from {scouted}", in_strips, n
-        )
-        joins.append(f"left join ({reach}) as by{n} on id = by{n}.seeker")
+    pairs = [
+        f"select {n} as labelling, seeker, rough{n} as rough from {scouted}"
+        for n in points.labellings
+    ]
     return points.engine.sql(
         "merit/block",
         strips=in_strips,
+        reach=reach_among(points, union_all(pairs), in_strips),
         reaches=comma_list(
-            f"coalesce(by{n}.reach, {UNBOUNDED}) as reach{n}" for n in points.labellings
+            f"min(case when labelling = {n} then reach else {_UNBOUNDED} end) as reach{n}"
+            for n in points.labellings
         ),
         names=comma_list(f"reach{n}" for n in points.labellings),
-        joins="\n".join(joins),
     )
 
 
 def _scan(points: Points, seekers: str, others: str, mirrored: str | None) -> str:
     """`mirrored` tells the pairs in which the other point seeks too, and no other scan has."""
-    carried = [*_unlike(points), f"{mirrored or 'false'} as mirrored"]
-    for reach in ("widest", *(f"reach{n}" for n in points.labellings)):
-        carried += [f"a.{reach}", f"{f'b.{reach}' if mirrored else -1} as {reach}_back"]
+    carried = {**_unlike(points), "mirrored": mirrored or "false"}
+    for reach in _reaches(points):
+        carried |= {reach: f"a.{reach}", f"{reach}_back": f"b.{reach}" if mirrored else "-1"}
     tests = {}
     for n in points.labellings:
         tests[f"forward{n}"] = f"unlike{n} and rough <= reach{n}"
         tests[f"backward{n}"] = f"unlike{n} and rough <= reach{n}_back and mirrored"
-    pairs = points.engine.sql(
-        "merit/pairs",
-        seekers=seekers,
-        others=others,
-        rough=points.distance.rough,
-        carried=comma_list(carried),
-    )
     return points.engine.sql(
         "merit/near",
-        pairs=pairs,
+        pairs=_pairs(points, seekers, others, carried),
         tests=comma_list(f"{test} as {name}" for name, test in tests.items()),
         any_test=" or ".join(tests),
     )
 
 
+def _pairs(points: Points, seekers: str, others: str, carried: dict[str, str]) -> str:
+    return points.engine.sql(
+        "merit/pairs",
+        seekers=seekers,
+        others=others,
+        gaps=points.rough.gaps,
+        rough=points.rough.total,
+        carried=comma_list(f"{value} as {name}" for name, value in carried.items()),
+        names=comma_list(carried),
+    )
+
+
 def _select(points: Points, table: str, condition: str, *more: str) -> str:
     labels = (f"label{n}" for n in points.labellings)
-    columns = comma_list(["id", *labels, *points.distance.rough_inputs, *more])
+    columns = comma_list(["id", *labels, *points.rough.inputs, *more])
     return f"select {columns} from {table} where {condition}"
 
 
-def _unlike(points: Points) -> list[str]:
-    return [f"a.label{n} <> b.label{n} as unlike{n}" for n in points.labellings]
+def _unlike(points: Points) -> dict[str, str]:
+    return {f"unlike{n}": f"a.label{n} <> b.label{n}" for n in points.labellings}
+
+
+def _reaches(points: Points) -> list[str]:
+    return ["widest", *(f"reach{n}" for n in points.labellings)]
 
 
 def _among(ids: range) -> str:

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlfs.engines.templates import comma_list, double, union_all
-from sqlfs.measures.merit.distance import in_column
-from sqlfs.measures.merit.near import UNBOUNDED, find_near_pairs, reach_among
+from sqlfs.measures.merit.distance import gap_in
+from sqlfs.measures.merit.near import Store, find_near_pairs, reach_among
 from sqlfs.measures.merit.points import TEAMS, Points
 from sqlfs.preparation.labelled import chunks
+from sqlfs.preparation.scaled import Field, Scaled
 
 Sums = NDArray[np.float64]
 """Merit by labelling, role, team and column. In each role, seeker or neighbour, the teams' sums
@@ -18,7 +19,7 @@ add up to the merit."""
 _LEAST_DISTANCE = 1e-100
 _TIE = 1e-9
 _BITS = 34
-_SUMS_PER_STATEMENT = 250
+_SUMS_PER_STATEMENT = 125
 
 
 def sum_block(points: Points, ids: range) -> Sums:
@@ -31,36 +32,42 @@ def sum_block(points: Points, ids: range) -> Sums:
             return name
 
         block, near = find_near_pairs(points, ids, store)
-        candidates = [_candidates(points, block, near, n) for n in points.labellings]
         neighbours = engine.sql(
             "merit/neighbours",
-            candidates=store(union_all(candidates)),
+            candidates=store(_candidates(points, block, near, store)),
             points=points.table,
-            distance=points.distance.exact,
+            gaps=points.exact.gaps,
+            distance=points.exact.total,
             least=double(_LEAST_DISTANCE),
             tie=double(_TIE),
         )
         return _sum_neighbours(points, store(neighbours))
 
 
-def _candidates(points: Points, block: str, near: str, labelling: int) -> str:
-    turned = points.engine.sql("merit/turned", near=near, labelling=labelling)
-    return points.engine.sql(
-        "merit/candidates",
-        turned=turned,
-        reach=reach_among(points, turned, block, labelling),
-        unbounded=UNBOUNDED,
-        block=block,
-        labelling=labelling,
-    )
+def _candidates(points: Points, block: str, near: str, store: Store) -> str:
+    sql = points.engine.sql
+    turned = union_all([sql("merit/turned", near=near, labelling=n) for n in points.labellings])
+    reach = store(reach_among(points, turned, block))
+    return sql("merit/candidates", turned=turned, reach=reach, block=block, k=points.k)
+
+
+def _term(field: Field) -> str:
+    gap = gap_in(field)
+    if isinstance(field, Scaled):
+        return f"cast(floor(units * case when {gap} < 1 then {gap} else 1 end) as bigint)"
+    return f"whole_units * cast({gap} as bigint)"
 
 
 def _sum_neighbours(points: Points, neighbours: str) -> Sums:
     if points.is_raw:
         teams, groups, shape = "0 as team, 0 as role", "", (1, 1, 1)
     else:
-        teams = "coalesce(a.team, b.team) as team, cast(a.team is null as integer) as role"
-        groups, shape = ", grouping sets ((a.team), (b.team))", (len(points.labellings), 2, TEAMS)
+        role = "cast(seeker_team is null as integer)"
+        teams = f"coalesce(seeker_team, other_team) as team, {role} as role"
+        groups, shape = (
+            ", grouping sets ((seeker_team), (other_team))",
+            (len(points.labellings), 2, TEAMS),
+        )
     parts = []
     for fields in chunks(points.fields, _SUMS_PER_STATEMENT):
         statement = points.engine.sql(
@@ -69,10 +76,8 @@ def _sum_neighbours(points: Points, neighbours: str) -> Sums:
             points=points.table,
             bits=_BITS,
             teams=teams,
-            sums=comma_list(
-                f"cast(sum(cast(floor(units * {in_column(field)}) as bigint)) as double) as s{n}"
-                for n, field in enumerate(fields)
-            ),
+            terms=comma_list(f"{_term(field)} as t{n}" for n, field in enumerate(fields)),
+            sums=comma_list(f"cast(sum(t{n}) as bigint) as s{n}" for n in range(len(fields))),
             groups=groups,
         )
         found = points.engine.arrays(statement)

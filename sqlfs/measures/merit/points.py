@@ -12,7 +12,13 @@ from itertools import accumulate, count
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import bisect_case, comma_list, double, lot, values_list
-from sqlfs.measures.merit.distance import Distance, over_all_columns
+from sqlfs.measures.merit.distance import (
+    NO_ROUGH_DISTANCE,
+    Distance,
+    RoughDistance,
+    exact_distance,
+    rough_distance,
+)
 from sqlfs.options import MeritOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.labelled import LabelledRows
@@ -26,6 +32,8 @@ TEAMS = 64
 _FEWEST_OF_A_CLASS = 10
 _SHUFFLED_VALUES = 300_000
 _WEIGHT_UNIT = 1024
+_FEW_PAIRS = 40_000
+"""Measuring this many exactly takes less time than planning the rough scan."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,12 @@ class Seekers:
 class Points:
     engine: Engine
     table: str
+    scouts: str
+    """A work table of a few of the points."""
     count: int
     fields: tuple[Field, ...]
-    distance: Distance
+    exact: Distance
+    rough: RoughDistance
     class_counts: tuple[int, ...]
     labellings: range
 
@@ -53,6 +64,15 @@ class Points:
     @property
     def most_k(self) -> int:
         return neighbour_count(sum(self.class_counts) - min(self.class_counts))
+
+    @property
+    def k(self) -> str:
+        """SQL for a point's number of neighbours in the labelling that `labelling` names."""
+        return f"case labelling {' '.join(f'when {n} then k{n}' for n in self.labellings)} end"
+
+    def release(self) -> None:
+        self.engine.release(self.table)
+        self.engine.release(self.scouts)
 
     def seekers_below(self, end: int) -> Seekers:
         statement = self.engine.sql("merit/seekers", points=self.table, end=end)
@@ -91,7 +111,6 @@ def shuffle_count(rows: int, different_rows: int, columns: int) -> int:
 def build_points(dataset: Dataset, options: MeritOptions) -> Points:
     engine, rows = dataset.rows.engine, dataset.rows
     scaled = scale_rows(rows, dataset.usable)
-    distance = over_all_columns(scaled)
     names = scaled.names()
     cells = engine.materialize(
         engine.sql(
@@ -103,24 +122,39 @@ def build_points(dataset: Dataset, options: MeritOptions) -> Points:
     )
     [(cell_count,)] = engine.rows(f"select count(*) from {cells} where place = cell")
     shuffles = 0 if options.raw else shuffle_count(rows.count, cell_count, len(scaled.fields))
+    few_pairs = cell_count * rows.count * (1 + shuffles) <= _FEW_PAIRS
+    rough = NO_ROUGH_DISTANCE if few_pairs else rough_distance(scaled)
     # More scouts cost pairs, fewer let more candidates through: the sum is least near a root.
     scout_share = 6 / math.sqrt(cell_count)
     seeds = count(options.seed * 100)
+    team = f"cast(floor({lot(['cell'], next(seeds))} * {TEAMS}) as integer)"
+    is_scout = f"{lot(['cell'], next(seeds))} < {double(scout_share)}"
     table = engine.materialize(
         engine.sql(
             "merit/points",
-            team=f"cast(floor({lot(['cell'], next(seeds))} * {TEAMS}) as integer)",
-            scout=f"{lot(['cell'], next(seeds))} < {double(scout_share)}",
+            team=team,
+            scout=is_scout,
             draw=_draw(rows, cells, options.sample, shuffles, seeds),
             cells=cells,
             fields=comma_list(names),
-            rough="".join(f"{value} as {name}, " for name, value in distance.rounded.items()),
+            rough="".join(f"{value} as {name}, " for name, value in rough.rounded.items()),
         )
     )
     engine.release(cells)
     [(size,)] = engine.rows(f"select count(*) from {table}")
+    scouts = engine.materialize(f"select * from {table} where scout")
     labellings = range(1 + shuffles)
-    return Points(engine, table, size, scaled.fields, distance, rows.class_counts, labellings)
+    return Points(
+        engine,
+        table,
+        scouts,
+        size,
+        scaled.fields,
+        exact_distance(scaled),
+        rough,
+        rows.class_counts,
+        labellings,
+    )
 
 
 def _draw(

@@ -1,0 +1,136 @@
+"""Contextual merit beside a plain window query and two ReliefF packages, all timed in-process.
+
+python -m benchmarks.merit_speed [TARGET ...]
+
+Needs skrebate and fast-select. The targets `plain` and `sampled` wait minutes for the other side.
+"""
+
+import argparse
+import resource
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+import sqlfs
+
+NAMES = [f"x{place}" for place in range(36)]
+INFORMATIVE = {"x5", "x11", "x20", "x33"}
+NEIGHBOURS = 11
+
+Ranker = Callable[[pd.DataFrame], list[str] | None]
+"""Returns the columns, best first, unless it only finds the neighbours."""
+
+
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+    found: bool | None
+
+    def __str__(self) -> str:
+        first = "" if self.found is None else f", informative columns first: {self.found}"
+        return f"{self.wall:.2f} s ({self.cpu:.2f} s of CPU){first}"
+
+
+def make_table(rows: int) -> pd.DataFrame:
+    """Uniform columns, and three equal classes cut from the sum of the informative ones."""
+    frame = pd.DataFrame(np.random.default_rng(0).random((rows, len(NAMES))), columns=NAMES)
+    frame["class"] = pd.qcut(frame[sorted(INFORMATIVE)].sum(axis=1), 3, labels=False)
+    return frame
+
+
+def ours(frame: pd.DataFrame, **options: Any) -> list[str]:
+    return [column.name for column in sqlfs.rank(frame, target="class", **options).columns]
+
+
+def plain_window_query(frame: pd.DataFrame) -> None:
+    scaled = (2 * frame[NAMES]).assign(id=range(len(frame)), label=frame["class"])
+    distance = " + ".join(f"least(abs(a.{name} - b.{name}), 1)" for name in NAMES)
+    with duckdb.connect() as connection:
+        connection.execute("set enable_progress_bar = false")
+        connection.from_df(scaled).create("points")
+        connection.execute(f"""
+            select sum(distance) from (
+                select
+                    {distance} as distance,
+                    row_number() over (partition by a.id order by distance, b.id) as place
+                from points as a join points as b on a.label <> b.label
+            )
+            where place <= {NEIGHBOURS}
+        """).fetchall()
+
+
+def scikit_rebate(frame: pd.DataFrame) -> list[str]:
+    from skrebate import ReliefF
+
+    return by_importance(ReliefF(n_neighbors=NEIGHBOURS), frame)
+
+
+def fast_select(frame: pd.DataFrame) -> list[str]:
+    from fast_select import ReliefF
+
+    return by_importance(ReliefF(n_neighbors=NEIGHBOURS, backend="cpu"), frame)
+
+
+def by_importance(relief: Any, frame: pd.DataFrame) -> list[str]:
+    relief.fit(frame[NAMES].to_numpy(), frame["class"].to_numpy())
+    return [NAMES[place] for place in np.argsort(-relief.feature_importances_)]
+
+
+def timed(rank: Ranker, frame: pd.DataFrame) -> Timing:
+    """The best of up to three warm runs; one that takes over ten seconds is not repeated."""
+    rank(make_table(300))
+    timings: list[Timing] = []
+    while len(timings) < 3 and not (timings and timings[0].wall > 10):
+        wall, cpu = time.perf_counter(), time.process_time()
+        order = rank(frame)
+        found = None if order is None else set(order[: len(INFORMATIVE)]) == INFORMATIVE
+        timings.append(Timing(time.perf_counter() - wall, time.process_time() - cpu, found))
+    return min(timings)
+
+
+def compare(rows: int, our_side: Ranker, peer: Ranker, wanted: float) -> None:
+    frame = make_table(rows)
+    mine, theirs = timed(our_side, frame), timed(peer, frame)
+    ratio = theirs.wall / mine.wall
+    print(f"{rows:,} x {len(NAMES)}\n  sqlfs: {mine}\n  {peer.__name__}: {theirs}")
+    print(
+        f"  {ratio:.2f} times the speed ({theirs.cpu / mine.cpu:.2f} by CPU time); "
+        f"wanted {wanted:.2f}: {'met' if ratio >= wanted else 'missed'}",
+        flush=True,
+    )
+
+
+def million_rows() -> None:
+    timing = timed(partial(ours, memory_limit="2GB"), make_table(1_000_000))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"1,000,000 x {len(NAMES)}, memory limit 2GB\n  sqlfs: {timing}")
+    print(f"  peak of the process so far, with the frame: {peak:.2f} GiB", flush=True)
+
+
+all_pairs = partial(ours, raw=True, sample="all")
+TARGETS: dict[str, Callable[[], None]] = {
+    "million": million_rows,
+    "rebate": partial(compare, 1924, all_pairs, scikit_rebate, 20),
+    "compiled": partial(compare, 8000, all_pairs, fast_select, 1 / 6),
+    "sampled": partial(compare, 100_000, ours, fast_select, 3),
+    "plain": partial(compare, 8000, all_pairs, plain_window_query, 40),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
+    names = parser.parse_args().targets or list(TARGETS)
+    if unknown := set(names) - set(TARGETS):
+        parser.error(f"no such target: {', '.join(sorted(unknown))}")
+    for name in names:
+        TARGETS[name]()
+
+
+if __name__ == "__main__":
+    main()
