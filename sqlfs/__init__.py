@@ -1,5 +1,6 @@
 """Feature selection that runs where the data lives: SQL measures, Python searches."""
 
+from sqlfs.api.apply import Applied, apply
 from sqlfs.api.load import Loaded, load
 from sqlfs.api.rank import rank
 from sqlfs.api.runs import forget, runs, show
@@ -7,10 +8,12 @@ from sqlfs.api.score import score
 from sqlfs.api.select import select
 from sqlfs.api.validate import validate
 from sqlfs.errors import DataError, EngineError, OptionError, SourceError, SqlfsError, StoreError
+from sqlfs.presentation import report
 from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
 from sqlfs.version import __version__
 
 __all__ = [
+    "Applied",
     "DataError",
     "EngineError",
     "Feature",
@@ -25,9 +28,11 @@ __all__ = [
     "StoreError",
     "Validation",
     "__version__",
+    "apply",
     "forget",
     "load",
     "rank",
+    "report",
     "runs",
     "score",
     "select",

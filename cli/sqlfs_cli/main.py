@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import sqlfs
-from sqlfs_cli import jobs, stored
+from sqlfs_cli import exports, jobs, stored
 from sqlfs_cli.terminal import complain
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(jobs.app)
 app.add_typer(stored.app)
+app.add_typer(exports.app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,226 @@
+"""`sqlfs.apply`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from sqlfs.api.load import require_free_name
+from sqlfs.api.outputs import output_path, written_whole
+from sqlfs.api.session import open_store
+from sqlfs.api.settings import FileSettings, read_options
+from sqlfs.api.sources import read_data_file
+from sqlfs.engines.duckdb_engine import DuckDBEngine
+from sqlfs.engines.duckdb_files import is_database, open_database
+from sqlfs.engines.duckdb_lineage import mentions, mentions_file, with_definitions
+from sqlfs.engines.duckdb_sources import as_subquery, open_frame, stored_tables
+from sqlfs.engines.table import Column, Table
+from sqlfs.engines.templates import comma_list
+from sqlfs.errors import EngineError, OptionError, SourceError
+from sqlfs.progress import FINISHED
+from sqlfs.results import FeatureResult
+
+
+@dataclass(frozen=True)
+class Applied:
+    run_id: int | None
+    kind: str
+    """`view`, `table` or `file`."""
+    name: str
+    columns: list[str]
+    """The selected columns, then the target."""
+    rows: int | None
+    """None for a view, which is not read."""
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Selected:
+    """A run's columns in its source as that is today."""
+
+    engine: DuckDBEngine
+    relation: str
+    columns: list[Column]
+
+    @property
+    def query(self) -> str:
+        return f"select {comma_list(column.sql for column in self.columns)} from {self.relation}"
+
+
+def apply(
+    database: Any,
+    run: int | None = None,
+    *,
+    view: str | None = None,
+    into: str | None = None,
+    output: str | os.PathLike[str] | None = None,
+    replace: bool = False,
+) -> Applied:
+    """A run's selected columns and its target, with all the rows that its source has now.
+
+    They become a `view` or a table (`into`) in `database`, or a Parquet file (`output`). The
+    newest select or rank run is the default. `replace` never reaches the source itself.
+    """
+    if sum(each is not None for each in (view, into, output)) != 1:
+        raise OptionError("Say where the columns go, with one of --view, --into and --output.")
+    with open_store(database, write=output is None) as store:
+        result = store.load(run, ("select", "rank"))
+        if not isinstance(result, FeatureResult):
+            raise OptionError(
+                f"Run {run} is a {result.command} run, which has no one selection. "
+                "Name a select or rank run, or drop --run."
+            )
+        _require_reachable(result, as_view=view is not None)
+        warnings, rows = _doubts(result), None
+        with _reopen(store.engine, result) as selected:
+            if view is not None:
+                kind, name = "view", view
+                warnings += _create_view(selected, view, replace)
+            elif into is not None:
+                kind, name = "table", into
+                rows = _create_table(store.engine, selected, into, replace)
+            else:
+                assert output is not None
+                kind, name = "file", os.fspath(output)
+                rows = _write_parquet(selected, output_path(output), result, replace)
+    return Applied(result.run_id, kind, name, [*result.selected, result.target], rows, warnings)
+
+
+def _require_reachable(result: FeatureResult, *, as_view: bool) -> None:
+    origin = result.origin
+    if origin.source_kind == "memory":
+        raise SourceError(
+            f"Run {result.run_id} read a {origin.source} in memory, which cannot be opened again. "
+            "Take the names from `sqlfs show --quiet`, or from `.selected` in Python."
+        )
+    if as_view and origin.source_kind != "this database":
+        raise OptionError(
+            f"Run {result.run_id} read {origin.source}, which a view in this database cannot "
+            "reach. Copy the rows with --into TABLE or --output FILE.parquet."
+        )
+
+
+def _doubts(result: FeatureResult) -> list[str]:
+    doubts = []
+    if not result.selected:
+        doubts.append(f"Run {result.run_id} selected no column, so there is only the target.")
+    if result.stopped != FINISHED:
+        doubts.append(f"Run {result.run_id} stopped early ({result.stopped}).")
+    return doubts
+
+
+@contextmanager
+def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[_Selected]:
+    origin, path = result.origin, Path(result.origin.source)
+    if origin.source_kind == "this database":
+        yield _pick(engine, _find_rows(engine, result), result)
+    elif not path.exists():
+        raise SourceError(
+            f"Run {result.run_id} read {path}, which is no longer there. "
+            "Put it back, or select again from where it is now."
+        )
+    elif origin.source_kind == "file":
+        options = read_options(cast(FileSettings, result.options))
+        yield _pick(engine, read_data_file(engine, path, options, result.target).table, result)
+    else:
+        with open_database(path, write=False) as other:
+            yield _pick(other, _find_rows(other, result), result)
+
+
+def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
+    origin = result.origin
+    try:
+        return engine.describe(origin.source_table or as_subquery(origin.source_query or ""))
+    except EngineError as error:
+        raise SourceError(
+            f"The source of run {result.run_id}, {origin.source_table or 'a query'}, can no longer "
+            f"be read. Restore it, or select again. {str(error).splitlines()[0]}"
+        ) from error
+
+
+def _pick(engine: DuckDBEngine, table: Table, result: FeatureResult) -> _Selected:
+    columns = []
+    for name in [*result.selected, result.target]:
+        try:
+            columns.append(table.column(name, "apply"))
+        except OptionError as error:
+            raise SourceError(
+                f"The source of run {result.run_id} no longer has the column {name!r}. "
+                "Restore it, or select again."
+            ) from error
+    return _Selected(engine, table.relation, columns)
+
+
+def _require_free(
+    engine: DuckDBEngine, selected: _Selected, name: str, option: str, replace: bool
+) -> None:
+    taken = {table.name.lower() for table in stored_tables(engine)}
+    if (
+        selected.engine is engine
+        and name.lower() in taken
+        and mentions(with_definitions(engine, selected.relation), name)
+    ):
+        raise OptionError(
+            f"The run's rows come from {name!r}, which is never replaced. "
+            f"Choose another name with {option}."
+        )
+    require_free_name(engine, name, option, replace=replace, as_view=option == "--view")
+
+
+def _create_view(selected: _Selected, name: str, replace: bool) -> list[str]:
+    """Returns warnings."""
+    engine = selected.engine
+    _require_free(engine, selected, name, "--view", replace)
+    engine.rows(f"create {'or replace ' * replace}view {engine.quote(name)} as {selected.query}")
+    return [
+        f"The run's source names the database {catalog!r}, so the view works only where a "
+        "database has that name. --into makes a copy that works anywhere."
+        for catalog in sorted({table.catalog for table in stored_tables(engine)})
+        if mentions(selected.relation, catalog, followed_by=r'"?\.')
+        and not any(catalog in (table.name, table.schema) for table in stored_tables(engine))
+    ]
+
+
+def _create_table(engine: DuckDBEngine, selected: _Selected, name: str, replace: bool) -> int:
+    _require_free(engine, selected, name, "--into", replace)
+    query = selected.query if selected.engine is engine else _carry_over(selected, engine)
+    create = f"create {'or replace ' * replace}table {engine.quote(name)}"
+    return int(engine.rows(f"{create} as {query}")[0][0])
+
+
+def _carry_over(selected: _Selected, engine: DuckDBEngine) -> str:
+    """A query on `engine` for another database's rows. The casts restore what Arrow lacks."""
+    selected.engine.configure({"arrow_lossless_conversion": True})
+    copy = open_frame(engine, selected.engine.connection.sql(selected.query))
+    typed = (f"cast({each.sql} as {each.sql_type}) as {each.sql}" for each in selected.columns)
+    return f"select {comma_list(typed)} from {copy.relation}"
+
+
+def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:
+    engine, origin = selected.engine, result.origin
+    if path.suffix.lower() not in (".parquet", ".pq") or is_database(path):
+        raise OptionError(f"--output writes Parquet, which {path} is not. Name a FILE.parquet.")
+    if origin.source_kind == "file":
+        source = Path(origin.source)
+        # A new file in a folder of Parquet files would become a part of that table.
+        is_source = path.resolve().is_relative_to(source.resolve()) or (
+            path.exists() and path.samefile(source)
+        )
+    else:
+        is_source = path.exists() and mentions_file(
+            with_definitions(engine, selected.relation), path
+        )
+    if is_source:
+        raise OptionError(
+            f"{path} is, or is in, the source of the run, which is never changed. "
+            "Choose another name with --output."
+        )
+    if path.exists() and not replace:
+        raise OptionError(
+            f"The file {path} already exists. Choose another name with --output, or pass --replace."
+        )
+    with written_whole(path) as draft:
+        copy = f"copy ({selected.query}) to {engine.literal(str(draft))} (format parquet)"
+        return int(engine.rows(copy)[0][0])

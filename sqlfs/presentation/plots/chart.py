@@ -1,0 +1,93 @@
+"""The figure that every plot is drawn on, and the look that they share."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import matplotlib
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+
+ACCENT, MUTED, INK, REFERENCE = "#0f766e", "#a8b3bd", "#1f2933", "#b45309"
+
+_NARROW_INCHES = 5
+# For the scripts that matplotlib's own font lacks, on Linux, macOS and Windows.
+_FALLBACK_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "WenQuanYi Zen Hei"),
+    *("Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
+)
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    installed = set(get_font_names())
+    return {
+        "font.family": ["sans-serif", *(font for font in _FALLBACK_FONTS if font in installed)],
+        "font.sans-serif": ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial"],
+        "font.size": 9,
+        "text.parse_math": False,
+        "text.usetex": False,
+        "axes.formatter.use_mathtext": False,
+        "axes.formatter.useoffset": False,
+        **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
+        **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "white"),
+        **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
+        **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
+        "axes.edgecolor": MUTED,
+        "axes.axisbelow": True,
+        "axes.titlesize": 9,
+        "axes.titlelocation": "left",
+        "grid.color": "#e9edf0",
+        # Text stays text, so that a browser finds a font for any script.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "sqlfs",
+    }
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(_style()), warnings.catch_warnings():
+        # Otherwise there is a warning for each character of each name.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
+class Chart(Figure):
+    """A notebook shows a plain Figure only once pyplot has been used; this one shows itself."""
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.get_figwidth() < _NARROW_INCHES
+
+    def say(self, message: str) -> None:
+        """In place of a plot that has nothing to show."""
+        self.set_figheight(1.2)
+        self.text(0.5, 0.4, message, horizontalalignment="center")
+
+    def add_legend(self) -> None:
+        handles, labels = self.axes[0].get_legend_handles_labels()
+        columns = 2 if self.is_narrow else len(labels)
+        self.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+    def draw(self, renderer: RendererBase) -> None:
+        # Ticks are made and text is laid out only now.
+        with styled():
+            super().draw(renderer)
+
+    def as_svg(self) -> str:
+        written = io.StringIO()
+        with styled():
+            self.savefig(written, format="svg", metadata={"Date": None, "Creator": None})
+        return written.getvalue()
+
+    def _repr_svg_(self) -> str:
+        return self.as_svg()
+
+    def _repr_png_(self) -> bytes:
+        written = io.BytesIO()
+        self.savefig(written, format="png")
+        return written.getvalue()

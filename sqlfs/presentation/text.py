@@ -1,0 +1,27 @@
+"""Users' names and paths, made fit to show."""
+
+import re
+from pathlib import PureWindowsPath
+
+_QUOTED_PATH = re.compile(r"""(['"])(?:file:|~|[A-Za-z]:)?[/\\](?:(?!\1).)*[/\\](?=.*?\1)""")
+
+
+def printable(text: str) -> str:
+    """Control characters are spelt out, as in the terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def shortened(text: str, most: int) -> str:
+    """Loses the middle, because long names tend to differ at their ends."""
+    text = printable(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def file_name(path: str) -> str:
+    """A run may have been stored on another system, and Windows's paths know both separators."""
+    return PureWindowsPath(path).name
+
+
+def without_folders(sql: str) -> str:
+    """A query in which each quoted absolute path is cut down to its file's name."""
+    return _QUOTED_PATH.sub(r"\1…/", sql)

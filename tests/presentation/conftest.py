@@ -1,0 +1,110 @@
+from dataclasses import replace
+from datetime import datetime
+
+import pytest
+
+from sqlfs.results import Feature, Fold, Origin, Ranking, Selection, SubsetScore, Validation
+from sqlfs.search.history import Generation
+
+# The results are written out, so that what is drawn can be compared with known figures.
+COMMON = {
+    "run_id": 3,
+    "origin": Origin("/home/ann/private/bank.duckdb", "this database", '"clients"'),
+    "target": "risk",
+    "seed": 7,
+    "version": "1.2.3",
+    "started_at": datetime(2025, 3, 4, 5, 6),
+    "seconds": 1.5,
+    "rows": 1000,
+    "stopped": "finished",
+    "warnings": [],
+}
+
+
+@pytest.fixture
+def selection():
+    return Selection(
+        **COMMON,
+        method="ga",
+        options={"exclude": ["id", "zip"], "screen": True},
+        columns=(
+            Feature("id", "numeric", "skipped", "excluded"),
+            Feature("age", "numeric", "dropped", "no more than chance"),
+            Feature("debt", "numeric", "selected", "worth 50 rows", rows_lost=50),
+            Feature("income", "numeric", "selected", "worth 90 rows", rows_lost=90),
+        ),
+        inconsistent_rows=120,
+        inconsistency_rate=0.12,
+        baseline_rate=0.11,
+        proven_minimal=True,
+        lower_bound=2,
+        proof="No one column will do.",
+        generations=(
+            Generation(0, "core", -60.0, -20.0, 2, 32),
+            Generation(1, "core", -66.0, -40.0, 2, 64),
+            Generation(2, "smallest", 2.5, 3.5, 2, 96),
+        ),
+        best_subsets=(
+            SubsetScore(0, [], 300, 0.3),
+            SubsetScore(1, ["income"], 170, 0.17),
+            SubsetScore(2, ["debt", "income"], 120, 0.12),
+        ),
+    )
+
+
+@pytest.fixture
+def ranking():
+    def ranked(name, status, merit, score, error, chance, rank):
+        return Feature(
+            name, "numeric", status, "why", None, None, merit, score, error, chance, rank
+        )
+
+    return Ranking(
+        **COMMON,
+        method="merit",
+        options={},
+        sampled_rows=400,
+        columns=(
+            ranked("income", "selected", 80.0, 0.5, 0.125, 0.2, 1),
+            ranked("age", "dropped", 95.0, -0.25, 0.0625, 0.1, 2),
+            Feature("id", "numeric", "skipped", "an identifier"),
+        ),
+    )
+
+
+@pytest.fixture
+def raw_ranking(ranking):
+    unscored = {"score": None, "standard_error": None, "chance_score": None}
+    return replace(ranking, columns=tuple(replace(each, **unscored) for each in ranking.columns))
+
+
+@pytest.fixture
+def named(ranking):
+    """Makes a ranking whose columns have the given names and are all selected."""
+
+    def make(names):
+        columns = (replace(ranking.columns[0], name=n, rank=i) for i, n in enumerate(names, 1))
+        return replace(ranking, columns=tuple(columns))
+
+    return make
+
+
+@pytest.fixture
+def sweep():
+    both = ["age", "income"]
+    return Validation(
+        **COMMON,
+        method="merit",
+        options={"top": [2, 1]},
+        sampled_rows=1000,
+        fold_scores=(
+            Fold(1, "all", 0.8, 9, [*both, "debt"], None, None),
+            Fold(1, "top 2", 0.7, 5, both, 0.5, 0.4),
+            Fold(1, "top 1", 0.9, 3, ["income"], 0.03, 0.02),
+            Fold(1, "majority", 0.6, 1, [], 0.01, 0.01),
+            Fold(2, "all", 0.7, 11, [*both, "debt"], None, None),
+            Fold(2, "top 2", 0.7, 5, ["debt", "income"], 0.5, 0.4),
+            Fold(2, "top 1", 0.8, 3, ["income"], 0.03, 0.02),
+            Fold(2, "majority", 0.6, 1, [], 0.01, 0.01),
+        ),
+    )
