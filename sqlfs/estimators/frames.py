@@ -24,7 +24,7 @@ def read_features(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
     With `reset`, as in `fit`, this sets the estimator's `n_features_in_` and `feature_names_in_`;
     without, it checks X against them. Columns of Python objects get the dtype of their contents.
     """
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(_read_array(estimator, X))
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(read_array(estimator, X))
     if 0 in frame.shape:
         raise DataError(f"X has the shape {frame.shape}. Pass at least one row and one column.")
     validate_data(estimator, X, reset=reset, skip_check_array=True)
@@ -91,7 +91,7 @@ def _is_position(value: Any, count: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and 0 <= int(value) < count
 
 
-def _read_array(estimator: Any, X: Any) -> Any:
+def read_array(estimator: Any, X: Any) -> Any:
     # One text in a list of rows would make NumPy turn every number into text.
     dtype = object if isinstance(X, list | tuple) else None
     return check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator, input_name="X")
