@@ -1,6 +1,9 @@
 import os
 from pathlib import Path
 
+import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -29,3 +32,32 @@ def data():
 def engine():
     with open_memory() as opened:
         yield opened
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def clients(rng):
+    """A small table in which `risk` follows from `income` and `owner`."""
+    rows = 300
+    frame = pd.DataFrame(
+        {
+            "client_id": range(rows),
+            "income": rng.choice(["low", "mid", "high"], rows),
+            "owner": rng.choice([True, False], rows),
+            "branch": rng.integers(0, 4, rows),
+        }
+    )
+    return frame.assign(risk=np.where((frame.income == "low") | ~frame.owner, "high", "low"))
+
+
+@pytest.fixture
+def bank(tmp_path, clients):
+    """A database that holds `clients`."""
+    path = tmp_path / "bank.duckdb"
+    with duckdb.connect(path) as connection:
+        connection.from_df(clients).create("clients")
+    return path

@@ -1,8 +1,8 @@
--- Tests whether a subset tells more about the class than a part of it does. Each group of the
--- part (a stratum) is a table of the subset's groups by the classes.
+-- Tests whether some columns tell about the class, given others. Each group of the given columns
+-- (a stratum) is a table of the tested columns' groups by the classes.
 -- The mean and variance of Pearson's statistic are Haldane's, exact for fixed margins: they hold
 -- in sparse tables, where the degrees of freedom mislead.
--- Placeholders: masked; keys (the subset's, by name); strata (the part's, by name);
+-- Placeholders: masked; keys (the tested columns', by name); strata (the given ones', by name);
 -- same_stratum (a join condition between a and b).
 -- Output: subset, pearson, mean, variance, g (the likelihood ratio statistic), freedom.
 with cells as (

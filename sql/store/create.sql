@@ -1,7 +1,8 @@
 -- The results tables. The view names no catalog, so it survives a renaming of the file.
 -- Placeholders: schema (with its catalog).
 create table if not exists $schema.sqlfs_format (
-    version integer not null
+    version integer not null,
+    last_run_id integer not null
 );
 
 create table if not exists $schema.sqlfs_runs (

@@ -1,9 +1,10 @@
 """Puts what a search found into plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from sqlfs.api.leaks import leak_warnings
 from sqlfs.measures.inconsistency import Inconsistency
-from sqlfs.measures.leaks import leaks_by_missing, leaks_by_value
+from sqlfs.measures.leaks import leaks_by_value
 from sqlfs.options import CountOptions, SearchOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.discretize import Cuts
@@ -14,8 +15,6 @@ from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
 from sqlfs.search.selection import Outcome
 from sqlfs.search.tradeoff import best_by_size, known_losses
 
-_MOST_NAMED = 10
-
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
@@ -23,18 +22,6 @@ def plural(count: int, noun: str) -> str:
 
 def _more_inconsistent(rows: int) -> str:
     return f"{plural(rows, 'more row')} {'is' if rows == 1 else 'are'} inconsistent"
-
-
-def leak_warnings(names: Iterable[str], how: str) -> list[str]:
-    quoted = [repr(name) for name in names]
-    if not quoted:
-        return []
-    more = f" and {len(quoted) - _MOST_NAMED} more" if len(quoted) > _MOST_NAMED else ""
-    return [
-        f"{', '.join(quoted[:_MOST_NAMED])}{more} {'gives' if len(quoted) == 1 else 'each give'} "
-        f"the class away {how}. A column that is only known once the class is, is a leak: "
-        "leave it out with --exclude."
-    ]
 
 
 class Explanation:
@@ -83,13 +70,13 @@ class Explanation:
             return None
         held = len(screening.held | self._dataset.kept)
         whose = "kept" if not screening.held else "core and kept" if self._dataset.kept else "core"
-        holding = f" that hold the {plural(held, f'{whose} column')}" if held else ""
+        holding = f", holding the {plural(held, f'{whose} column')}" if held else ""
         rise = self._search.allowed_rise
-        reach = f"comes within {100 * rise:g}% of the rows of" if rise else "reaches"
+        reach = f"comes within the tolerance ({100 * rise:g}%) of" if rise else "reaches"
         return (
-            f"Of the subsets of the {plural(len(screening.candidates), 'candidate column')} "
-            f"(bins: {self._counting.discretize}){holding}, none with fewer than "
-            f"{plural(outcome.lower_bound, 'column')} {reach} the baseline."
+            f"No subset of fewer than {plural(outcome.lower_bound, 'column')} {reach} the "
+            f"baseline, among the {plural(len(screening.candidates), 'candidate column')} "
+            f"(bins: {self._counting.discretize}){holding}."
         )
 
     def warnings(self) -> list[str]:
@@ -98,13 +85,8 @@ class Explanation:
         count = outcome.count
         if not suspects <= count.encoded.features:
             count = Inconsistency(self._encoded, self._weights, Progress())
-        by_missing = leaks_by_missing(self._dataset)
-        by_value = [self._names[feature] for feature in leaks_by_value(count, suspects)]
-        return [
-            *leak_warnings((name for name in by_value if name not in by_missing), "on its own"),
-            *leak_warnings(by_missing, "by being missing (NULL) or not"),
-            *self._doubts(),
-        ]
+        by_value = (self._names[feature] for feature in leaks_by_value(count, suspects))
+        return [*leak_warnings(self._dataset, by_value), *self._doubts()]
 
     def _doubts(self) -> Iterator[str]:
         outcome, count = self._outcome, self._outcome.count

@@ -8,7 +8,8 @@ from typing import Any, Unpack
 from sqlfs.api.settings import FileSettings, check_settings, read_options
 from sqlfs.api.sources import as_path, connect, holds_tables, read_data_file
 from sqlfs.engines.duckdb_engine import DuckDBEngine
-from sqlfs.engines.duckdb_sources import stored_tables
+from sqlfs.engines.duckdb_files import open_memory
+from sqlfs.engines.duckdb_sources import open_frame, stored_tables
 from sqlfs.errors import OptionError
 from sqlfs.store import OWN_NAMES
 
@@ -44,16 +45,20 @@ def load(
     destination = as_path(database)
     is_new = destination is not None and not destination.exists()
     try:
-        with connect(database, write=True, create=True) as engine:
+        with connect(database, write=True, create=True) as engine, open_memory() as apart:
             require_free_name(engine, name, "--table", replace=replace, as_view=False)
-            source = read_data_file(engine, path, options, target)
+            # Readers try statements that may fail, which would abort the user's transaction.
+            source = read_data_file(engine if destination else apart, path, options, target)
+            read = source.table
+            if not destination:
+                read = open_frame(engine, apart.connection.sql(f"select * from {read.relation}"))
             create = f"create {'or replace ' if replace else ''}table {engine.quote(name)}"
-            [(rows,)] = engine.rows(f"{create} as select * from {source.table.relation}")
+            [(rows,)] = engine.rows(f"{create} as select * from {read.relation}")
     except BaseException:
         if destination and is_new:
             destination.unlink(missing_ok=True)
         raise
-    types = {column.name: column.sql_type for column in source.table.columns}
+    types = {column.name: column.sql_type for column in read.columns}
     return Loaded(name, rows, types, source.warnings)
 
 

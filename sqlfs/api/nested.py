@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlfs.api.rank import rank_features
-from sqlfs.api.select import encode_dataset, run_search
+from sqlfs.api.select import run_search
 from sqlfs.measures.merit import measure_merit
 from sqlfs.options import ColumnOptions, CountOptions, MeritOptions, SearchOptions
-from sqlfs.preparation.dataset import Dataset, prepare
+from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
 from sqlfs.preparation.profile import NUMERIC
 from sqlfs.progress import INTERRUPTED, Progress
 from sqlfs.results.features import SELECTED

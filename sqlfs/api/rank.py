@@ -3,17 +3,18 @@
 from statistics import fmean
 from typing import Any, Unpack
 
-from sqlfs.api.explain import leak_warnings
+from sqlfs.api.leaks import examine_suspects
 from sqlfs.api.select import require_room_for_kept
 from sqlfs.api.session import open_session
 from sqlfs.api.settings import Names, Settings, column_options
-from sqlfs.measures.leaks import leaks_by_missing
 from sqlfs.measures.merit import Merits, measure_merit
 from sqlfs.options import MeritOptions, require_time_limit
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import FINISHED
 from sqlfs.results import Feature, Ranking
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
+
+_SUSPECTS = 3
 
 
 def rank(
@@ -94,7 +95,7 @@ def rank_features(dataset: Dataset, merits: Merits, top: int | None) -> list[Fea
 
 
 def _warnings(dataset: Dataset, merits: Merits, ranked: list[Feature]) -> list[str]:
-    warnings = leak_warnings(leaks_by_missing(dataset), "by being missing (NULL) or not")
+    warnings = examine_suspects(dataset, [feature.name for feature in ranked[:_SUSPECTS]])
     looked = f"{merits.seekers:,} of the {dataset.rows.count:,} rows looked for neighbours"
     if merits.stopped:
         warnings.append(f"The run stopped early ({merits.stopped}): {looked}.")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from sqlfs.api.load import default_table_name
-from sqlfs.api.select import encode_dataset
 from sqlfs.api.session import Session, open_session
 from sqlfs.api.settings import Names, Settings, column_options, names
 from sqlfs.engines.duckdb_sources import as_subquery
@@ -13,7 +12,7 @@ from sqlfs.errors import EngineError, OptionError
 from sqlfs.measures.inconsistency import Inconsistency, Weights
 from sqlfs.measures.standalone import standalone_query
 from sqlfs.options import CountOptions
-from sqlfs.preparation.dataset import Dataset, prepare
+from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
 from sqlfs.preparation.discretize import Cuts
 from sqlfs.results import Score
 

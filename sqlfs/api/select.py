@@ -8,10 +8,8 @@ from sqlfs.api.settings import Names, Settings, column_options
 from sqlfs.errors import OptionError
 from sqlfs.measures.inconsistency import Weights
 from sqlfs.options import ColumnOptions, CountOptions, SearchOptions
-from sqlfs.preparation.coding import code_columns
-from sqlfs.preparation.dataset import Dataset, prepare
-from sqlfs.preparation.discretize import Cuts, find_cuts
-from sqlfs.preparation.encoded import Encoded, encode
+from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
+from sqlfs.preparation.encoded import Encoded
 from sqlfs.progress import Progress
 from sqlfs.results import Selection
 from sqlfs.search.selection import Outcome, Selector
@@ -79,15 +77,6 @@ def require_room_for_kept(columns: ColumnOptions, option: str, most: int | None)
             f"--keep names {len(columns.keep)} columns, but {option} allows {most}. "
             f"Raise {option} or keep fewer."
         )
-
-
-def encode_dataset(
-    dataset: Dataset, counting: CountOptions, progress: Progress
-) -> tuple[Cuts, Encoded]:
-    progress.report("Binning numbers", 0.15)
-    cuts = find_cuts(dataset.rows, dataset.usable, counting, dataset.width)
-    progress.report("Encoding", 0.25)
-    return cuts, encode(dataset.rows, code_columns(dataset.rows, dataset.usable, cuts))
 
 
 def run_search(

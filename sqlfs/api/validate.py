@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from sqlfs.api.explain import leak_warnings
+from sqlfs.api.leaks import examine_suspects
 from sqlfs.api.nested import NestedSelection
 from sqlfs.api.select import require_room_for_kept
 from sqlfs.api.session import open_session
 from sqlfs.api.settings import Names, Settings, column_options, names
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.errors import OptionError
-from sqlfs.measures.leaks import leaks_by_missing
 from sqlfs.options import (
     METHODS,
     ColumnOptions,
@@ -27,7 +26,7 @@ from sqlfs.preparation.roles import given_features, require_usable
 from sqlfs.progress import FINISHED
 from sqlfs.results import Validation
 from sqlfs.validation.classifiers import c45, scikit_learner
-from sqlfs.validation.folds import cross_validate
+from sqlfs.validation.folds import ALL, Fold, cross_validate
 from sqlfs.validation.splits import SplitRows, split_rows
 
 MOST_ROWS = 20_000
@@ -116,7 +115,7 @@ def validate(
             method=method,
             seed=int(seed),
             stopped=FINISHED,
-            warnings=session.warnings(dataset) + _warnings(dataset, rows, max_rows, method),
+            warnings=session.warnings(dataset) + _warnings(dataset, rows, folds, max_rows, method),
             sampled_rows=len(rows.labels),
             fold_scores=folds,
             **session.facts(dataset, columns, *used, own),
@@ -176,8 +175,12 @@ def _all_columns(dataset: Dataset, given: Sequence[Column]) -> list[Profile]:
     ]
 
 
-def _warnings(dataset: Dataset, rows: SplitRows, max_rows: int, method: str) -> list[str]:
-    warnings = leak_warnings(leaks_by_missing(dataset), "by being missing (NULL) or not")
+def _warnings(
+    dataset: Dataset, rows: SplitRows, folds: Sequence[Fold], max_rows: int, method: str
+) -> list[str]:
+    warnings = examine_suspects(
+        dataset, {name for fold in folds if fold.variant != ALL for name in fold.columns}
+    )
     all_rows, used = dataset.rows.count, len(rows.labels)
     if all_rows > max_rows:
         warnings.append(

@@ -15,7 +15,6 @@ _CONFIG = {
     # Without this, DuckDB 1.x cannot open a file that 2.x created.
     "storage_compatibility_version": "v1.4.0",
 }
-_WITHOUT_WRITING = "To use it as a source, pass --results FILE.duckdb or --no-save."
 
 
 def is_database(path: Path) -> bool:
@@ -47,7 +46,10 @@ def open_database(path: Path, *, write: bool, create: bool = False) -> DuckDBEng
     if path.exists() and not is_database(path):
         raise SourceError(f"{path} is not a DuckDB database. Name a file that DuckDB wrote.")
     if write and path.exists() and not os.access(path, os.W_OK):
-        raise SourceError(f"{path} is read-only. {_WITHOUT_WRITING}")
+        raise SourceError(
+            f"{path} is read-only. Make it writable or, to only read rows from it, "
+            "pass --results FILE.duckdb or --no-save."
+        )
     try:
         # An absolute path cannot be taken for a prefix such as "md:" or ":memory:".
         return _connect(str(path.absolute()), read_only=not write)
@@ -71,7 +73,9 @@ def _connect(database: str, *, read_only: bool) -> DuckDBEngine:
     engine = DuckDBEngine(connection)
     engine.cleanup.enter_context(spill)
     engine.cleanup.callback(connection.close)
-    engine.rows("set enable_progress_bar = false")
+    # Setting it at all fails in a notebook without ipywidgets, where it is off already.
+    if engine.rows("select current_setting('enable_progress_bar')") == [(True,)]:
+        engine.rows("set enable_progress_bar = false")
     return engine
 
 

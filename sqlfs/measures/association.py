@@ -28,12 +28,11 @@ class Association:
         for batch in batches(self.encoded, [tested | given for tested, given in new]):
             self._progress.check_time()
             asked = new[batch.first : batch.first + len(batch.subsets)]
+            tested, given = zip(*asked, strict=True)
+            keyed = batch.keyed(keys=tested, strata=given)
+            alike = [f"a.{name} = b.{name}" for name in keyed["strata"].split(", ")]
             statement = engine.sql(
-                "measures/association",
-                masked=batch.masked([given for _, given in asked]),
-                keys=batch.names("k"),
-                strata=batch.names("s"),
-                same_stratum=balanced([f"a.s{word} = b.s{word}" for word in batch.words], "and"),
+                "measures/association", **keyed, same_stratum=balanced(alike, "and")
             )
             answers = {
                 place: _surprise(*statistics) for place, *statistics in engine.rows(statement)

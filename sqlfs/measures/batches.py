@@ -21,39 +21,38 @@ class Batch:
     subsets: Sequence[Subset]
     union: Subset
 
-    @property
-    def words(self) -> list[int]:
-        return sorted(self.encoded.masks(self.union))
+    def keyed(self, **keys: Sequence[Subset]) -> dict[str, str]:
+        """Placeholders for a query: `masked`, and each keyword with the names of its key columns.
 
-    def names(self, prefix: str) -> str:
-        return comma_list(f"{prefix}{word}" for word in self.words)
-
-    def masked(self, parts: Sequence[Subset] | None = None) -> str:
-        """SQL for the rows keyed by each subset (k0, ...) and by a part of it (s0, ...)."""
-        keyed = {"k": self.subsets} | ({} if parts is None else {"s": parts})
-        words, masks = self.words, self.encoded.masks
-        rows = [
-            [place, *(mask.get(word, 0) for mask in map(masks, each) for word in words)]
-            for place, each in enumerate(zip(*keyed.values(), strict=True), self.first)
-        ]
-        return self.encoded.engine.sql(
+        A keyword's value has a part of each subset, to be grouped by.
+        """
+        encoded = self.encoded
+        words = {key: sorted(encoded.masks(Subset().union(*parts))) for key, parts in keys.items()}
+        rows = [[place] for place, _ in enumerate(self.subsets, self.first)]
+        for key, parts in keys.items():
+            for row, masks in zip(rows, map(encoded.masks, parts), strict=True):
+                row += [masks.get(word, 0) for word in words[key]]
+        columns = [(word, f"{key}{word}") for key in keys for word in words[key]]
+        masked = encoded.engine.sql(
             "measures/masked",
-            source=self._source(),
+            source=self._source({word for word, _ in columns}),
             masks=values_list(rows),
-            mask_names=comma_list(self.names(f"mask_{prefix}") for prefix in keyed),
-            keys=comma_list(f"w{w} & mask_{p}{w} as {p}{w}" for p in keyed for w in words),
+            mask_names=comma_list(f"{name}_mask" for _, name in columns),
+            keys=comma_list(f"w{word} & {name}_mask as {name}" for word, name in columns),
         )
+        names = {key: comma_list(f"{key}{word}" for word in words[key]) for key in keys}
+        return {"masked": masked, **names}
 
-    def _source(self) -> str:
+    def _source(self, words: set[int]) -> str:
         encoded = self.encoded
         if len(self.subsets) == 1 or not _merges(encoded, self.union):
             return encoded.table
-        keys = encoded.keys(self.union)
+        masks = encoded.masks(self.union)
         merged = encoded.engine.sql(
             "measures/merged",
             table=encoded.table,
-            masked_words=comma_list(f"{key} as w{word}" for word, key in keys.items()),
-            words=self.names("w"),
+            masked_words=comma_list(f"w{w} & {masks.get(w, 0)} as w{w}" for w in sorted(words)),
+            words=comma_list(f"w{word}" for word in sorted(words)),
         )
         return f"({merged})"
 

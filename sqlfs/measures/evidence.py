@@ -37,7 +37,7 @@ class Evidence:
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self._known]
         for batch in batches(self.encoded, new):
             self._progress.check_time()
-            statement = engine.sql("measures/tallies", masked=batch.masked(), keys=batch.names("k"))
+            statement = engine.sql("measures/tallies", **batch.keyed(keys=batch.subsets))
             scores = self._score(engine.arrays(statement))[batch.first :]
             self._known |= zip(batch.subsets, scores.tolist(), strict=True)
         return [self._known[subset] for subset in subsets]

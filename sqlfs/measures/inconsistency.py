@@ -77,8 +77,7 @@ class Inconsistency:
             self._progress.check_time()
             statement = encoded.engine.sql(
                 query,
-                masked=batch.masked(),
-                keys=batch.names("k"),
+                **batch.keyed(keys=batch.subsets),
                 weight=weight,
                 total=self.weights.total(encoded.class_counts),
             )

@@ -6,11 +6,15 @@ from functools import cached_property
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Table
-from sqlfs.options import ColumnOptions
+from sqlfs.options import ColumnOptions, CountOptions
+from sqlfs.preparation.coding import code_columns
+from sqlfs.preparation.discretize import Cuts, find_cuts
+from sqlfs.preparation.encoded import Encoded, encode
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import Profile, profile_columns
 from sqlfs.preparation.roles import Roles, assign_roles, given_features
 from sqlfs.preparation.target import label_rows
+from sqlfs.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,12 @@ def prepare(
         roles = replace(roles, features=features, keep=frozenset(features))
     rows = label_rows(engine, table.relation, roles, options.target_bins)
     return Dataset(roles, rows, tuple(profile_columns(rows, roles)), len(table.columns))
+
+
+def encode_dataset(
+    dataset: Dataset, counting: CountOptions, progress: Progress
+) -> tuple[Cuts, Encoded]:
+    progress.report("Binning numbers", 0.15)
+    cuts = find_cuts(dataset.rows, dataset.usable, counting, dataset.width)
+    progress.report("Encoding", 0.25)
+    return cuts, encode(dataset.rows, code_columns(dataset.rows, dataset.usable, cuts))

@@ -17,6 +17,9 @@ COUNTED_VALUES = 2048
 
 _MISSING_MARKS = "('', '?', '-', 'na', 'n/a', 'nan', 'null', 'none')"
 _FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
+_RANGE = ["count({0})", "min({0})", "max({0})"]
+_FINITE_RANGE = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
+_INFINITIES = {-math.inf, math.inf}
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 
@@ -88,21 +91,20 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
 
 
 def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    integers = [each for each in profiles if each.is_integer]
-    reals = [each for each in profiles if each.kind == NUMERIC and not each.is_integer]
-    others = [each for each in profiles if each.kind == NOMINAL and not each.is_integer]
-    finite_range = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
-    answers = [
-        *rows.aggregate([p.value(rows) for p in integers], ["count({0})", "min({0})", "max({0})"]),
-        *rows.aggregate([p.as_double(rows) for p in reals], finite_range),
-        *rows.aggregate([p.value(rows) for p in others], ["count({0})", "0", "0"]),
-    ]
-    return [
-        replace(profile, missing=rows.count - present, low=low or 0, high=high or 0)
-        if not profile.is_integer
-        else replace(profile, missing=rows.count - present, low=int(low or 0), high=int(high or 0))
-        for profile, (present, low, high) in zip(integers + reals + others, answers, strict=True)
-    ]
+    numbers = [each for each in profiles if each.is_integer or each.kind == NUMERIC]
+    others = [each for each in profiles if not (each.is_integer or each.kind == NUMERIC)]
+    values = [_countable(rows, each) for each in numbers]
+    answers = rows.aggregate(values, _RANGE)
+    infinite = [at for at, (_, low, high) in enumerate(answers) if {low, high} & _INFINITIES]
+    finite = rows.aggregate([values[at] for at in infinite], _FINITE_RANGE)
+    for at, answer in zip(infinite, finite, strict=True):
+        answers[at] = answer
+    answers += rows.aggregate([each.value(rows) for each in others], ["count({0})", "0", "0"])
+    measured = []
+    for profile, (present, *ends) in zip(numbers + others, answers, strict=True):
+        low, high = (int(end or 0) if profile.is_integer else end or 0.0 for end in ends)
+        measured.append(replace(profile, missing=rows.count - present, low=low, high=high))
+    return measured
 
 
 def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:

@@ -75,13 +75,14 @@ class Validation(Result):
     def verdict(self) -> str:
         selected = self.selected
         points = 100 * (selected.accuracy - self.all.accuracy)
+        subject = f"The {selected.name}" if self.sweep[1:] else "The selection"
         if not points:
-            return "The selection predicts exactly as well as all columns."
+            return f"{subject} predicts exactly as well as all columns."
         # F uses all ten differences and t only the first, so F is the steadier judge.
         p = selected.p_value if selected.f_p_value is None else selected.f_p_value
         judged = "more than" if p is not None and p < _SIGNIFICANT else "no more than"
         return (
-            f"The selection is {abs(points):.1f} points {'above' if points > 0 else 'below'} "
+            f"{subject} is {abs(points):.1f} points {'above' if points > 0 else 'below'} "
             f"all columns, which is {judged} chance would explain."
         )
 

@@ -23,7 +23,9 @@ _ROOMY_CORE_GROUPS = 8
 _GENETIC_VISITS = 2_000_000
 _MOST_EVALUATIONS = 600
 _PATIENCE = 4
-_LEADS = 32
+_NOTABLE = -math.log(0.02)
+_LEAD_VISITS = 120_000
+_MOST_LEADS = 32
 _LEADS_ON_ALL_ROWS = 4
 _ROUNDS = 8
 _ROUNDS_ON_ALL_ROWS = 3
@@ -75,7 +77,8 @@ class CoreSearch:
         all_leads: list[int] = []
         for _ in range(_ROUNDS):
             surprises = test.of_each(self._features, self.core)
-            leads = strongest(surprises)[:_LEADS]
+            wanted = max(_LEAD_VISITS // self.sample.stored, len(strongest(surprises, _NOTABLE)))
+            leads = strongest(surprises)[: min(wanted, _MOST_LEADS)]
             all_leads += leads
             if self._improve(self.sample, leads, wide_moves=True):
                 continue
@@ -93,11 +96,12 @@ class CoreSearch:
         visits = min(_SCAN_VISITS + _SCAN_VISITS_PER_CELL * cells, _MOST_SCAN_VISITS)
         # A core with many groups leaves less to find, and less room to find it in.
         visits //= 8 if self.sample.groups(self.core) > _ROOMY_CORE_GROUPS else 1
-        blocks = find_interactions(test, pool, self.core, visits, self._rng)
-        if not blocks and encoded.stored > 2 * _SMALL_SAMPLE_ROWS:
+        blocks = []
+        if encoded.stored > 2 * _SMALL_SAMPLE_ROWS:
             with encoded.sample(_SMALL_SAMPLE_ROWS, self._seed + 1) as few:
                 on_few = Association(few, self.progress)
                 blocks = find_interactions(on_few, pool, self.core, visits, self._rng)
+        blocks = blocks or find_interactions(test, pool, self.core, visits, self._rng)
         self.interacting = self.interacting.union(*blocks)
         return blocks
 

@@ -2,7 +2,7 @@
 
 FORMAT_VERSION = 1
 OWNER_MARK = "sqlfs: "
-"""Each of our tables has a comment that starts so. A table without it is the user's."""
+"""Each of our tables has a comment that starts so."""
 
 _RUN = {"run_id": "The run, as in sqlfs_runs"}
 _INCONSISTENCY = {
@@ -26,7 +26,13 @@ _FEATURE = {
 }
 
 TABLES: dict[str, tuple[str, dict[str, str]]] = {
-    "sqlfs_format": ("the format of the results tables", {"version": "The format's version"}),
+    "sqlfs_format": (
+        "the format of the results tables",
+        {
+            "version": "The format's version",
+            "last_run_id": "The highest number that a run ever had",
+        },
+    ),
     "sqlfs_runs": (
         "one row for each run",
         {
@@ -89,3 +95,8 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
 }
 VIEWS = {"sqlfs_latest": ("the columns of the newest select or rank run", _FEATURE)}
 OWN_NAMES = (*TABLES, *VIEWS)
+
+
+def is_ours(name: str, comment: str | None, columns: list[str]) -> bool:
+    """An export of the database drops the comments; then exactly our columns must do."""
+    return (comment or "").startswith(OWNER_MARK) or columns == list((TABLES | VIEWS)[name][1])

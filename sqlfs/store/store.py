@@ -9,7 +9,7 @@ from sqlfs.errors import StoreError
 from sqlfs.preparation.labelled import chunks
 from sqlfs.results import Result
 from sqlfs.store.records import Record, from_records, to_records
-from sqlfs.store.schema import FORMAT_VERSION, OWN_NAMES, OWNER_MARK, TABLES, VIEWS
+from sqlfs.store.schema import FORMAT_VERSION, OWN_NAMES, OWNER_MARK, TABLES, VIEWS, is_ours
 
 _ROWS_PER_INSERT = 500
 
@@ -21,13 +21,9 @@ class Store:
         [(catalog,)] = engine.rows("select current_database()")
         self._schema = f"{engine.quote(catalog)}.main"
         listed = comma_list(map(engine.literal, OWN_NAMES))
-        comments: dict[str, str | None] = dict(
-            engine.rows(engine.sql("store/existing", names=listed))
-        )
-        self._ours = {
-            name for name, text in comments.items() if (text or "").startswith(OWNER_MARK)
-        }
-        self._theirs = sorted(comments.keys() - self._ours)
+        existing = engine.rows(engine.sql("store/existing", names=listed))
+        self._ours = {each[0] for each in existing if is_ours(*each)}
+        self._theirs = sorted({each[0] for each in existing} - self._ours)
         if "sqlfs_format" in self._ours:
             [(version,)] = engine.rows(f"select max(version) from {self._schema}.sqlfs_format")
             if (version or 0) > FORMAT_VERSION:
@@ -50,11 +46,11 @@ class Store:
         with self.engine.transaction():
             if len(self._ours) < len(OWN_NAMES):
                 self._create()
-            highest = f"select coalesce(max(run_id), 0) from {self._schema}.sqlfs_runs"
-            run_id: int = self.engine.rows(highest)[0][0] + 1
+            self.engine.rows(self.engine.sql("store/next_run", schema=self._schema))
+            [(run_id,)] = self.engine.rows(f"select last_run_id from {self._schema}.sqlfs_format")
             for table, records in to_records(result, run_id).items():
                 self._insert(table, records)
-        return run_id
+        return int(run_id)
 
     def summaries(self) -> list[Record]:
         if "sqlfs_runs" not in self._ours:
@@ -110,7 +106,7 @@ class Store:
                 ]
         self.engine.rows(";\n".join(statements))
         if "sqlfs_format" not in self._ours:
-            self._insert("sqlfs_format", [{"version": FORMAT_VERSION}])
+            self._insert("sqlfs_format", [{"version": FORMAT_VERSION, "last_run_id": 0}])
 
     def _insert(self, table: str, records: Sequence[Record]) -> None:
         columns = list(TABLES[table][1])

@@ -1,0 +1,4 @@
+-- Takes the next run number. That of a deleted run is not given out again.
+-- Placeholders: schema.
+update $schema.sqlfs_format
+set last_run_id = 1 + greatest(last_run_id, (select max(run_id) from $schema.sqlfs_runs))

@@ -1,0 +1,189 @@
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import sqlfs
+
+ANSWER = ["income", "owner"]
+
+
+def objects(connection):
+    return connection.sql(
+        "select table_name from information_schema.tables order by all"
+    ).fetchall()
+
+
+def settings(connection):
+    return connection.sql("select name, value from duckdb_settings() order by all").fetchall()
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda frame: frame,
+        lambda frame: frame.convert_dtypes(),
+        lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+        lambda frame: frame.astype({"income": "category", "risk": "category", "owner": object}),
+        lambda frame: frame.assign(
+            branch=pd.cut(frame.branch, 2), owner=frame.owner.astype("Sparse")
+        ),
+        pl.from_pandas,
+        pa.Table.from_pandas,
+        lambda frame: pa.Table.from_pandas(frame).to_reader(),
+        duckdb.from_df,
+        lambda frame: duckdb.connect().from_df(frame).filter("client_id >= 0"),
+    ],
+)
+def test_any_frame_gives_the_same_selection(clients, convert):
+    result = sqlfs.select(convert(clients), "risk")
+    assert (result.selected, result.rows, result.run_id) == (ANSWER, 300, None)
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.from_pandas, pa.Table.from_pandas])
+def test_a_frame_keeps_names_that_differ_only_in_case(clients, convert):
+    frame = clients.rename(columns={"branch": "Owner"}).iloc[:, ::-1]
+    result = sqlfs.select(convert(frame), "risk")
+    assert [each.name for each in result.columns] == ["Owner", "owner", "income", "client_id"]
+    assert result.selected == ["owner", "income"]
+
+
+def test_a_late_surprise_in_an_object_column_is_not_lost():
+    frame = pd.DataFrame({"x": pd.Series([1] * 5001 + [1.4, "a"], dtype=object)})
+    assert sqlfs.score(frame.assign(y=[0] * 5001 + [1, 1]), "y", "x").inconsistent_rows == 0
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        'say "hi"',
+        "a;b --",
+        "$table",
+        "${x}",
+        "[1]",
+        "select",
+        "rowid",
+        "label",
+        "v0",
+        "{0}",
+        "it's",
+        "a\nb",
+    ],
+)
+def test_any_name_works_as_column_target_and_table(tmp_path, clients, name):
+    quoted = '"' + name.replace('"', '""') + '"'
+    path = tmp_path / "sqlfs.duckdb"
+    with duckdb.connect(path) as connection:
+        connection.execute(
+            f"create table {quoted} as select * rename (income as {quoted}) from clients"
+        )
+    assert sqlfs.select(path, "risk", table=name).selected == [name, "owner"]
+    assert sqlfs.show(path).selected == [name, "owner"]
+    assert sqlfs.rank(path, name, top=1).target == name
+    assert sqlfs.validate(path, "risk", features=[name, "owner"]).selected.accuracy == 1
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["from clients;", "from clients -- all; of them", "select *, ';é' as e from clients ; -- end"],
+)
+def test_a_query_may_end_as_people_end_them(bank, query):
+    assert sqlfs.select(bank, "risk", query=query).selected == ANSWER
+
+
+def test_a_query_that_differs_each_time_is_run_once(bank):
+    result = sqlfs.select(bank, "risk", query="from clients where random() < 0.8")
+    assert (result.selected, result.inconsistent_rows) == (ANSWER, 0)
+
+
+ODD = """set integer_division = true; set default_order = 'desc'; set default_collation = 'nocase';
+    set default_null_order = 'nulls_first'; set preserve_insertion_order = false;
+    set memory_limit = '777MB'; create schema elsewhere; use elsewhere"""
+
+
+def test_an_odd_connection_changes_no_result_and_is_left_as_it_was(rng):
+    frame = pd.DataFrame(
+        {"case": rng.choice(["a", "A", None], 900), "x": rng.integers(0, 500, 900)}
+    )
+    frame["many"] = [f"{'kK'[n % 2]}{n // 2}" for n in rng.integers(0, 300, 900)]
+    frame["y"] = pd.Series((frame.case == "a") ^ (frame.x > 200)).map({True: "p", False: "P"})
+    with duckdb.connect() as connection:
+        connection.execute(ODD)
+        connection.from_df(frame).create("rows")
+        before = objects(connection), settings(connection)
+        for job in (sqlfs.select, sqlfs.rank):
+            odd = job(connection, "y", threads=1, memory_limit="500MB")
+            pd.testing.assert_frame_equal(odd.features, job(frame, "y").features)
+        assert sqlfs.score(connection, "y", "many") == sqlfs.score(frame, "y", "many")
+        held_out = [
+            sqlfs.validate(each, "y", features="x").fold_scores for each in (connection, frame)
+        ]
+        assert held_out[0] == held_out[1]
+        assert (objects(connection), settings(connection)) == before
+
+
+@pytest.mark.parametrize("save", [None, True])
+def test_the_users_transaction_stays_theirs(bank, save):
+    with duckdb.connect(bank) as connection:
+        connection.execute("begin; delete from clients where client_id >= 200")
+        with pytest.raises(sqlfs.OptionError):
+            sqlfs.select(connection, "nothing")
+        assert sqlfs.select(connection, "risk", save=save).rows == 200
+        assert (len(objects(connection)) > 1) == bool(save)
+        connection.execute("rollback")
+        assert objects(connection) == [("clients",)]
+        assert connection.execute("select count(*) from clients").fetchone() == (300,)
+
+
+def test_a_read_only_connection_works(bank, tmp_path):
+    with duckdb.connect(bank, read_only=True) as connection:
+        assert sqlfs.select(connection, "risk", results=tmp_path / "runs.duckdb").run_id == 1
+        assert sqlfs.select(bank, "risk", save=False).selected == ANSWER
+        assert objects(connection) == [("clients",)]
+
+
+def test_a_path_that_this_program_has_open_works(bank):
+    with duckdb.connect(bank) as connection:
+        assert sqlfs.select(bank, "risk").run_id == 1
+        assert connection.execute("select count(*) from sqlfs_runs").fetchone() == (1,)
+
+
+def test_a_small_memory_limit_spills(rng):
+    query = "select " + ", ".join(f"hash(i + {n}000000) % 4 as x{n}" for n in range(1, 25))
+    query += ", (x1 + x2) % 2 as y from range(1000000) as t (i)"
+    result = sqlfs.select(duckdb.sql(query), "y", memory_limit="150MB", threads=1)
+    assert result.selected == ["x1", "x2"]
+
+
+def test_load_copies_a_file_and_replaces_only_on_request(tmp_path, clients):
+    file, database = tmp_path / "my clients.csv", tmp_path / "new.duckdb"
+    clients.to_csv(file, index=False, sep=";")
+    loaded = sqlfs.load(file, database)
+    assert (loaded.table, loaded.rows, list(loaded.columns)) == ("my clients", 300, list(clients))
+    clients[:100].to_csv(file, index=False)
+    with pytest.raises(sqlfs.OptionError, match=r"already exists.*--replace"):
+        sqlfs.load(file, database, "MY CLIENTS")
+    assert sqlfs.load(file, database, replace=True).rows == 100
+    assert sqlfs.select(database, "risk").rows == 100
+
+
+def test_a_failed_load_leaves_nothing_and_loses_nothing(tmp_path, bank):
+    ragged = tmp_path / "clients.csv"
+    ragged.write_text("a,b\n1,2\n3,4\n5,6,7\n8,9\n")
+    for database in (tmp_path / "new.duckdb", bank):
+        with pytest.raises(sqlfs.SourceError, match="4"):
+            sqlfs.load(ragged, database, replace=True)
+    assert set(tmp_path.iterdir()) == {bank, ragged}
+    assert sqlfs.score(bank, "risk", "owner").rows == 300
+
+
+def test_load_works_inside_the_users_transaction(tmp_path):
+    file = tmp_path / "late.csv"
+    file.write_text("title,,\nx,day,y\n" + "1,2020-01-31,a\n" * 30_000 + "1.5,2020-02-01,b\n")
+    with duckdb.connect() as connection:
+        connection.execute("begin; create table mine (a int)")
+        loaded = sqlfs.load(file, connection, target="y")
+        connection.execute("commit")
+        assert objects(connection) == [("late",), ("mine",)]
+    assert loaded.columns == {"x": "DOUBLE", "day": "DATE", "y": "VARCHAR"}

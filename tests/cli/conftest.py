@@ -1,0 +1,23 @@
+import logging
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from sqlfs_cli.main import main
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Runs the command line in this process."""
+
+    def run_with(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sqlfs", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exited:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=exited.value.code, out=out, err=err)
+
+    yield run_with
+    logging.getLogger("sqlfs.sql").handlers.clear()
+    logging.getLogger("sqlfs.sql").setLevel(logging.NOTSET)
