@@ -1,11 +1,13 @@
 """The merit beyond chance, and how large chance alone can make it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sqlfs.measures.merit.neighbours import Sums
+from sqlfs.measures.merit.points import TEAMS
 
 LEVEL = 0.025
 """At most this share of tables without any signal should have a column beyond chance."""
@@ -21,7 +23,7 @@ class Scores:
     threshold: NDArray[np.float64]
 
 
-def score_beyond_chance(sums: Sums) -> Scores:
+def score_beyond_chance(sums: Sums, class_counts: Sequence[int]) -> Scores:
     """Each column's share of the merit, less its share with the classes shuffled."""
     # SciPy is slow to import, and only this needs it.
     from scipy.special import stdtrit
@@ -43,5 +45,9 @@ def score_beyond_chance(sums: Sums) -> Scores:
     by_chance = error
     if shuffles > 1:
         by_chance = np.sqrt(moves[1:].var(axis=0, ddof=1).sum(axis=(0, 1)) * (1 + 1 / shuffles))
-    critical = stdtrit(teams - 1, 1 - LEVEL / sums.shape[-1])
+    # With few rows to be neighbours, one odd row can sway a score more than any shuffle showed.
+    minority = sum(class_counts) - max(class_counts)
+    if minority < TEAMS:
+        by_chance = np.maximum(by_chance, error)
+    critical = stdtrit(max(min(teams, minority) - 1, 1), 1 - LEVEL / sums.shape[-1])
     return Scores(score, error, np.maximum(critical * by_chance, _LEAST_THRESHOLD))

@@ -53,7 +53,7 @@ def measure_merit(dataset: Dataset, options: MeritOptions, progress: Progress) -
     merit = tuple((sums[0, 0].sum(axis=0) * (planned.weight / done.weight)).tolist())
     if options.raw:
         return Merits(merit, None, None, None, done.rows, stopped)
-    scores = score_beyond_chance(sums)
+    scores = score_beyond_chance(sums, points.class_counts)
     return Merits(
         merit,
         tuple(scores.score.tolist()),

@@ -41,17 +41,19 @@ def find_near_pairs(points: Points, ids: range, store: Store) -> tuple[str, str]
     block = store(_with_reaches(points, in_strips, scouted))
 
     reaches = _reaches(points)
-    scans = []
+    # Scans of like size stay side by side, since an engine runs neighbours in a union together.
+    inner, outer = [], []
     for strip in strips:
         seekers = _select(points, block, f"strip = {strip.number}", *reaches)
         later = strips[strip.number :]
         if strip.only_class is None or any(s.only_class != strip.only_class for s in later):
             inside = f"strip >= {strip.number} and {strip.unlike}"
             others = _select(points, block, inside, "strip", *reaches)
-            scans.append(_scan(points, seekers, others, mirrored=f"b.strip > {strip.number}"))
+            inner.append(_scan(points, seekers, others, mirrored=f"b.strip > {strip.number}"))
         if len(ids) < points.count:
             others = _select(points, points.table, f"not ({_among(ids)}) and {strip.unlike}")
-            scans.append(_scan(points, seekers, others, mirrored=None))
+            outer.append(_scan(points, seekers, others, mirrored=None))
+    scans = outer + inner
     # Without an order of its own, a union keeps that of its parts by running them one by one.
     return block, store(union_all(scans) + (" order by seeker asc" if len(scans) > 1 else ""))
 
