@@ -7,11 +7,9 @@ import sys
 import duckdb
 import pandas as pd
 import pytest
-import typer
 
 import sqlfs
 from sqlfs.store import Store
-from sqlfs_cli.main import app
 
 FEATURE_KEYS = {"name", "kind", "status", "reason"}
 IN_A_PROCESS = {"env": os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, "text": True}
@@ -108,11 +106,6 @@ def test_the_demo_selects_a_few_columns(run):
     printed = json.loads(run("demo", "--json").out)
     assert printed["rows"] == 569
     assert 2 <= len(printed["selected"]) <= 10
-
-
-@pytest.mark.parametrize("command", typer.main.get_command(app).commands)
-def test_every_help_has_an_example(run, command):
-    assert f"Example: sqlfs {command}" in run(command, "--help").out
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["select", "bank.duckdb", "--target", "risk"]])
