@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any, TypedDict
 
 from sqlfs.errors import OptionError, suggest
-from sqlfs.options import ColumnOptions, require_count
+from sqlfs.options import ColumnOptions, CountOptions, SearchOptions, require_count
 from sqlfs.progress import OnProgress
 from sqlfs.readers import ReadOptions
 
@@ -41,11 +42,12 @@ class Settings(FileSettings, total=False):
 
 
 def check_settings(settings: Mapping[str, Any], known: type = Settings) -> None:
-    for name in settings:
-        if name not in known.__annotations__:
-            raise OptionError(
-                f"There is no option {name!r}. {suggest(name, known.__annotations__)}"
-            )
+    for name in settings.keys() - known.__annotations__.keys():
+        own = [
+            f.name for each in (ColumnOptions, CountOptions, SearchOptions) for f in fields(each)
+        ]
+        hint = suggest(name, [each for each in [*own, *known.__annotations__] if each != name])
+        raise OptionError(f"There is no option {name!r} here. {hint}")
     require_count("--threads", settings.get("threads"), 1)
 
 

@@ -14,6 +14,8 @@ from sqlfs.preparation.encoded import Encoded, Subset
 _LEVEL = 0.002
 _ORDER = 4
 _MEETINGS = 12
+_VISITS_PER_BLOCK = 1000
+"""What a block costs however few the rows are."""
 _FIRST_WAVE = 64
 _BLOCKS_TO_SHRINK = 3
 _WORDS_PER_PANEL = 3
@@ -29,7 +31,7 @@ def find_interactions(
     """
     encoded = test.encoded
     room = encoded.rows / encoded.groups(given)
-    drawn = _draw_blocks(encoded, pool, room, visits // max(encoded.stored, 1), rng)
+    drawn = _draw_blocks(encoded, pool, room, visits // (encoded.stored + _VISITS_PER_BLOCK), rng)
     blocks = list(dict.fromkeys(drawn))
     start, wave = 0, _FIRST_WAVE
     while start < len(blocks):

@@ -22,6 +22,7 @@ _FINITE_RANGE = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
 _INFINITIES = {-math.inf, math.inf}
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
+_HEAD_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -165,12 +166,16 @@ def _find_numbers_in_text(
         and (each.distinct > FEW_VALUES or each.column in roles.numeric)
     ]
     is_mark = f"lower(trim({{0}})) in {_MISSING_MARKS}"
+    word = f"min(case when try_cast({{0}} as double) is null and not {is_mark} then {{0}} end)"
+    # One word settles it, and most columns of text show one at once.
+    head = replace(rows, relation=f"(select * from {rows.relation} limit {_HEAD_ROWS}) as head")
+    early = head.aggregate([each.value(rows) for each in texts], [word])
+    texts = [
+        p for p, (w,) in zip(texts, early, strict=True) if w is None or p.column in roles.numeric
+    ]
     answers = rows.aggregate(
         [each.value(rows) for each in texts],
-        [
-            f"min(case when try_cast({{0}} as double) is null and not {is_mark} then {{0}} end)",
-            f"count(case when {is_mark} or {{0}} like '%.%' then 1 end)",
-        ],
+        [word, f"count(case when {is_mark} or {{0}} like '%.%' then 1 end)"],
     )
     numbers = []
     for profile, (not_a_number, not_like_codes) in zip(texts, answers, strict=True):

@@ -42,6 +42,7 @@ import sqlfs
         ({"results": "other.duckdb", "save": False}, "contradicts --no-save"),
         ({"results": "no/such/folder.duckdb"}, "does not exist"),
         ({"delimiter": ";"}, "for data files"),
+        ({"no_screen": True}, "Did you mean 'screen'"),
         ({"tabel": "clients"}, "Did you mean 'table'"),
     ],
 )

@@ -102,3 +102,9 @@ def test_a_grid_finds_the_threshold_whatever_the_scale(rng, shape):
     labels = normal > -0.3
     found = cuts(values, labels, "auto")
     assert min(np.mean((values > cut) != labels) for cut in found) < 0.005
+
+
+def test_auto_does_not_shred_a_smooth_trend_on_many_rows(rng):
+    values = rng.normal(size=200_000).round(2)
+    labels = values + rng.normal(size=200_000) > 0
+    assert 5 <= len(cuts(values, labels, "auto")) <= 12 < len(cuts(values, labels, "mdl"))

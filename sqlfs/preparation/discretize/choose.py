@@ -12,6 +12,7 @@ from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NUMERIC, Profile, few_values
 
 _ROWS_FOR_QUARTILES = 80
+_LEAST_GAIN_SHARE = 0.001
 
 
 def find_cuts(
@@ -37,7 +38,10 @@ def find_cuts(
             return quantile_cuts(cells, list(binned), bins)
         # Among many columns some noise passes MDL's test, and its cut would then pass the chance
         # screen too. The margin pays for having looked at every column.
-        cuts = mdl_cuts(cells, margin=math.log2(2 * table_width))
+        margin = math.log2(2 * table_width)
+        # On millions of rows MDL cuts a smooth trend so finely that each row is a group of its own.
+        class_bits = sum(n * math.log2(rows.count / n) for n in rows.class_counts)
+        cuts = mdl_cuts(cells, margin, least_gain=_LEAST_GAIN_SHARE * class_bits)
         # MDL leaves whole a column that matters only together with others.
         return cuts | quantile_cuts(cells, [place for place in cuts if not cuts[place]], bins)
 

@@ -23,10 +23,11 @@ class _Side(NamedTuple):
         return self.classes * self.bits / self.rows
 
 
-def mdl_cuts(cells: Cells, margin: float = 0) -> Cuts:
-    """A column's first cut must save `margin` bits more than it costs."""
+def mdl_cuts(cells: Cells, margin: float = 0, least_gain: float = 0) -> Cuts:
+    """A column's first cut must save `margin` more bits than it costs, later ones `least_gain`."""
     spans = [(feature, -math.inf, math.inf) for feature in cells.features]
     gaps = []
+    needed = 0.0
     while spans:
         statement = cells.engine.sql(
             "preparation/least_entropy_cuts",
@@ -42,16 +43,22 @@ def mdl_cuts(cells: Cells, margin: float = 0) -> Cuts:
         for span, below, above, *counts in cells.engine.rows(statement):
             feature, low, high = spans[span]
             left, right = _Side(*counts[:3]), _Side(*counts[3:6])
-            if _bits_saved(_Side(left.rows + right.rows, *counts[6:]), left, right) > margin:
+            whole = _Side(left.rows + right.rows, *counts[6:])
+            gain = whole.bits - left.bits - right.bits
+            if whole.classes > 1 and gain > max(_cost(whole, left, right) + margin, needed):
                 gaps.append((feature, below, above))
                 halves += [(feature, low, below), (feature, above, high)]
-        spans, margin = halves, 0
+        spans, margin, needed = halves, 0, least_gain
     return cells.cuts(cells.features, gaps)
 
 
-def _bits_saved(whole: _Side, left: _Side, right: _Side) -> float:
-    if whole.classes == 1:
-        return 0
-    cost = math.log2(whole.rows - 1) + math.log2(3**whole.classes - 2)
-    cost -= whole.code_length - left.code_length - right.code_length
-    return whole.bits - left.bits - right.bits - cost
+def _cost(whole: _Side, left: _Side, right: _Side) -> float:
+    """The bits that it takes to describe a cut."""
+    classes = math.log2(3**whole.classes - 2)
+    return (
+        math.log2(whole.rows - 1)
+        + classes
+        - whole.code_length
+        + left.code_length
+        + right.code_length
+    )
