@@ -2,8 +2,7 @@
 -- distance share the places that remain.
 -- Placeholders: candidates; points; gaps (aliased, over a and b); distance (from the gaps); least
 -- (a smaller distance is zero); tie (the relative difference within which distances are equal).
--- Output: labelling, seeker, other, distance, pull (the pair's merit for each unit of a
--- column's distance).
+-- Output: labelling, seeker, other, distance, pairs (how many pairs of rows these two stand for).
 with gaps as (
     select labelling, seeker, other, c.k, c.weight, b.n, $gaps
     from $points as b
@@ -53,6 +52,5 @@ select
     seeker,
     other,
     distance,
-    weight * n * (case when tied then cast(places as double) / rivals else 1 end)
-    / (distance * distance) as pull
+    weight * n * (case when tied then cast(places as double) / rivals else 1 end) as pairs
 from shared

@@ -1,13 +1,14 @@
--- What the neighbours add to some columns' merits. The sums are of integers, so that their order
--- cannot matter; pairs are grouped by magnitude, so that a large one cannot drown the small.
--- Placeholders: neighbours; points; bits (of the largest integer); terms (aliased: `units` times a
--- distance over a and b, or `whole_units` times 0 or 1); teams (team and role); sums (of the
--- terms); groups (more, after a comma).
+-- Some columns' distances to the neighbours, weighted and summed. The sums are of integers, so
+-- their order cannot matter; pairs are grouped by magnitude, so a large one cannot drown the small.
+-- Placeholders: neighbours; counted (a condition on them); pull (a pair's weight); most (that a
+-- term can be for each unit of pull); points; bits (of the largest integer);
+-- terms (aliased: `units` times a distance over a and b, or `whole_units` times 0 or 1); teams
+-- (team and role); sums (of the terms); groups (more, after a comma).
 -- Output: labelling, magnitude, team, role (0 seeker, 1 neighbour), and the sums, in units of
 -- 2^(magnitude - bits).
 with sized as (
-    select *, 8 * cast(ceil(log2(pull * least(distance, 1)) / 8) as integer) as magnitude
-    from $neighbours
+    select *, 8 * cast(ceil(log2(pull * $most) / 8) as integer) as magnitude
+    from (select *, $pull as pull from $neighbours where $counted) as pulled
 ),
 
 weighed as (

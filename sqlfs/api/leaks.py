@@ -22,6 +22,8 @@ def leak_warnings(dataset: Dataset, by_value: Iterable[str]) -> list[str]:
 
 def examine_suspects(dataset: Dataset, suspects: Collection[str]) -> list[str]:
     """The warnings for a job that has not counted the columns already."""
+    if not suspects:
+        return leak_warnings(dataset, [])
     few = replace(dataset, profiles=tuple(p for p in dataset.usable if p.name in suspects))
     _, encoded = encode_dataset(few, CountOptions(), Progress())
     count = Inconsistency(encoded, Weights.of(dataset.rows.class_counts, None), Progress())

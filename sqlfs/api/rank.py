@@ -95,7 +95,9 @@ def rank_features(dataset: Dataset, merits: Merits, top: int | None) -> list[Fea
 
 
 def _warnings(dataset: Dataset, merits: Merits, ranked: list[Feature]) -> list[str]:
-    warnings = examine_suspects(dataset, [feature.name for feature in ranked[:_SUSPECTS]])
+    # Raw merit need not put a leak near the top.
+    suspects = ranked[:_SUSPECTS] if merits.score else []
+    warnings = examine_suspects(dataset, [feature.name for feature in suspects])
     looked = f"{merits.seekers:,} of the {dataset.rows.count:,} rows looked for neighbours"
     if merits.stopped:
         warnings.append(f"The run stopped early ({merits.stopped}): {looked}.")

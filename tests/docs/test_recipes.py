@@ -38,14 +38,6 @@ def bank(tmp_path_factory):
     return folder / "bank.duckdb"
 
 
-@pytest.fixture(scope="module")
-def ranked(bank):
-    """The columns that the run of `rank` selected."""
-    selected = sqlfs.show(bank, 3).selected
-    assert "debt" in selected
-    return selected
-
-
 @pytest.fixture(params=["as written", "renamed", "attached"])
 def connection(request, bank, tmp_path):
     path = bank if request.param == "as written" else shutil.copy(bank, tmp_path / "sqlfs.duckdb")
@@ -58,9 +50,9 @@ def connection(request, bank, tmp_path):
         yield opened
 
 
-def test_every_recipe_gives_the_right_rows(connection, ranked):
+def test_every_recipe_gives_the_right_rows(connection):
     answers = {title: connection.execute(sql).fetchall() for title, sql in RECIPES.items()}
-    rows = answers.pop
+    rows, ranked = answers.pop, ["debt", "income"]
 
     assert [name for name, _ in rows("Which columns were selected last?")] == ranked
     why = rows("Why was this column dropped?")

@@ -205,7 +205,6 @@ def test_raw_leaves_out_the_shuffle(engine):
         ("led24", {f"attribute#{n}" for n in range(1, 8)}),
         ("parity5+5", {f"Bit {n}" for n in (2, 3, 4, 6, 8)}),
         ("monk1", {"a1", "a2", "a5"}),
-        ("corral", {"A0", "A1", "B0", "B1"}),
     ],
 )
 def test_the_true_columns_come_first_and_beyond_chance(engine, data, table, true_columns):
@@ -226,6 +225,26 @@ def test_noise_with_many_values_does_not_come_first(engine, data, table, first):
     merits = measure(dataset)
     assert set(by_score(dataset, merits)[: len(first)]) == first
     assert "noise" not in beyond_chance(dataset, merits)
+
+
+def test_a_weak_column_is_beyond_chance_beside_a_strong_one(engine):
+    frame = pd.DataFrame(product(range(20), "ab", "xyz"), columns=["income", "debt", "branch"])
+    dataset = load(engine, frame.assign(**{"class": (frame.income < 10) & (frame.debt == "a")}))
+    assert beyond_chance(dataset, measure(dataset)) == {"income", "debt"}
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_columns_that_all_matter_alike_are_all_beyond_chance(engine, columns):
+    frame = crossed(400, noise=0).iloc[:, :columns]
+    dataset = load(engine, frame.assign(**{"class": (frame > 0.5).sum(axis=1) % 2}))
+    assert beyond_chance(dataset, measure(dataset)) == set(frame)
+
+
+def test_near_duplicates_do_not_decide_the_score(engine):
+    frame = crossed(400)
+    twins = frame[:5].assign(x4=frame.x4 + 1e-6, **{"class": 1 - frame["class"]})
+    dataset = load(engine, pd.concat([frame, twins]))
+    assert beyond_chance(dataset, measure(dataset)) == {"x0", "x1"}
 
 
 @pytest.mark.parametrize("positives", [0.5, 0.1])

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from sqlfs.measures.merit.neighbours import Sums
 from sqlfs.measures.merit.points import TEAMS
 
-LEVEL = 0.025
+LEVEL = 0.01
 """At most this share of tables without any signal should have a column beyond chance."""
 
 # The sums are rounded, so a smaller score may be no more than that.
 _LEAST_THRESHOLD = 1e-6
+_CARRIED_ALONG = 0.5
+"""The part of the median column's growth in distance that noise is expected to share."""
 
 
 @dataclass(frozen=True)
@@ -24,18 +26,22 @@ class Scores:
 
 
 def score_beyond_chance(sums: Sums, class_counts: Sequence[int]) -> Scores:
-    """Each column's share of the merit, less its share with the classes shuffled."""
+    """Each column's mean distance to the neighbours, less that with the classes shuffled.
+
+    Unlike in the merit, all pairs count alike: under 1 / D^2, a few near-duplicates decide.
+    """
     # SciPy is slow to import, and only this needs it.
     from scipy.special import stdtrit
 
-    totals = sums[:, :1].sum(axis=(1, 2, 3), keepdims=True)
-    parts = sums / np.where(totals > 0, totals, 1)
-    shares = parts[:, :1].sum(axis=2, keepdims=True)
-    score = (shares[0] - shares[1:].mean(axis=0)).ravel()
+    totals = sums[:, :1, :, -1:].sum(axis=2, keepdims=True)
+    parts, pairs = np.split(sums / np.where(totals > 0, totals, 1), [-1], axis=3)
+    means = parts[:, :1].sum(axis=2, keepdims=True)
+    shuffled = means[1:].mean(axis=0).ravel()
+    score = means[0].ravel() - shuffled
 
-    # How far each team moves a share from where the teams together put it. A row does so as a
+    # How far each team moves a mean from where the teams together put it. A row does so as a
     # seeker and, most of all in a rare class, as a neighbour; the two variances add up.
-    moves = parts - shares * parts.sum(axis=3, keepdims=True)
+    moves = parts - means * pairs
     teams = max(int(parts.any(axis=(0, 1, 3)).sum()), 2)
     moves *= np.sqrt(teams / (teams - 1))
     error = np.sqrt(np.square(moves[0] - moves[1:].mean(axis=0)).sum(axis=(0, 1)))
@@ -49,5 +55,8 @@ def score_beyond_chance(sums: Sums, class_counts: Sequence[int]) -> Scores:
     minority = sum(class_counts) - max(class_counts)
     if minority < TEAMS:
         by_chance = np.maximum(by_chance, error)
-    critical = stdtrit(max(min(teams, minority) - 1, 1), 1 - LEVEL / sums.shape[-1])
-    return Scores(score, error, np.maximum(critical * by_chance, _LEAST_THRESHOLD))
+    critical = stdtrit(max(min(teams, minority) - 1, 1), 1 - LEVEL / len(score))
+    # Where the classes lie far apart, neighbours are a little farther off in every column.
+    growth = max(float(np.median(score / np.maximum(means[0].ravel(), _LEAST_THRESHOLD))), 0)
+    threshold = critical * by_chance + _CARRIED_ALONG * growth * shuffled
+    return Scores(score, error, np.maximum(threshold, _LEAST_THRESHOLD))

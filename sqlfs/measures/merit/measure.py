@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sqlfs.measures.merit.chance import score_beyond_chance
-from sqlfs.measures.merit.neighbours import Sums, sum_block
+from sqlfs.measures.merit.neighbours import BlockSums, sum_block
 from sqlfs.measures.merit.points import Points, build_points
 from sqlfs.options import MeritOptions
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.progress import Progress
+from sqlfs.progress import INTERRUPTED, TIME_LIMIT, Progress
 
 _DOING = "Finding neighbours"
 _FEWEST_IN_A_BLOCK = 64
@@ -28,7 +28,7 @@ class Merits:
     merit: tuple[float, ...]
     """The paper's merit, scaled up to all rows if only some were seekers."""
     score: tuple[float, ...] | None
-    """The merit beyond chance, as a share of all columns' merit."""
+    """The merit beyond chance, as a mean distance from 0 to 1 less that by chance."""
     standard_error: tuple[float, ...] | None
     """Of the score."""
     threshold: tuple[float, ...] | None
@@ -50,10 +50,10 @@ def measure_merit(dataset: Dataset, options: MeritOptions, progress: Progress) -
     done = points.seekers_below(end)
     points.release()
 
-    merit = tuple((sums[0, 0].sum(axis=0) * (planned.weight / done.weight)).tolist())
+    merit = tuple((sums.merit * (planned.weight / done.weight)).tolist())
     if options.raw:
         return Merits(merit, None, None, None, done.rows, stopped)
-    scores = score_beyond_chance(sums, points.class_counts)
+    scores = score_beyond_chance(sums.distances, points.class_counts)
     return Merits(
         merit,
         tuple(scores.score.tolist()),
@@ -64,25 +64,27 @@ def measure_merit(dataset: Dataset, options: MeritOptions, progress: Progress) -
     )
 
 
-def _sum_blocks(points: Points, seekers: int, progress: Progress) -> tuple[Sums, int, str | None]:
+def _sum_blocks(
+    points: Points, seekers: int, progress: Progress
+) -> tuple[BlockSums, int, str | None]:
     """The sums, the first id that they leave out, and why if it belongs to a seeker.
 
     Ids are in random order, so the blocks done so far are a fair sample.
     """
     size = _block_size(points, seekers, hurried=math.isfinite(progress.seconds_left))
-    sums: Sums = np.zeros(())
+    sums = BlockSums(np.zeros(()), np.zeros(()))
     end = 0
     try:
         while end < seekers:
             if end and progress.seconds_left <= 0:
-                return sums, end, "time limit"
+                return sums, end, TIME_LIMIT
             progress.report(_DOING, end / seekers)
             ids = range(end, min(end + size, seekers))
-            sums, end = sums + sum_block(points, ids), ids.stop
+            sums, end = BlockSums(*map(np.add, sums, sum_block(points, ids))), ids.stop
     except KeyboardInterrupt:
         if not end:
             raise
-        return sums, end, "interrupted"
+        return sums, end, INTERRUPTED
     return sums, end, None
 
 

@@ -1,6 +1,7 @@
 """Settles a block's neighbours by exact distance, and sums what they add to each column."""
 
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,15 @@ from sqlfs.preparation.labelled import chunks
 from sqlfs.preparation.scaled import Field, Scaled
 
 Sums = NDArray[np.float64]
-"""Merit by labelling, role, team and column. In each role, seeker or neighbour, the teams' sums
-add up to the merit."""
+
+
+class BlockSums(NamedTuple):
+    merit: Sums
+    """By column."""
+    distances: Sums
+    """Distances to the neighbours by labelling, role, team and column, and as a last column the
+    number of pairs. In each role, seeker or neighbour, the teams add up to the whole."""
+
 
 _LEAST_DISTANCE = 1e-100
 _TIE = 1e-9
@@ -22,7 +30,7 @@ _BITS = 34
 _SUMS_PER_STATEMENT = 125
 
 
-def sum_block(points: Points, ids: range) -> Sums:
+def sum_block(points: Points, ids: range) -> BlockSums:
     engine = points.engine
     with ExitStack() as work_tables:
 
@@ -41,7 +49,9 @@ def sum_block(points: Points, ids: range) -> Sums:
             least=double(_LEAST_DISTANCE),
             tie=double(_TIE),
         )
-        return _sum_neighbours(points, store(neighbours))
+        stored = store(neighbours)
+        distances = np.zeros(()) if points.is_raw else _sum_distances(points, stored)
+        return BlockSums(_sum_merit(points, stored), distances)
 
 
 def _candidates(points: Points, block: str, near: str, store: Store) -> str:
@@ -58,32 +68,52 @@ def _term(field: Field) -> str:
     return f"whole_units * cast({gap} as bigint)"
 
 
-def _sum_neighbours(points: Points, neighbours: str) -> Sums:
-    if points.is_raw:
-        teams, groups, shape = "0 as team, 0 as role", "", (1, 1, 1)
-    else:
-        role = "cast(seeker_team is null as integer)"
-        teams = f"coalesce(seeker_team, other_team) as team, {role} as role"
-        groups, shape = (
-            ", grouping sets ((seeker_team), (other_team))",
-            (len(points.labellings), 2, TEAMS),
-        )
+def _sum_merit(points: Points, neighbours: str) -> Sums:
+    return _sum_terms(
+        points,
+        [_term(field) for field in points.fields],
+        (1, 1, 1),
+        neighbours=neighbours,
+        counted="labelling = 0",
+        pull="pairs / (distance * distance)",
+        most="least(distance, 1)",
+        teams="0 as team, 0 as role",
+        groups="",
+    ).ravel()
+
+
+def _sum_distances(points: Points, neighbours: str) -> Sums:
+    role = "cast(seeker_team is null as integer)"
+    return _sum_terms(
+        points,
+        [*map(_term, points.fields), "whole_units"],
+        (len(points.labellings), 2, TEAMS),
+        neighbours=neighbours,
+        counted="true",
+        pull="pairs",
+        most=1,
+        teams=f"coalesce(seeker_team, other_team) as team, {role} as role",
+        groups=", grouping sets ((seeker_team), (other_team))",
+    )
+
+
+def _sum_terms(
+    points: Points, all_terms: list[str], shape: tuple[int, int, int], **placeholders: object
+) -> Sums:
     parts = []
-    for fields in chunks(points.fields, _SUMS_PER_STATEMENT):
+    for terms in chunks(all_terms, _SUMS_PER_STATEMENT):
         statement = points.engine.sql(
             "merit/sums",
-            neighbours=neighbours,
             points=points.table,
             bits=_BITS,
-            teams=teams,
-            terms=comma_list(f"{_term(field)} as t{n}" for n, field in enumerate(fields)),
-            sums=comma_list(f"cast(sum(t{n}) as bigint) as s{n}" for n in range(len(fields))),
-            groups=groups,
+            terms=comma_list(f"{term} as t{n}" for n, term in enumerate(terms)),
+            sums=comma_list(f"cast(sum(t{n}) as bigint) as s{n}" for n in range(len(terms))),
+            **placeholders,
         )
         found = points.engine.arrays(statement)
-        units = np.column_stack([found[f"s{n}"] for n in range(len(fields))])
-        part = np.zeros((*shape, len(fields)))
-        merits = np.ldexp(units, found["magnitude"][:, None] - _BITS)
-        np.add.at(part, (found["labelling"], found["role"], found["team"]), merits)
+        units = np.column_stack([found[f"s{n}"] for n in range(len(terms))])
+        part = np.zeros((*shape, len(terms)))
+        sums = np.ldexp(units, found["magnitude"][:, None] - _BITS)
+        np.add.at(part, (found["labelling"], found["role"], found["team"]), sums)
         parts.append(part)
     return np.concatenate(parts, axis=-1)
