@@ -1,11 +1,10 @@
 """Contextual merit beside a plain window query and two ReliefF packages, all timed in-process.
 
-python -m benchmarks.merit_speed [TARGET ...]
+python -m benchmarks.merit_speed [PART ...]
 
-Needs skrebate and fast-select. The targets `plain` and `sampled` wait minutes for the other side.
+Needs skrebate and fast-select. The parts `plain` and `sampled` wait minutes for the other side.
 """
 
-import argparse
 import resource
 import time
 from collections.abc import Callable
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import sqlfs
+from benchmarks.harness import run_parts
 
 NAMES = [f"x{place}" for place in range(36)]
 INFORMATIVE = {"x5", "x11", "x20", "x33"}
@@ -113,7 +113,7 @@ def million_rows() -> None:
 
 
 all_pairs = partial(ours, raw=True, sample="all")
-TARGETS: dict[str, Callable[[], None]] = {
+PARTS: dict[str, Callable[[], None]] = {
     "million": million_rows,
     "rebate": partial(compare, 1924, all_pairs, scikit_rebate, 20),
     "compiled": partial(compare, 8000, all_pairs, fast_select, 1 / 6),
@@ -122,15 +122,5 @@ TARGETS: dict[str, Callable[[], None]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
-    names = parser.parse_args().targets or list(TARGETS)
-    if unknown := set(names) - set(TARGETS):
-        parser.error(f"no such target: {', '.join(sorted(unknown))}")
-    for name in names:
-        TARGETS[name]()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, PARTS)

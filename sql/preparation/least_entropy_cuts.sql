@@ -6,7 +6,7 @@
 -- Output: span, below, above, and for the left and the right side: rows, classes and bits;
 -- then the classes and bits of the whole span.
 with class_runs as (
-    select
+    select /*+ broadcast(spans) */
         span,
         value,
         n,

@@ -18,7 +18,7 @@ gaps as (
 ),
 
 ranked as (
-    select
+    select /*+ broadcast(steps) */
         feature,
         below,
         above,

@@ -95,6 +95,11 @@ def _require_reachable(result: FeatureResult, *, as_view: bool) -> None:
             f"Run {result.run_id} read a {origin.source} in memory, which cannot be opened again. "
             "Take the names from `sqlfs show --quiet`, or from `.selected` in Python."
         )
+    if origin.source_kind == "spark":
+        raise SourceError(
+            f"Run {result.run_id} read its rows through Spark ({origin.source}), where `apply` "
+            "does not reach. Select the columns there: `sqlfs show --quiet` prints their names."
+        )
     if as_view and origin.source_kind != "this database":
         raise OptionError(
             f"Run {result.run_id} read {origin.source}, which a view in this database cannot "

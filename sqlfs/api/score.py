@@ -62,6 +62,8 @@ def _standalone(
     def over(relation: str) -> str:
         return standalone_query(dataset.rows, relation, dataset.usable, cuts, weights) + ";"
 
+    if session.source.relation:
+        return over(session.source.relation)
     if origin.source_table:
         return over(origin.source_table)
     if origin.source_query:

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from sqlfs.api.settings import Settings, read_options, recorded
 from sqlfs.api.sources import Source, as_path, connect, holds_tables, open_in_duckdb
+from sqlfs.api.spark import open_in_spark, runs_on_spark
 from sqlfs.engines.duckdb_engine import DuckDBEngine
 from sqlfs.errors import OptionError, SqlfsError
-from sqlfs.options import require_choice
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.progress import Progress
 from sqlfs.results import Result
@@ -76,10 +76,14 @@ def open_session(
 ) -> Iterator[Session]:
     started_at, started = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     progress = Progress(settings.get("progress"), time_limit)
-    require_choice("--engine", settings.get("engine", "duckdb"), ("duckdb",))
-    in_itself = _stores_in_itself(source, settings)
+    on_spark = runs_on_spark(source, settings)
+    in_itself = _stores_in_itself(None if on_spark else source, settings)
     progress.report("Reading", 0)
-    with open_in_duckdb(source, target, settings, write=in_itself) as opened:
+    with (
+        open_in_spark(source, settings)
+        if on_spark
+        else open_in_duckdb(source, target, settings, write=in_itself)
+    ) as opened:
         store = None
         if in_itself and isinstance(opened.engine, DuckDBEngine):
             store = Store(opened.engine, str(as_path(source) or "The database"))

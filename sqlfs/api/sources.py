@@ -29,6 +29,8 @@ class Source:
     table: Table
     origin: Origin
     warnings: list[str] = field(default_factory=list)
+    relation: str | None = None
+    """SQL for the rows outside sqlfs, where the origin does not give it."""
 
 
 def as_path(source: object) -> Path | None:
@@ -85,10 +87,14 @@ def _find_rows(engine: DuckDBEngine, settings: Settings, name: str, kind: str) -
     return Source(engine, table, Origin(name, kind, source_table=found.sql(engine)))
 
 
-def _refuse_idle_options(source: object, settings: Settings, in_database: bool) -> None:
-    rows_named = [f"--{name}" for name in ("table", "query") if settings.get(name) is not None]
-    if len(rows_named) == 2:
+def require_one_name_for_rows(settings: Settings) -> None:
+    if settings.get("table") is not None and settings.get("query") is not None:
         raise OptionError("--table and --query both name the rows. Drop one.")
+
+
+def _refuse_idle_options(source: object, settings: Settings, in_database: bool) -> None:
+    require_one_name_for_rows(settings)
+    rows_named = [f"--{name}" for name in ("table", "query") if settings.get(name) is not None]
     if rows_named and not in_database:
         raise OptionError(
             f"{rows_named[0]} names rows in a database, and this source is a single table. "

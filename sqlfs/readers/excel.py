@@ -38,7 +38,7 @@ def _sheets(path: Path, options: ReadOptions) -> dict[str, list[Line]]:
                 raise OptionError(f"--sheet: there is no sheet {options.sheet!r}. {hint}")
         sheets = {}
         for name in names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             first = sheet.start[0] + 1 if sheet.start else 1
             lines = (
                 Line(number, [_text(value, options.decimal or ".") for value in row])

@@ -17,7 +17,7 @@ class Origin:
     source: str
     """A file's absolute path, or what kind of object was passed."""
     source_kind: str
-    """`this database` (the one that stores the run), `database`, `file` or `memory`."""
+    """`this database` (the one that stores the run), `database`, `file`, `memory` or `spark`."""
     source_table: str | None = None
     """As SQL: quoted, with its schema and without its catalog."""
     source_query: str | None = None

@@ -39,7 +39,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "run_id": "The run's number; newer runs have higher ones",
             "command": "select, rank or validate",
             "source": "The file's path, or the kind of object that was passed",
-            "source_kind": "this database, database, file or memory",
+            "source_kind": "this database, database, file, memory or spark",
             "source_table": "The table or view, as SQL",
             "source_query": "The query that named the rows",
             "target": "The class column",

@@ -8,7 +8,6 @@ import duckdb
 import pytest
 from typer.testing import CliRunner
 
-import sqlfs
 from sqlfs.store.schema import FORMAT_VERSION, TABLES
 from sqlfs_cli.main import app
 

@@ -1,0 +1,121 @@
+"""Every engine against the independent references."""
+
+import datetime as dt
+import math
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import sqlfs
+from tests import reference
+from tests.measures.merit_reference import reference_merits
+
+ODD_NAMES = ["a`b", "a.b", 'say "it\'s"', "${x}; --\\", "select"]
+TARGET = "the.`class`"
+
+
+@pytest.fixture
+def messy(rng):
+    """Columns with odd names and values, NULL and NaN. The first two decide the class."""
+    rows = 240
+    number, text = rng.integers(0, 100, rows) / 4, rng.choice(["it's", "b\\", "${y}", None], rows)
+    classes = np.where(number > 12, "x'", np.where(text == "it's", "y\\", "z"))
+    gaps = rng.choice([math.nan, None, -0.0, 0.0, 1.5, math.inf], rows)
+    values = [number, text, gaps, rng.choice([0, 1, None], rows), rng.integers(-2, 2, rows)]
+    columns = dict(zip([*ODD_NAMES, TARGET], [*values, classes], strict=True))
+    return {name: column.tolist() for name, column in columns.items()}
+
+
+def test_counts_and_the_standalone_query_equal_the_reference(each, parquet, messy):
+    messy[TARGET][:3] = [None] * 3
+    names = ODD_NAMES[1:]
+    expected = reference.inconsistency(pd.DataFrame(messy), names, TARGET)
+    score = sqlfs.score(parquet(messy), TARGET, names, sql=True, engine=each.name)
+    assert (score.inconsistent_rows, score.rows) == (expected, 237)
+    [(count, _, rows)] = each.query(score.sql)
+    assert (count, rows) == (expected, 237)
+
+
+def test_select_finds_the_true_columns_and_the_reference_cut(each, parquet, messy):
+    result = sqlfs.select(parquet(messy), TARGET, discretize="mdl", engine=each.name)
+    assert result.selected == ODD_NAMES[:2]
+    assert (result.inconsistent_rows, result.proven_minimal) == (0, True)
+    cuts = reference.mdl_cuts(messy[ODD_NAMES[0]], messy[TARGET])
+    assert result.columns[0].cut_points == pytest.approx(cuts)
+
+
+def test_merits_equal_the_reference(each, parquet, messy):
+    few = {name: values[:60] for name, values in messy.items()}
+    result = sqlfs.rank(parquet(few), TARGET, raw=True, engine=each.name)
+    merits = {column.name: column.merit for column in result.columns}
+    expected = reference_merits([few[name] for name in ODD_NAMES], few[TARGET])
+    assert [merits[name] for name in ODD_NAMES] == pytest.approx(expected, rel=1e-3)
+
+
+def test_exact_equals_brute_force(each, parquet, rng):
+    frame = pd.DataFrame(rng.integers(0, 3, (40, 7)), columns=[*"abcdef", "y"])
+    result = sqlfs.select(parquet(frame), "y", method="exact", screen=False, engine=each.name)
+    assert (len(result.selected), result.proven_minimal) == (reference.fewest_columns(frame), True)
+
+
+def test_types_are_read_alike(each, parquet):
+    steps = range(60)
+    table = {
+        "day": [dt.date(1970, 1, 1) + dt.timedelta(days=n) for n in steps],
+        "moment": [dt.datetime(1970, 1, 1) + dt.timedelta(seconds=n) for n in steps],
+        "zoned": [dt.datetime(1970, 1, 1, tzinfo=dt.UTC) + dt.timedelta(hours=n) for n in steps],
+        "price": [Decimal(n) / 4 for n in steps],
+        "tiny": pa.array([-128 if n < 30 else 127 for n in steps], pa.int8()),
+        "as_text": [f"{n}.5" if n else "n/a" for n in steps],
+        "nested": [[n] for n in steps],
+        "row_id": list(steps),
+        "empty": pa.array([None] * 60, pa.float64()),
+        "y": [n < 30 for n in steps],
+    }
+    result = sqlfs.select(parquet(table), "y", discretize="mdl", engine=each.name)
+    assert {c.name: c.cut_points for c in result.columns if c.status != "skipped"} == {
+        "day": [29.5 * 86400],
+        "moment": [29.5],
+        "zoned": [29.5 * 3600],
+        "price": [29.5 / 4],
+        "tiny": [-0.5],
+        "as_text": [30.0],
+    }
+
+
+def test_text_with_many_values_is_counted_exactly(each, parquet, rng):
+    frame = pd.DataFrame({"town": rng.integers(0, 400, 2000), "y": rng.integers(0, 3, 2000)})
+    frame["town"] = "Tå" + frame.town.astype(str)
+    score = sqlfs.score(parquet(frame), "y", ["town"], class_weight="balanced", engine=each.name)
+    expected = reference.inconsistency(frame, ["town"], weights=reference.balanced_weights(frame.y))
+    assert score.inconsistency_rate == pytest.approx(float(expected))
+
+
+def test_validation_trains_on_a_bounded_sample(each, parquet, clients):
+    path = parquet(clients)
+    result = sqlfs.validate(
+        path, "risk", features=["income", "owner"], max_rows=150, engine=each.name
+    )
+    assert 120 < result.sampled_rows < 180
+    assert result.selected.accuracy == 1 > result.majority_accuracy
+
+
+def test_a_run_is_stored_with_results(each, parquet, clients, tmp_path):
+    results = tmp_path / "runs.duckdb"
+    result = sqlfs.select(parquet(clients), "risk", results=results, engine=each.name)
+    assert sqlfs.show(results).columns == result.columns
+    assert result.selected == ["income", "owner"]
+
+
+def test_mistakes_name_their_cause(each, parquet, clients, tmp_path):
+    for source, target, message in [
+        (parquet(clients), "rsk", "Did you mean 'risk'"),
+        (parquet(clients[:0]), "risk", "no rows"),
+        (parquet(clients.assign(risk=1)), "risk", "only one class"),
+        (tmp_path / "absent.parquet", "risk", "absent.parquet"),
+    ]:
+        with pytest.raises(sqlfs.SqlfsError, match=message):
+            sqlfs.select(source, target, engine=each.name)

@@ -1,0 +1,123 @@
+"""Spark gives DuckDB's answers, and leaves the user's session as it was."""
+
+import json
+import os
+import subprocess
+import sys
+
+import duckdb
+import pandas as pd
+import pytest
+
+import sqlfs
+from benchmarks.planted import planted
+from tests.docs.test_examples import ROOT, blocks, run
+
+pytestmark = pytest.mark.xdist_group("spark")
+
+
+def state(spark):
+    held = spark.sparkContext._jsc.getPersistentRDDs().size()
+    return spark.conf.getAll, [table.name for table in spark.catalog.listTables()], held
+
+
+@pytest.mark.parametrize("name", ["crx", "glass"])
+def test_a_real_table_gives_duckdbs_selection_and_merits(spark, parquet, data, name):
+    path = parquet(pd.read_csv(data / "lanzi" / f"{name}.csv"))
+    frame = spark.read.parquet(str(path))
+    there, here = sqlfs.select(frame, "class"), sqlfs.select(path, "class")
+    assert (there.columns, there.best_subsets) == (here.columns, here.best_subsets)
+    there, here = sqlfs.rank(frame, "class", sample=200), sqlfs.rank(path, "class", sample=200)
+    assert there.selected == here.selected
+    for figure in ("merit", "score"):
+        assert list(there.features[figure]) == pytest.approx(list(here.features[figure]), rel=1e-3)
+
+
+def test_nested_validation_gives_duckdbs_folds(spark, parquet, clients):
+    path, options = parquet(clients), {"order_by": "client_id", "exclude": "branch"}
+    there = sqlfs.validate(path, "risk", engine="spark", **options)
+    assert there.fold_scores == sqlfs.validate(path, "risk", **options).fold_scores
+
+
+def test_partitioned_work_tables_give_duckdbs_merits(spark, parquet, rng, monkeypatch):
+    monkeypatch.setattr("sqlfs.engines.spark_engine.SMALL_ROWS", 100)
+    frame = pd.DataFrame(rng.random((400, 3)), columns=[*"abc"]).eval("y = a + b > 1")
+    there = sqlfs.rank(parquet(frame), "y", raw=True, engine="spark")
+    here = sqlfs.rank(frame, "y", raw=True)
+    assert list(there.features.merit) == pytest.approx(list(here.features.merit), rel=1e-3)
+
+
+def test_separate_executors_find_the_planted_columns(spark, tmp_path):
+    table, path = planted(20_000, columns=8), tmp_path / "planted.parquet"
+    duckdb.sql(table.query).write_parquet(str(path))
+    command = [sys.executable, "-m", "sqlfs_cli", "select", path, "--target", "class", "--json"]
+    done = subprocess.run(
+        [*command, "--engine", "spark", "--master", "local-cluster[2,1,1024]"],
+        env=os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYTHONPATH": os.pathsep.join(sys.path)},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    there, here = json.loads(done.stdout), sqlfs.select(path, "class").to_dict()
+    assert set(there["selected"]) == table.true_columns
+    for key in ("features", "inconsistent_rows", "baseline_rate"):
+        assert there[key] == here[key]
+
+
+def test_an_odd_session_is_left_as_it_was_also_after_an_error(spark, parquet, clients):
+    session = spark.newSession()
+    session.conf.set("spark.sql.ansi.enabled", "false")
+    session.conf.set("spark.sql.parser.quotedRegexColumnNames", "true")
+    frame = session.read.parquet(str(parquet(clients))).cache()
+    frame.count()
+    before = state(session)
+    score = sqlfs.score(frame, "risk", ["income"])
+    with pytest.raises(sqlfs.SqlfsError):
+        sqlfs.select(frame, "absent")
+    assert score == sqlfs.score(clients, "risk", ["income"])
+    assert state(session) == before
+    assert frame.storageLevel.useMemory and frame.count() == len(clients)
+    frame.unpersist(blocking=True)
+
+
+def test_a_catalog_table_a_query_and_a_partitioned_folder_name_the_rows(
+    spark, parquet, clients, tmp_path
+):
+    session, folder = spark.newSession(), tmp_path / "by [risk]"
+    frame = session.read.parquet(str(parquet(clients)))
+    frame.createTempView("clients")
+    clients.to_parquet(folder, partition_cols=["risk"])
+    expected = sqlfs.score(clients, "risk", ["income"]).inconsistent_rows
+    for source, options in [
+        (session, {"table": "clients"}),
+        (session, {"query": "select income, risk from clients;"}),
+        (folder, {"engine": "spark"}),
+    ]:
+        assert sqlfs.score(source, "risk", ["income"], **options).inconsistent_rows == expected
+    with pytest.raises(sqlfs.SqlfsError, match="one SELECT statement"):
+        sqlfs.select(session, "risk", query="drop view clients")
+    assert session.catalog.tableExists("clients")
+
+
+@pytest.mark.parametrize("marker", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+def test_the_files_of_a_table_format_are_not_read_as_parquet(spark, parquet, clients, marker):
+    folder = parquet(clients).parent
+    (folder / marker).parent.mkdir()
+    (folder / marker).touch()
+    for source in (folder, folder.as_uri()):
+        with pytest.raises(sqlfs.SqlfsError, match="deleted rows"):
+            sqlfs.select(source, "risk", engine="spark")
+
+
+def test_the_examples_of_the_manual_run(spark, tmp_path, monkeypatch):
+    page = ROOT / "docs" / "spark.md"
+    monkeypatch.chdir(tmp_path)
+    pd.read_csv(ROOT / "docs" / "clients.csv").to_parquet("clients.parquet")
+    printed = "".join(run(line) for block in blocks(page, "sh") for line in block.splitlines())
+    assert "income, debt, owner" in printed
+    # Spark's working folder is the one that it started in.
+    code = "".join(blocks(page, "python")).replace('"clients.', f'"{tmp_path}/clients.')
+    exec(code, names := {})
+    assert names["result"].selected == ["income", "debt", "owner"]
