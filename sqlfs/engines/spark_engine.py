@@ -40,6 +40,8 @@ _SETTINGS = {
     "maxSinglePartitionBytes": str(2**63 - 1),
     # It takes more than linear time in a statement's columns, and finds nothing in ours.
     "constraintPropagation.enabled": "false",
+    # Java interprets a longer method; past this, Spark generates several short ones instead.
+    "codegen.hugeMethodLimit": "8000",
 }
 _WORK_NAME = re.compile(r"sqlfs_work_\w+")
 
@@ -96,18 +98,31 @@ class SparkEngine(Engine):
 
     def create_work_table(self, name: str, statement: str) -> None:
         with self.running(f"cache table {name} as {statement}"):
-            self._store(name, self._plan(statement))
+            # A work table's order only helps DuckDB, and to sort, Spark runs the query twice.
+            self._store(name, spark_jvm.unsorted(self._plan(statement)))
 
     def _store(self, name: str, frame: DataFrame) -> None:
+        stored = self._checkpoint(name, frame)
+        blocks, cores = self._blocks[name], self._session.sparkContext.defaultParallelism
+        if blocks.count() <= SMALL_ROWS:
+            stored = stored.coalesce(1)
+        else:
+            self._large.add(name)
+            if blocks.getNumPartitions() == 1 < cores:
+                # Numbering all rows leaves them in one partition, which one core would scan.
+                try:
+                    stored = self._checkpoint(name, stored.repartition(cores))
+                    self._blocks[name].count()
+                finally:
+                    spark_jvm.free(blocks)
+        spark_jvm.moved_to(self._session, stored).createTempView(name)
+
+    def _checkpoint(self, name: str, frame: DataFrame) -> DataFrame:
         # A cached table would keep its lineage, which grows with each table derived from another
         # and which Spark plans again for every statement.
         stored = frame.localCheckpoint(eager=False)
         self._blocks[name] = spark_jvm.blocks_of(stored)
-        if self._blocks[name].count() > SMALL_ROWS:
-            self._large.add(name)
-        else:
-            stored = stored.coalesce(1)
-        spark_jvm.moved_to(self._session, stored).createTempView(name)
+        return stored
 
     def drop_work_table(self, name: str) -> None:
         if name in self._blocks:

@@ -20,9 +20,16 @@ def cloned(session: SparkSession) -> SparkSession:
 
 def moved_to(session: SparkSession, frame: DataFrame) -> DataFrame:
     """The same rows in another session, without a global view that the user would see."""
-    jvm: Any = session._jvm
-    datasets = getattr(jvm, "org.apache.spark.sql.classic.Dataset")
+    return _frame_of(session, frame._jdf.queryExecution().analyzed())
+
+
+def unsorted(frame: DataFrame) -> DataFrame:
     plan = frame._jdf.queryExecution().analyzed()
+    return _frame_of(frame.sparkSession, plan.child()) if plan.nodeName() == "Sort" else frame
+
+
+def _frame_of(session: SparkSession, plan: Any) -> DataFrame:
+    datasets = getattr(session._jvm, "org.apache.spark.sql.classic.Dataset")
     return DataFrame(datasets.ofRows(session._jsparkSession, plan), session)
 
 
