@@ -40,9 +40,7 @@ def find_interactions(
         ranked = sorted(zip(surprises, tried, strict=True), key=lambda each: -each[0])
         # Chance alone gives the best of n blocks a surprise of about ln(n).
         standing_out = [block for surprise, block in ranked if surprise > math.log(len(blocks))]
-        shrunk = [
-            _shrink(test, block, given, len(pool)) for block in standing_out[:_BLOCKS_TO_SHRINK]
-        ]
+        shrunk = _shrink(test, standing_out[:_BLOCKS_TO_SHRINK], given, len(pool))
         if any(shrunk):
             return [block for block in dict.fromkeys(shrunk) if block]
         start, wave = start + wave, 3 * wave
@@ -54,18 +52,22 @@ def chance_bar(size: int, columns: int, level: float) -> float:
     return math.log(math.comb(columns, size)) - math.log(level)
 
 
-def _shrink(test: Association, block: Subset, given: Subset, columns: int) -> Subset:
-    """The part of a block that is furthest beyond chance, or nothing if none is."""
-    best, best_margin = Subset(), 0.0
-    options = [block]
-    while all(options):
-        surprises = test([(option, given) for option in options])
-        block = options[surprises.index(max(surprises))]
-        margin = max(surprises) - chance_bar(len(block), columns, _LEVEL)
-        if margin > best_margin:
-            best, best_margin = block, margin
-        options = [block - {feature} for feature in sorted(block)]
-    return best
+def _shrink(test: Association, blocks: list[Subset], given: Subset, columns: int) -> list[Subset]:
+    """Of each block, the part that is furthest beyond chance, or nothing if none is."""
+    best = [(0.0, Subset())] * len(blocks)
+    options = {place: [block] for place, block in enumerate(blocks)}
+    while options:
+        # The blocks shrink in step, so that they share a statement.
+        asked = [option for some in options.values() for option in some]
+        surprises = dict(zip(asked, test([(option, given) for option in asked]), strict=True))
+        for place in list(options):
+            block = max(options.pop(place), key=surprises.__getitem__)
+            margin = surprises[block] - chance_bar(len(block), columns, _LEVEL)
+            if margin > best[place][0]:
+                best[place] = margin, block
+            if len(block) > 1:
+                options[place] = [block - {feature} for feature in sorted(block)]
+    return [block for _, block in best]
 
 
 def _draw_blocks(
