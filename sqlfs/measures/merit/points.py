@@ -125,7 +125,7 @@ def build_points(dataset: Dataset, options: MeritOptions) -> Points:
     few_pairs = cell_count * rows.count * (1 + shuffles) <= _FEW_PAIRS
     rough = NO_ROUGH_DISTANCE if few_pairs else rough_distance(scaled)
     # More scouts cost pairs, fewer let more candidates through: the sum is least near a root.
-    scout_share = 6 / math.sqrt(cell_count)
+    scout_share = 4 / math.sqrt(cell_count)
     seeds = count(100 * int(options.seed))
     team = f"cast(floor({lot(['cell'], next(seeds))} * {TEAMS}) as integer)"
     is_scout = f"{lot(['cell'], next(seeds))} < {double(scout_share)}"
