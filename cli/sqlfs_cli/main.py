@@ -1,5 +1,6 @@
 """The entry point: the commands, and errors without tracebacks."""
 
+import logging
 import sys
 from typing import Annotated
 
@@ -39,6 +40,8 @@ def _root(
 
 
 def main() -> None:
+    # Without a handler, Spark's bridge to Java logs a traceback for Ctrl-C.
+    logging.basicConfig(handlers=[logging.NullHandler()])
     try:
         app(prog_name="sqlfs")
     except sqlfs.SqlfsError as error:
