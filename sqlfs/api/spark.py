@@ -40,7 +40,7 @@ def open_in_spark(source: Any, settings: Settings) -> Iterator[Source]:
     if isinstance(located, Path):
         require_parquet(located)
     table, query = settings.get("table"), settings.get("query")
-    with session_for(source, settings.get("master")) as host, SparkEngine(host) as engine:
+    with session_for(located, settings.get("master")) as host, SparkEngine(host) as engine:
         rows = find_rows(engine, host, located, table, query)
         name = str(located)
         if is_spark(source):

@@ -44,7 +44,10 @@ def require_pyspark() -> None:
 
 @contextmanager
 def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
-    """The source's session, or this program's. Without one, a new one that is stopped again."""
+    """The source's session, or this program's. Without one, a new one that is stopped again.
+
+    A source that is text may name a table in the catalog.
+    """
     from pyspark import SparkContext
     from pyspark.sql import DataFrame, SparkSession
 
@@ -54,7 +57,8 @@ def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
         if session is None and SparkContext._active_spark_context is not None:
             session = SparkSession.builder.getOrCreate()
     if session is None:
-        with start_session(master or _DEFAULT_MASTER) as started:
+        hive = isinstance(source, str) and _has_hive_metastore()
+        with start_session(master or _DEFAULT_MASTER, hive=hive) as started:
             yield started
         return
     if not isinstance(session, SparkSession) or not hasattr(session, "_jsparkSession"):
@@ -66,7 +70,14 @@ def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
     yield session
 
 
-def start_session(master: str) -> "SparkSession":
+def _has_hive_metastore() -> bool:
+    """Where there is none, Hive support would create one in the working folder."""
+    home = Path(os.environ.get("SPARK_HOME", ""), "conf")
+    folders = [os.environ.get("SPARK_CONF_DIR", home), os.environ.get("HADOOP_CONF_DIR", home)]
+    return Path("metastore_db").is_dir() or any(Path(f, "hive-site.xml").exists() for f in folders)
+
+
+def start_session(master: str, *, hive: bool = False) -> "SparkSession":
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
@@ -78,6 +89,8 @@ def start_session(master: str) -> "SparkSession":
     is_local = master.startswith("local")
     settings = _QUIET | (_ON_THIS_MACHINE_ONLY if is_local else {})
     builder = SparkSession.Builder().appName("sqlfs").master(master).config(map=dict(settings))
+    if hive:
+        builder = builder.enableHiveSupport()
     try:
         if is_local:
             # Settings that launch the JVM would become the defaults of the user's later sessions.

@@ -15,8 +15,12 @@ def spark():
     pytest.importorskip("pyspark", reason="the spark extra is not installed")
     if not shutil.which("java"):
         pytest.skip("Spark needs Java")
-    with start_session("local[2]") as session:
-        yield session
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        # Java's optimising compiler costs more than it saves on tables this small.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        with start_session("local[2]") as session:
+            yield session
 
 
 @pytest.fixture

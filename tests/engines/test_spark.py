@@ -21,6 +21,23 @@ def state(spark):
     return spark.conf.getAll, [table.name for table in spark.catalog.listTables()], held
 
 
+def python(folder, *arguments):
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def in_a_new_spark(folder, *command):
+    return json.loads(python(folder, "-m", "sqlfs_cli", *command, "--engine", "spark", "--json"))
+
+
 @pytest.mark.parametrize("name", ["crx", "glass"])
 def test_a_real_table_gives_duckdbs_selection_and_merits(spark, parquet, data, name):
     path = parquet(pd.read_csv(data / "lanzi" / f"{name}.csv"))
@@ -50,20 +67,20 @@ def test_partitioned_work_tables_give_duckdbs_merits(spark, parquet, rng, monkey
 def test_separate_executors_find_the_planted_columns(spark, tmp_path):
     table, path = planted(20_000, columns=8), tmp_path / "planted.parquet"
     duckdb.sql(table.query).write_parquet(str(path))
-    command = [sys.executable, "-m", "sqlfs_cli", "select", path, "--target", "class", "--json"]
-    done = subprocess.run(
-        [*command, "--engine", "spark", "--master", "local-cluster[2,1,1024]"],
-        env=os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYTHONPATH": os.pathsep.join(sys.path)},
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
-    there, here = json.loads(done.stdout), sqlfs.select(path, "class").to_dict()
+    options = "--target", "class", "--master", "local-cluster[2,1,1024]"
+    there = in_a_new_spark(tmp_path, "select", path, *options)
+    here = sqlfs.select(path, "class").to_dict()
     assert set(there["selected"]) == table.true_columns
     for key in ("features", "inconsistent_rows", "baseline_rate"):
         assert there[key] == here[key]
+
+
+def test_the_command_line_finds_a_table_in_a_hive_metastore(spark, tmp_path):
+    create = "create table t using parquet as select id % 2 a, id % 4 = 0 y from range(40)"
+    session = "pyspark.sql.SparkSession.builder.enableHiveSupport().getOrCreate()"
+    python(tmp_path, "-c", f"import pyspark.sql; {session}.sql({create!r})")
+    score = in_a_new_spark(tmp_path, "score", "default.t", "--target", "y", "--feature", "a")
+    assert (score["inconsistent_rows"], score["rows"]) == (10, 40)
 
 
 def test_an_odd_session_is_left_as_it_was_also_after_an_error(spark, parquet, clients):
