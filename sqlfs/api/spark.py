@@ -68,11 +68,8 @@ def _locate(source: object) -> Path | str:
 
 def _refuse_idle_options(settings: Settings) -> None:
     require_one_name_for_rows(settings)
-    for name, value in {**vars(read_options(settings)), **_limits(settings)}.items():
+    limits = {name: settings.get(name) for name in _IN_PLACE_OF}
+    for name, value in (vars(read_options(settings)) | limits).items():
         if value is not None:
             remedy = _IN_PLACE_OF.get(name, "Drop it")
             raise OptionError(f"--{name.replace('_', '-')} does not apply to Spark. {remedy}.")
-
-
-def _limits(settings: Settings) -> dict[str, object]:
-    return {name: settings.get(name) for name in _IN_PLACE_OF}

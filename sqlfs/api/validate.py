@@ -100,13 +100,11 @@ def validate(
         fixed = {"selected": [column.name for column in given]}
         choose = (lambda _: fixed) if method == "given" else nested
         folds = cross_validate(rows, choose, learner, session.progress)
-        own: dict[str, Any] = {
+        own = {
             "features": names(features),
             "top": tops,
             "group": group,
             "order_by": order_by,
-        }
-        own |= {
             "classifier": None if classifier is None else repr(classifier),
             "max_rows": max_rows,
         }

@@ -17,12 +17,18 @@ _SURELY_CLASSES = 20
 
 
 def label_rows(engine: Engine, relation: str, roles: Roles, bins: int | None) -> LabelledRows:
-    target = roles.target
-    value = engine.as_exact(target) if bins is None else engine.as_number(target)
     if bins is None:
-        return _label_by_value(engine, relation, roles, value)
+        return _label_by_value(engine, relation, roles)
+    return _label_by_bin(engine, relation, roles, bins)
+
+
+def _label_by_bin(engine: Engine, relation: str, roles: Roles, bins: int) -> LabelledRows:
+    target, value = roles.target, engine.as_number(roles.target)
+    if target in roles.nominal:
+        raise OptionError(f"--target-bins contradicts --nominal {target.name}. Drop one.")
     rows = _label_alike(engine, relation, target)
-    [profile] = profile_columns(rows, replace(roles, features=(target,), numeric=_only(roles)))
+    as_a_feature = replace(roles, features=(target,), numeric=frozenset([target]))
+    [profile] = profile_columns(rows, as_a_feature)
     cuts = quantile_bins(rows, profile, bins)
     binned = bisect_case(f"cast({value} as double)", [double(cut) for cut in cuts])
     counts, unlabelled = _count(
@@ -34,12 +40,6 @@ def label_rows(engine: Engine, relation: str, roles: Roles, bins: int | None) ->
     return LabelledRows(engine, relation, binned, has_label, names, (*counts.values(),), unlabelled)
 
 
-def _only(roles: Roles) -> frozenset[Column]:
-    if roles.target in roles.nominal:
-        raise OptionError(f"--target-bins contradicts --nominal {roles.target.name}. Drop one.")
-    return frozenset([roles.target])
-
-
 def _label_alike(engine: Engine, relation: str, target: Column) -> LabelledRows:
     """All rows as one class, so that the target can be profiled and cut like any column."""
     counts, _ = _count(engine, relation, "0")
@@ -48,8 +48,8 @@ def _label_alike(engine: Engine, relation: str, target: Column) -> LabelledRows:
     return LabelledRows(engine, relation, "0", "true", ("",), (*counts.values(),), 0)
 
 
-def _label_by_value(engine: Engine, relation: str, roles: Roles, value: str) -> LabelledRows:
-    target = roles.target
+def _label_by_value(engine: Engine, relation: str, roles: Roles) -> LabelledRows:
+    target, value = roles.target, engine.as_exact(roles.target)
     counts, unlabelled = _count(engine, relation, value)
     if target not in roles.nominal:
         _require_discrete(target, counts)

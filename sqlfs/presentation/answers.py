@@ -75,7 +75,7 @@ def _ranking(result: Ranking) -> Answer:
     )
     if beyond_chance:
         figures.insert(0, (f"{sum(beyond_chance):,}", "with merit beyond chance"))
-        note += "Its score is the part of that merit that is lost when the classes are shuffled."
+        note += "Its score is how much better it does so than with the classes shuffled."
     else:
         note += "These merits are not corrected for chance, which favours columns of many values."
     figures.append((f"{result.sampled_rows:,}", "rows examined"))
