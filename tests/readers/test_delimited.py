@@ -59,7 +59,7 @@ def test_every_form_gives_the_clean_table(read, form, target):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_gzip(read, encoding):
-    assert read(gzip.compress(CLEAN.encode(encoding)), "table.CSV.GZ") == TABLE
+    assert read(gzip.compress(CLEAN.encode(encoding), mtime=0), "table.CSV.GZ") == TABLE
 
 
 def test_numbers_with_decimal_commas_are_not_split(read):
@@ -155,7 +155,7 @@ def test_a_bad_option_is_named(read, options):
         ("", "a.csv", "empty"),
         ("a,b\n", "a.csv", "no rows"),
         ("a,b\n1,2\n", "a.csv.gz", "gzip"),
-        (gzip.compress(CLEAN.encode())[:-20], "a.csv.gz", "ended"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "a.csv.gz", "ended"),
         (b"PK\3\4\0\0\0\0 zipped", "a.zip", "not a text file"),
     ],
 )
