@@ -95,9 +95,7 @@ def rank_features(dataset: Dataset, merits: Merits, top: int | None) -> list[Fea
 
 
 def _warnings(dataset: Dataset, merits: Merits, ranked: list[Feature]) -> list[str]:
-    # Raw merit need not put a leak near the top.
-    suspects = ranked[:_SUSPECTS] if merits.score else []
-    warnings = examine_suspects(dataset, [feature.name for feature in suspects])
+    warnings = examine_suspects(dataset, [feature.name for feature in ranked[:_SUSPECTS]])
     looked = f"{merits.seekers:,} of the {dataset.rows.count:,} rows looked for neighbours"
     if merits.stopped:
         warnings.append(f"The run stopped early ({merits.stopped}): {looked}.")

@@ -227,6 +227,14 @@ def test_noise_with_many_values_does_not_come_first(engine, data, table, first):
     assert "noise" not in beyond_chance(dataset, merits)
 
 
+def test_the_true_columns_come_before_one_that_is_only_correlated(engine, data):
+    dataset = load_file(engine, data / "known" / "corral.csv")
+    merits, true_columns = measure(dataset), {"A0", "A1", "B0", "B1"}
+    assert set(by_score(dataset, merits)[:4]) == true_columns
+    # It agrees with the class in three rows of four, and rank removes no redundancy.
+    assert beyond_chance(dataset, merits) == true_columns | {"Correlated"}
+
+
 def test_a_weak_column_is_beyond_chance_beside_a_strong_one(engine):
     frame = pd.DataFrame(product(range(20), "ab", "xyz"), columns=["income", "debt", "branch"])
     dataset = load(engine, frame.assign(**{"class": (frame.income < 10) & (frame.debt == "a")}))

@@ -1,5 +1,7 @@
 """Tables on which the literal objective gives a wrong answer."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,7 +83,7 @@ def test_a_column_that_gives_the_class_away_is_named(rng, leak):
     assert any("'afterwards' gives the class away" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize("job", [sqlfs.rank, sqlfs.validate])
+@pytest.mark.parametrize("job", [sqlfs.rank, partial(sqlfs.rank, raw=True), sqlfs.validate])
 def test_the_other_jobs_name_a_leak_too(clients, job):
     assert "'verdict' gives" in job(clients.assign(verdict=clients.risk), "risk").warnings[0]
 
