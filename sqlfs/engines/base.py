@@ -64,6 +64,22 @@ class Engine(ABC):
             if work_table not in earlier:
                 self.release(work_table)
 
+    def as_number(self, column: Column) -> str:
+        """A column as a number, NULL where missing or NaN. Times are seconds since 1970.
+
+        Integers stay as they are and booleans become 0 and 1; everything else is a DOUBLE.
+        """
+        if column.family is Family.INTEGER:
+            return column.sql
+        if column.family is Family.BOOLEAN:
+            return f"cast({column.sql} as integer)"
+        if column.family is Family.TEMPORAL:
+            return self.as_seconds(column)
+        if column.family is Family.TEXT:
+            return self.without_nan(f"try_cast(cast({column.sql} as string) as double)")
+        number = f"cast({column.sql} as double)"
+        return self.without_nan(number) if column.family is Family.FLOAT else number
+
     def as_exact(self, column: Column) -> str:
         """A column in the cheapest form that keeps different values apart."""
         lossless = column.family in (Family.INTEGER, Family.FLOAT, Family.BOOLEAN)
@@ -118,11 +134,12 @@ class Engine(ABC):
         """A string as a literal."""
 
     @abstractmethod
-    def as_number(self, column: Column) -> str:
-        """A column as a number, NULL where missing or NaN. Times are seconds since 1970.
+    def as_seconds(self, column: Column) -> str:
+        """A temporal column as a DOUBLE: the seconds since 1970, or of a span."""
 
-        Integers stay as they are and booleans become 0 and 1; everything else is a DOUBLE.
-        """
+    @abstractmethod
+    def without_nan(self, number: str) -> str:
+        """A DOUBLE with NULL in place of NaN."""
 
     @abstractmethod
     def as_text(self, column: Column) -> str:

@@ -91,22 +91,15 @@ class DuckDBEngine(Engine):
         # The parser takes a NUL for the end of the statement.
         return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
 
-    def as_number(self, column: Column) -> str:
-        if column.family is Family.INTEGER:
-            return column.sql
-        if column.family is Family.BOOLEAN:
-            return f"cast({column.sql} as integer)"
-        if column.family is Family.TEMPORAL:
-            seconds = f"epoch({column.sql})"
-            if not column.sql_type.startswith(("DATE", "TIMESTAMP")):
-                return seconds
-            # epoch() is NULL for the dates 'infinity' and '-infinity', whose text casts to DOUBLE.
-            return f"coalesce({seconds}, try_cast(cast({column.sql} as varchar) as double))"
-        if column.family is Family.TEXT:
-            return f"nullif(try_cast(cast({column.sql} as varchar) as double), 'NaN'::double)"
-        if column.family is Family.FLOAT:
-            return f"nullif(cast({column.sql} as double), 'NaN'::double)"
-        return f"cast({column.sql} as double)"
+    def as_seconds(self, column: Column) -> str:
+        seconds = f"epoch({column.sql})"
+        if not column.sql_type.startswith(("DATE", "TIMESTAMP")):
+            return seconds
+        # epoch() is NULL for the dates 'infinity' and '-infinity', whose text casts to DOUBLE.
+        return f"coalesce({seconds}, try_cast(cast({column.sql} as varchar) as double))"
+
+    def without_nan(self, number: str) -> str:
+        return f"nullif({number}, 'NaN'::double)"
 
     def as_text(self, column: Column) -> str:
         value = column.sql

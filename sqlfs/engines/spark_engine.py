@@ -168,22 +168,15 @@ class SparkEngine(Engine):
         escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "\\u0024{")
         return f"'{escaped}'"
 
-    def as_number(self, column: Column) -> str:
-        if column.family is Family.INTEGER:
-            return column.sql
-        if column.family is Family.BOOLEAN:
-            return f"cast({column.sql} as integer)"
+    def as_seconds(self, column: Column) -> str:
         if column.sql_type == "DATE":
             return f"(cast(unix_date({column.sql}) as double) * 86400)"
-        if column.family is Family.TEMPORAL:
-            is_span = column.sql_type.startswith("INTERVAL")
-            moment = f"timestamp_seconds(0) + {column.sql}" if is_span else column.sql
-            return f"(cast(unix_micros(cast({moment} as timestamp)) as double) / 1000000)"
-        if column.family is Family.TEXT:
-            return f"nanvl(try_cast({column.sql} as double), null)"
-        if column.family is Family.FLOAT:
-            return f"nanvl(cast({column.sql} as double), null)"
-        return f"cast({column.sql} as double)"
+        is_span = column.sql_type.startswith("INTERVAL")
+        moment = f"timestamp_seconds(0) + {column.sql}" if is_span else column.sql
+        return f"(cast(unix_micros(cast({moment} as timestamp)) as double) / 1000000)"
+
+    def without_nan(self, number: str) -> str:
+        return f"nanvl({number}, null)"
 
     def as_text(self, column: Column) -> str:
         # Adding zero turns -0.0 into 0.0. The cast also drops a collation.
