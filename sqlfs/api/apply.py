@@ -20,6 +20,7 @@ from sqlfs.engines.table import Column, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError
 from sqlfs.progress import FINISHED
+from sqlfs.readers import PARQUET_SUFFIXES
 from sqlfs.results import FeatureResult
 
 
@@ -205,7 +206,7 @@ def _carry_over(selected: _Selected, engine: DuckDBEngine) -> str:
 
 def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:
     engine, origin = selected.engine, result.origin
-    if path.suffix.lower() not in (".parquet", ".pq") or is_database(path):
+    if path.suffix.lower() not in PARQUET_SUFFIXES or is_database(path):
         raise OptionError(f"--output writes Parquet, which {path} is not. Name a FILE.parquet.")
     if origin.source_kind == "file":
         source = Path(origin.source)

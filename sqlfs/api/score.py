@@ -7,7 +7,6 @@ from typing import Any, Unpack
 from sqlfs.api.load import default_table_name
 from sqlfs.api.session import Session, open_session
 from sqlfs.api.settings import Names, Settings, column_options, names
-from sqlfs.engines.duckdb_sources import as_subquery
 from sqlfs.errors import EngineError, OptionError
 from sqlfs.measures.inconsistency import Inconsistency, Weights
 from sqlfs.measures.standalone import standalone_query
@@ -64,10 +63,6 @@ def _standalone(
 
     if session.source.relation:
         return over(session.source.relation)
-    if origin.source_table:
-        return over(origin.source_table)
-    if origin.source_query:
-        return over(as_subquery(origin.source_query))
     if origin.source_kind != "file":
         return f"-- Over the frame, under the name source.\n{over('source')}"
     # Only a tidy file reads the same without sqlfs's readers, so that is tried, not assumed.

@@ -30,7 +30,7 @@ class Source:
     origin: Origin
     warnings: list[str] = field(default_factory=list)
     relation: str | None = None
-    """SQL for the rows outside sqlfs, where the origin does not give it."""
+    """SQL that names the same rows without sqlfs, if the engine has a name for them."""
 
 
 def as_path(source: object) -> Path | None:
@@ -80,11 +80,12 @@ def open_in_duckdb(
 def _find_rows(engine: DuckDBEngine, settings: Settings, name: str, kind: str) -> Source:
     query = settings.get("query")
     if query is not None:
-        table = duckdb_sources.open_query(engine, query)
-        return Source(engine, table, Origin(name, kind, source_query=query))
+        subquery = duckdb_sources.as_subquery(query)
+        table = duckdb_sources.open_query(engine, subquery)
+        return Source(engine, table, Origin(name, kind, source_query=query), relation=subquery)
     found = duckdb_sources.find_table(engine, settings.get("table"), OWN_NAMES)
-    table = duckdb_sources.open_table(engine, found)
-    return Source(engine, table, Origin(name, kind, source_table=found.sql(engine)))
+    table, relation = duckdb_sources.open_table(engine, found), found.sql(engine)
+    return Source(engine, table, Origin(name, kind, source_table=relation), relation=relation)
 
 
 def require_one_name_for_rows(settings: Settings) -> None:

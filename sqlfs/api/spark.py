@@ -11,6 +11,7 @@ from sqlfs.engines.duckdb_files import require_existing
 from sqlfs.engines.spark_sessions import is_spark, require_pyspark, session_for
 from sqlfs.errors import OptionError, SourceError
 from sqlfs.options import require_choice
+from sqlfs.readers import PARQUET_SUFFIXES
 from sqlfs.results import Origin
 
 _IN_PLACE_OF = {
@@ -33,12 +34,10 @@ def runs_on_spark(source: object, settings: Settings) -> bool:
 def open_in_spark(source: Any, settings: Settings) -> Iterator[Source]:
     require_pyspark()
     from sqlfs.engines.spark_engine import SparkEngine
-    from sqlfs.engines.spark_sources import find_rows, open_rows, require_parquet
+    from sqlfs.engines.spark_sources import find_rows, open_rows
 
     _refuse_idle_options(settings)
     located = source if is_spark(source) else _locate(source)
-    if isinstance(located, Path):
-        require_parquet(located)
     table, query = settings.get("table"), settings.get("query")
     with session_for(located, settings.get("master")) as host, SparkEngine(host) as engine:
         rows = find_rows(engine, host, located, table, query)
@@ -58,11 +57,17 @@ def _locate(source: object) -> Path | str:
             f"--engine spark cannot read a {type(source).__name__} from this program's memory. "
             "Drop the option, or pass a Spark DataFrame."
         )
+    is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
     if isinstance(source, str) and not path.exists():
-        is_file_name = "/" in source or path.suffix.lower() in (".parquet", ".pq")
+        is_file_name = "/" in source or is_parquet
         if "://" in source or not is_file_name:
             return source
     require_existing(path)
+    if path.is_file() and not is_parquet:
+        raise SourceError(
+            f"--engine spark reads Parquet files and catalog tables, and {path.absolute()} is "
+            "neither. Drop --engine, or convert it to Parquet."
+        )
     return path.absolute()
 
 

@@ -105,8 +105,8 @@ def as_subquery(query: str) -> str:
     return f"({query.encode()[: min(ends, default=None)].decode()}\n)"
 
 
-def open_query(engine: DuckDBEngine, query: str) -> Table:
-    return _snapshot(engine, f"select * from {as_subquery(query)}", "--query")
+def open_query(engine: DuckDBEngine, subquery: str) -> Table:
+    return _snapshot(engine, f"select * from {subquery}", "--query")
 
 
 def _snapshot(engine: DuckDBEngine, statement: str, what: str) -> Table:

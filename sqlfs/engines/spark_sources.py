@@ -57,14 +57,6 @@ def open_rows(engine: SparkEngine, rows: Rows) -> Table:
         raise SourceError(f"Reading the rows fails. {error}") from error
 
 
-def require_parquet(path: Path) -> None:
-    if path.is_file() and path.suffix.lower() not in (".parquet", ".pq"):
-        raise SourceError(
-            f"--engine spark reads Parquet files and catalog tables, and {path} is neither. "
-            "Drop --engine, or convert it to Parquet."
-        )
-
-
 def _named(source: object, table: str | None, query: str | None) -> str:
     if query is not None:
         return "--query, which must be one SELECT statement"

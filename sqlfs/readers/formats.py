@@ -12,11 +12,11 @@ from sqlfs.readers.delimited import read_delimited
 from sqlfs.readers.excel import read_excel
 from sqlfs.readers.json_lines import read_json
 from sqlfs.readers.options import ReadOptions
-from sqlfs.readers.parquet import read_parquet
+from sqlfs.readers.parquet import PARQUET_SUFFIXES, read_parquet
 from sqlfs.readers.text import is_gzipped
 
 _READERS = {
-    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys(PARQUET_SUFFIXES, read_parquet),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_excel),
     ".arff": read_arff,

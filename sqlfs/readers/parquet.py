@@ -9,6 +9,8 @@ from sqlfs.errors import EngineError, SourceError
 from sqlfs.readers.options import ReadOptions
 from sqlfs.readers.text import path_literal
 
+PARQUET_SUFFIXES = (".parquet", ".pq")
+
 
 def read_parquet(engine: DuckDBEngine, path: Path, _: ReadOptions, __: str | None) -> Table:
     files = _parts(path) if path.is_dir() else [path]
@@ -41,7 +43,7 @@ def _parts(folder: Path) -> list[Path]:
     files = sorted(
         file
         for file in folder.rglob("*")
-        if file.suffix.lower() in (".parquet", ".pq")
+        if file.suffix.lower() in PARQUET_SUFFIXES
         and file.is_file()
         and not any(part.startswith(("_", ".")) for part in file.relative_to(folder).parts)
     )
