@@ -10,7 +10,7 @@ from sqlfs.measures.merit.neighbours import Sums
 from sqlfs.measures.merit.points import TEAMS
 
 LEVEL = 0.01
-"""At most this share of tables without any signal should have a column beyond chance."""
+"""Nominal: the test is approximate, and errs on about twice this share of small noise tables."""
 
 # The sums are rounded, so a smaller score may be no more than that.
 _LEAST_THRESHOLD = 1e-6
