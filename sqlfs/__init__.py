@@ -7,8 +7,16 @@ from sqlfs.api.runs import forget, runs, show
 from sqlfs.api.score import score
 from sqlfs.api.select import select
 from sqlfs.api.validate import validate
-from sqlfs.errors import DataError, EngineError, OptionError, SourceError, SqlfsError, StoreError
-from sqlfs.presentation import report
+from sqlfs.errors import (
+    DataError,
+    EngineError,
+    OptionError,
+    SourceError,
+    SqlfsError,
+    StoreError,
+    in_shell,
+)
+from sqlfs.reporting.page import report
 from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
 from sqlfs.version import __version__
 
@@ -30,6 +38,7 @@ __all__ = [
     "__version__",
     "apply",
     "forget",
+    "in_shell",
     "load",
     "rank",
     "report",

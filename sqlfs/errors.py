@@ -2,6 +2,10 @@
 
 import difflib
 from collections.abc import Iterable
+from contextvars import ContextVar
+
+in_shell = ContextVar("in_shell", default=False)
+"""Whether messages name options as the command line does, and not as Python does."""
 
 
 class SqlfsError(Exception):
@@ -37,3 +41,17 @@ def suggest(wanted: str, names: Iterable[str], listed: int = 12) -> str:
     shown = ", ".join(repr(name) for name in list(by_folded.values())[:listed])
     hidden = len(by_folded) - listed
     return f"Choose from {shown}" + (f" and {hidden} more." if hidden > 0 else ".")
+
+
+def named(option: str, value: object = None) -> str:
+    """An option, alone or with a value, as the user would type it.
+
+    >>> named("max_features"), named("screen", False), named("method", "merit")
+    ('max_features', 'screen=False', "method='merit'")
+    """
+    if not in_shell.get():
+        return option if value is None else f"{option}={value!r}"
+    flag = option.replace("_", "-")
+    if value is False:
+        return f"--no-{flag}"
+    return f"--{flag}" if value is None or value is True else f"--{flag} {value}"

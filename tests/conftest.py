@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sqlfs.engines.duckdb_files import open_memory
+from sqlfs.engines.duckdb.files import open_memory
 
 settings.register_profile(
     "seeded",

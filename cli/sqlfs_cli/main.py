@@ -42,6 +42,7 @@ def _root(
 def main() -> None:
     # Without a handler, Spark's bridge to Java logs a traceback for Ctrl-C.
     logging.basicConfig(handlers=[logging.NullHandler()])
+    sqlfs.in_shell.set(True)
     try:
         app(prog_name="sqlfs")
     except sqlfs.SqlfsError as error:

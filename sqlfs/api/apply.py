@@ -11,17 +11,17 @@ from sqlfs.api.load import require_free_name
 from sqlfs.api.outputs import output_path, written_whole
 from sqlfs.api.session import open_store
 from sqlfs.api.settings import FileSettings, read_options
-from sqlfs.api.sources import read_data_file
-from sqlfs.engines.duckdb_engine import DuckDBEngine
-from sqlfs.engines.duckdb_files import is_database, open_database
-from sqlfs.engines.duckdb_lineage import mentions, mentions_file, with_definitions
-from sqlfs.engines.duckdb_sources import as_subquery, open_frame, stored_tables
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.files import is_database, open_database
+from sqlfs.engines.duckdb.lineage import mentions, mentions_file, with_definitions
+from sqlfs.engines.duckdb.sources import as_subquery, open_frame, stored_tables
 from sqlfs.engines.table import Column, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError
 from sqlfs.progress import FINISHED
-from sqlfs.readers import PARQUET_SUFFIXES
 from sqlfs.results import FeatureResult
+from sqlfs.sources.files import PARQUET_SUFFIXES
+from sqlfs.sources.opening import read_data_file
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from sqlfs.api.settings import FileSettings, check_settings, read_options
-from sqlfs.api.sources import as_path, connect, holds_tables, read_data_file
-from sqlfs.engines.duckdb_engine import DuckDBEngine
-from sqlfs.engines.duckdb_files import open_memory
-from sqlfs.engines.duckdb_sources import open_frame, stored_tables
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.files import open_memory
+from sqlfs.engines.duckdb.sources import open_frame, stored_tables
 from sqlfs.errors import OptionError
+from sqlfs.sources.opening import as_path, connect, holds_tables, read_data_file
 from sqlfs.store import OWN_NAMES
 
 

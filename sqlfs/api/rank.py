@@ -3,7 +3,6 @@
 from statistics import fmean
 from typing import Any, Unpack
 
-from sqlfs.api.leaks import examine_suspects
 from sqlfs.api.select import require_room_for_kept
 from sqlfs.api.session import open_session
 from sqlfs.api.settings import Names, Settings, column_options
@@ -11,6 +10,7 @@ from sqlfs.measures.merit import Merits, measure_merit
 from sqlfs.options import MeritOptions, require_time_limit
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import FINISHED
+from sqlfs.reporting.leaks import examine_suspects
 from sqlfs.results import Feature, Ranking
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
 

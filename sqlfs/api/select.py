@@ -2,7 +2,6 @@
 
 from typing import Any, Unpack
 
-from sqlfs.api.explain import Explanation
 from sqlfs.api.session import open_session
 from sqlfs.api.settings import Names, Settings, column_options
 from sqlfs.errors import OptionError
@@ -11,6 +10,7 @@ from sqlfs.options import ColumnOptions, CountOptions, SearchOptions
 from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
 from sqlfs.preparation.encoded import Encoded
 from sqlfs.progress import Progress
+from sqlfs.reporting.reasons import Explanation
 from sqlfs.results import Selection
 from sqlfs.search.selection import Outcome, Selector
 

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from sqlfs.api.settings import Settings, read_options, recorded
-from sqlfs.api.sources import Source, as_path, connect, holds_tables, open_in_duckdb
-from sqlfs.api.spark import open_in_spark, runs_on_spark
-from sqlfs.engines.duckdb_engine import DuckDBEngine
+from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.errors import OptionError, SqlfsError
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.progress import Progress
 from sqlfs.results import Result
+from sqlfs.sources.opening import Source, as_path, connect, holds_tables, open_in_duckdb
+from sqlfs.sources.spark import open_in_spark, runs_on_spark
 from sqlfs.store import Store
 from sqlfs.version import __version__
 

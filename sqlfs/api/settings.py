@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from sqlfs.errors import OptionError, suggest
 from sqlfs.options import ColumnOptions, CountOptions, SearchOptions, require_count
 from sqlfs.progress import OnProgress
-from sqlfs.readers import ReadOptions
+from sqlfs.sources.files import ReadOptions
 
 Names = str | Iterable[str] | None
 """One column's name, or several."""

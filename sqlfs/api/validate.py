@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from sqlfs.api.leaks import examine_suspects
-from sqlfs.api.nested import NestedSelection
 from sqlfs.api.select import require_room_for_kept
 from sqlfs.api.session import open_session
 from sqlfs.api.settings import Names, Settings, column_options, names
@@ -24,9 +22,11 @@ from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.preparation.profile import Profile
 from sqlfs.preparation.roles import given_features, require_usable
 from sqlfs.progress import FINISHED
+from sqlfs.reporting.leaks import examine_suspects
 from sqlfs.results import Validation
 from sqlfs.validation.classifiers import c45, scikit_learner
 from sqlfs.validation.folds import ALL, Fold, cross_validate
+from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import SplitRows, split_rows
 
 MOST_ROWS = 20_000

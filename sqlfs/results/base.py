@@ -59,12 +59,12 @@ class Result:
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: the result's main plot, or the one that `kind` names."""
-        from sqlfs.presentation import plot
+        from sqlfs.reporting.plots import plot
 
         return plot(self, kind)
 
     def _repr_html_(self) -> str:
-        from sqlfs.presentation import notebook_html
+        from sqlfs.reporting.notebook import notebook_html
 
         return notebook_html(self)
 

@@ -19,6 +19,6 @@ class Score:
         return asdict(self)
 
     def _repr_html_(self) -> str:
-        from sqlfs.presentation import notebook_html
+        from sqlfs.reporting.notebook import notebook_html
 
         return notebook_html(self)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlfs.engines.duckdb_engine import DuckDBEngine
+from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import comma_list, values_list
 from sqlfs.errors import StoreError
 from sqlfs.preparation.labelled import chunks

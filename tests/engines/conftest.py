@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sqlfs.engines.spark_sessions import start_session
+from sqlfs.engines.spark.sessions import start_session
 
 # One worker takes every test that needs Java, and starts it once.
 ON_SPARK = pytest.param("spark", marks=pytest.mark.xdist_group("spark"))

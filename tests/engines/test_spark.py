@@ -57,7 +57,7 @@ def test_nested_validation_gives_duckdbs_folds(spark, parquet, clients):
 
 
 def test_partitioned_work_tables_give_duckdbs_merits(spark, parquet, rng, monkeypatch):
-    monkeypatch.setattr("sqlfs.engines.spark_engine.SMALL_ROWS", 100)
+    monkeypatch.setattr("sqlfs.engines.spark.engine.SMALL_ROWS", 100)
     frame = pd.DataFrame(rng.random((400, 3)), columns=[*"abc"]).eval("y = a + b > 1")
     there = sqlfs.rank(parquet(frame), "y", raw=True, engine="spark")
     here = sqlfs.rank(frame, "y", raw=True)

@@ -12,7 +12,7 @@ from sqlfs.measures.merit.points import seeker_quotas
 from sqlfs.options import ColumnOptions, MeritOptions
 from sqlfs.preparation.dataset import prepare
 from sqlfs.progress import Progress
-from sqlfs.readers import ReadOptions, read_file
+from sqlfs.sources.files import ReadOptions, read_file
 from tests.measures.merit_reference import reference_merits
 
 

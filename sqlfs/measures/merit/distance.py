@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sqlfs.engines.templates import balanced, comma_list
-from sqlfs.preparation.scaled import FARTHEST, Coded, Field, Flags, Scaled, ScaledRows
+from sqlfs.measures.merit.scaling import FARTHEST, Coded, Field, Flags, Scaled, ScaledRows
 
 
 @dataclass(frozen=True)

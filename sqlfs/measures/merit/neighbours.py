@@ -10,8 +10,8 @@ from sqlfs.engines.templates import comma_list, double, union_all
 from sqlfs.measures.merit.distance import gap_in
 from sqlfs.measures.merit.near import Store, find_near_pairs, reach_among
 from sqlfs.measures.merit.points import TEAMS, Points
+from sqlfs.measures.merit.scaling import Field, Scaled
 from sqlfs.preparation.labelled import chunks
-from sqlfs.preparation.scaled import Field, Scaled
 
 Sums = NDArray[np.float64]
 

@@ -19,10 +19,10 @@ from sqlfs.measures.merit.distance import (
     exact_distance,
     rough_distance,
 )
+from sqlfs.measures.merit.scaling import Field, scale_rows
 from sqlfs.options import MeritOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.labelled import LabelledRows
-from sqlfs.preparation.scaled import Field, scale_rows
 
 UNSAMPLED_ROWS = 10_000
 FEWEST_SEEKERS = 1_000

@@ -1,0 +1,1 @@
+"""DuckDB: the default engine, and the one that stores runs."""

@@ -1,0 +1,1 @@
+"""Spark: the engine for tables that outgrow one machine."""

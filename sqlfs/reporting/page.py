@@ -1,0 +1,125 @@
+"""`sqlfs.report`: one offline HTML page about a run."""
+
+import os
+from base64 import b64encode
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlfs.api.outputs import output_path, written_whole
+from sqlfs.api.runs import show
+from sqlfs.errors import OptionError
+from sqlfs.reporting.answers import answer
+from sqlfs.reporting.html import render
+from sqlfs.reporting.plots import PLOTS, draw, kinds_of
+from sqlfs.reporting.tables import tables
+from sqlfs.reporting.text import file_name, without_folders
+from sqlfs.results import Result, Score, Selection
+
+_MOST_ROWS = 60
+_PAGE_INCHES, _PHONE_INCHES = 8.4, 3.9
+
+
+@dataclass(frozen=True)
+class _Picture:
+    title: str
+    caption: str
+    wide: str
+    narrow: str
+    """Drawn again for a phone, where the wide one's labels would be too small to read."""
+
+
+def report(database: Any, output: str | os.PathLike[str], run: int | None = None) -> Path:
+    """Writes a self-contained page about a result, or about a run that `database` stores.
+
+    The newest run is the default. An HTML page at `output` is replaced; any other file is not.
+    """
+    path = output_path(output)
+    if isinstance(database, Score):
+        raise OptionError("A score has no report. Pass the result of select, rank or validate.")
+    if isinstance(database, Result) and run is not None:
+        raise OptionError("`run` picks a run of a database, and this is a result. Drop it.")
+    with written_whole(path) as draft:
+        _require_page_or_nothing(path)
+        result = database if isinstance(database, Result) else show(database, run)
+        draft.write_text(_page(result), encoding="utf-8")
+    return path
+
+
+def _require_page_or_nothing(path: Path) -> None:
+    if not path.exists():
+        return
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        start = file.read(1024)
+    if start and not start.lstrip().lower().startswith(("<!doctype html", "<html")):
+        raise OptionError(
+            f"{path} already exists and is not an HTML page. Choose another name with --output."
+        )
+
+
+def _page(result: Result) -> str:
+    kinds = kinds_of(result)
+    if isinstance(result, Selection) and not result.generations:
+        kinds.remove("history")
+    query = result.origin.source_query
+    return render(
+        "page.html",
+        result=result,
+        source=_source(result),
+        answer=answer(result),
+        tables=tables(result),
+        warnings=_warnings(result),
+        pictures=[_picture(result, kind) for kind in kinds],
+        settings=_settings(result),
+        sql=query and without_folders(query),
+        most_rows=_MOST_ROWS,
+    )
+
+
+def _warnings(result: Result) -> list[str]:
+    """Without the sender's folders, and without why the run could not be stored in them."""
+    path = result.origin.source
+    return [
+        warning.replace(path, file_name(path))
+        for warning in result.warnings
+        if warning != result.save_error
+    ]
+
+
+def _picture(result: Result, kind: str) -> _Picture:
+    wide, narrow = (
+        "data:image/svg+xml;base64,"
+        + b64encode(draw(result, kind, inches).as_svg().encode()).decode()
+        for inches in (_PAGE_INCHES, _PHONE_INCHES)
+    )
+    return _Picture(PLOTS[kind].title, PLOTS[kind].caption, wide, narrow)
+
+
+def _source(result: Result) -> str:
+    origin = result.origin
+    rows = "a query" if origin.source_query else (origin.source_table or "").replace('"', "")
+    return f"{rows} in {file_name(origin.source)}" if rows else file_name(origin.source)
+
+
+def _settings(result: Result) -> dict[str, str]:
+    def shown(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+    return {
+        "Source": _source(result),
+        "Target": result.target,
+        "Rows": f"{result.rows:,}",
+        "Command": result.command,
+        "Method": result.method,
+        **{
+            name.replace("_", " ").capitalize(): shown(value)
+            for name, value in result.options.items()
+        },
+        "Seed": str(result.seed),
+        "Run": "not stored" if result.run_id is None else str(result.run_id),
+        "Started": f"{result.started_at:%Y-%m-%d %H:%M} UTC",
+        "Took": f"{result.seconds:,.1f} s, {result.stopped}",
+        "Version": f"sqlfs {result.version}",
+    }

@@ -1,0 +1,1 @@
+"""Paths, frames and connections, opened as a table."""

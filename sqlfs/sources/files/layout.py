@@ -1,0 +1,200 @@
+"""Finds the header and the first row of data among a file's first lines."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from sqlfs.errors import OptionError, SourceError
+from sqlfs.sources.files.notations import is_number, tidy_name
+from sqlfs.sources.files.options import ReadOptions
+from sqlfs.sources.files.text import log
+
+HEAD_LINES = 100
+"""How many lines that are not empty show a file's layout."""
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def is_empty(self) -> bool:
+        return not "".join(self.cells).strip()
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    """One for each field; empty where the header gives none."""
+    header: int
+    """The header's line, or 0."""
+    start: int
+    """The first line of data."""
+
+    def fit(self, line: Line) -> list[str]:
+        """A line's cells, if they are as many as the columns."""
+        if len(line.cells) != len(self.names):
+            raise SourceError(
+                f"Line {line.number} has {len(line.cells)} field(s) where the table has "
+                f"{len(self.names)}: {' | '.join(line.cells)[:60]!r}. Mend or delete that line, "
+                "or pass --delimiter or --header if they were misjudged."
+            )
+        return line.cells
+
+
+def find_layout(
+    head: list[Line], options: ReadOptions, target: str | None, *, expect_header: bool = True
+) -> Layout:
+    """`head` holds the first lines that are not empty, down to beyond `options.header`."""
+    if not head:
+        raise SourceError("It is empty. Export it again.")
+    header = _find_header(head, options, target, expect_header)
+    if header is None:
+        width = _usual_width(head)
+        first = next((line for line in head if not _is_title(line, width)), head[0])
+        _report_skipped(head, first)
+        return Layout([""] * width, 0, first.number)
+    body = [line for line in head if line.number > header.number]
+    if not body:
+        raise SourceError(
+            f"It has no rows below the header on line {header.number}. "
+            "Export it again, or pass --no-header if that line is data."
+        )
+    if options.header is None:
+        _report_skipped(head, header)
+        _refuse_second_header(header, body, options)
+    names = [tidy_name(cell) for cell in header.cells]
+    # A separator may end the header alone, or every row alone.
+    width = _usual_width(body)
+    if not any(cell.strip() for cell in names[width:]) and not any(
+        cell.strip() for line in body for cell in line.cells[len(names) :]
+    ):
+        names = (names + [""] * width)[:width]
+    return Layout(names, header.number, body[0].number)
+
+
+def holds(line: Line, name: str) -> bool:
+    return tidy_name(name).casefold() in (tidy_name(cell).casefold() for cell in line.cells)
+
+
+def _find_header(
+    head: list[Line], options: ReadOptions, target: str | None, expect_header: bool
+) -> Line | None:
+    if options.header == 0:
+        return None
+    if options.header:
+        for line in head:
+            if line.number == options.header:
+                return line
+        raise OptionError(f"--header {options.header}: that line is empty. Lines count from 1.")
+    # Titles and notes fill few cells. An unnamed first column, as pandas writes it, is no gap.
+    fullest = sorted(len(line.filled) for line in head)[len(head) * 3 // 4]
+    top = next(line for line in head if 2 * _named_fields(line) > fullest)
+    named = [line for line in head if target and holds(line, target)]
+    # A name that comes again and again is a class, unless it also heads its column, as spam may.
+    if 0 < len(named) <= 2:
+        candidates = [line for line in named if line.number <= top.number or not _numbers(line)]
+        if candidates:
+            return max(candidates, key=_named_fields)
+    if target and re.fullmatch(r"column\d+", target, re.IGNORECASE):
+        expect_header = False
+    body = [line for line in head if line.number > top.number]
+    return top if _reads_as_header(top, body, options, expect_header, target) else None
+
+
+def _reads_as_header(
+    top: Line, body: list[Line], options: ReadOptions, expect_header: bool, target: str | None
+) -> bool:
+    columns = _columns(top, body, options)
+    numbers = _numbers(top)
+    labels = sum(_labels_numbers(cell, below) for cell, below in columns)
+    if labels and labels >= len(numbers):
+        return True
+    if labels and not target:
+        raise _header_or_data(top)
+    if labels or not expect_header:
+        return expect_header
+    categories = [
+        cell in below
+        for cell, below in columns
+        if cell and not is_number(cell) and 0 < 2 * len(set(below)) <= len(below)
+    ]
+    if not numbers:
+        return 2 * sum(categories) <= max(len(categories), 1)
+    if any(categories) or len(set(numbers)) < len(numbers):
+        return False
+    # Years, or the 0, 1, 2 of a frame without names.
+    counts_up = len(numbers) > 2 and all(
+        one.isdecimal() and other == str(int(one) + 1) for one, other in pairwise(numbers)
+    )
+    if not (categories or counts_up):
+        return False
+    if target or (categories and counts_up):
+        return True
+    raise _header_or_data(top)
+
+
+def _header_or_data(top: Line) -> SourceError:
+    return SourceError(
+        f"Line {top.number} may be a header of numbers or a row of data. "
+        f"Pass --header {top.number} or --no-header."
+    )
+
+
+def _refuse_second_header(header: Line, body: list[Line], options: ReadOptions) -> None:
+    labels = [
+        cell for cell, below in _columns(body[0], body[1:], options) if _labels_numbers(cell, below)
+    ]
+    if len(body) > 2 and labels and not _numbers(body[0]) and len(_numbers(body[1])) > 1:
+        raise SourceError(
+            f"Line {body[0].number} has {labels[0]!r} above a column of numbers, like a row of "
+            f"units or a second header. Delete it, or pass --header {body[0].number} if it holds "
+            f"the names, or --header {header.number} if it is data."
+        )
+
+
+def _report_skipped(head: list[Line], first: Line) -> None:
+    if head[0] is not first:
+        log.warning(
+            "Skipped what is above line %d, from %r on. If the table starts elsewhere, "
+            "pass --header.",
+            first.number,
+            head[0].filled[0][:40],
+        )
+
+
+def _columns(top: Line, body: list[Line], options: ReadOptions) -> list[tuple[str, list[str]]]:
+    """Each cell of a line with the values below it. Missing values are blank or left out."""
+    marks = {"", *options.marks_among_numbers}
+    rows = ([cell.strip() for cell in line.cells] for line in [top, *body])
+    return [
+        ("" if cell in marks else cell, [value for value in below if value not in marks])
+        for cell, *below in zip_longest(*rows, fillvalue="")
+    ]
+
+
+def _labels_numbers(cell: str, below: list[str]) -> bool:
+    return bool(cell and below) and not is_number(cell) and all(map(is_number, below))
+
+
+def _numbers(line: Line) -> list[str]:
+    return [cell for cell in line.filled if is_number(cell)]
+
+
+def _named_fields(line: Line) -> int:
+    return len(line.filled) + (not line.cells[0].strip())
+
+
+def _is_title(line: Line, width: int) -> bool:
+    sparse = 2 * len(line.cells) <= width or len(line.filled) == 1 < width - 1
+    return sparse and 2 * len(_numbers(line)) < len(line.filled)
+
+
+def _usual_width(lines: list[Line]) -> int:
+    return Counter(len(line.cells) for line in lines).most_common(1)[0][0]

@@ -1,0 +1,203 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from html import unescape
+from pathlib import Path
+
+import duckdb
+import pytest
+from typer.testing import CliRunner
+
+import sqlfs
+from sqlfs.reporting.text import without_folders
+from sqlfs.results import Origin
+from sqlfs_cli.main import app
+
+HOSTILE = "<script>alert(1)</script>[red]$a_{ {{ 7 * 7 }}\"'&\x1b\n\0"
+SHOWN = "<script>alert(1)</script>[red]$a_{ {{ 7 * 7 }}\"'&" + r"\x1b\n\x00"
+
+
+def text(html):
+    visible = re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.DOTALL)
+    return " ".join(unescape(visible).split())
+
+
+def rows(html):
+    found = re.findall(r"<tr>(.*?)</tr>", html, flags=re.DOTALL)
+    return [[text(cell) for cell in re.findall(r"<td.*?</td>", r)] for r in found if "<td" in r]
+
+
+@pytest.fixture
+def page(tmp_path):
+    return lambda result: sqlfs.report(result, tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_answer_comes_first_then_fates_warnings_plots_and_settings(selection, page):
+    html = page(replace(selection, warnings=["Mind the leak."]))
+    parts = [
+        "2 of 4 columns selected for “risk” debt income",
+        "12.00% inconsistent with the selection 11.00% with all candidate columns 30.00% with no",
+        "Proven minimal. No one column will do.",
+        "Each column",
+        "Warnings Mind the leak.",
+        "Inconsistency by number of columns",
+        "Progress of the genetic search",
+        "Settings Source clients in bank.duckdb",
+        "Exclude id, zip Screen yes Seed 7 Run 3",
+    ]
+    places = [text(html).index(part) for part in parts]
+    assert places == sorted(places)
+    assert rows(html) == [
+        ["income", "selected", "numeric", "worth 90 rows"],
+        ["debt", "selected", "numeric", "worth 50 rows"],
+        ["age", "dropped", "numeric", "no more than chance"],
+        ["id", "skipped", "numeric", "excluded"],
+    ]
+    links = re.findall(r'(?:src|srcset|href)="(data:|#|[^"]*)', html)
+    assert links == ["#", *["data:"] * 4]
+
+
+def test_a_run_that_was_cut_short_before_it_found_anything(selection, page):
+    cut = replace(selection, columns=selection.columns[:2], generations=(), stopped="time limit")
+    shown = text(page(cut))
+    assert "None of 2 columns selected for “risk” so far (time limit)" in shown
+    assert "genetic search" not in shown and "Warnings" not in shown
+
+
+def test_rankings(ranking, raw_ranking):
+    assert rows(ranking._repr_html_()) == [
+        ["1", "income", "selected", "0.5000 ± 0.1250", "80.00", "why"],
+        ["2", "age", "dropped", "-0.2500 ± 0.0625", "95.00", "why"],
+        ["", "id", "skipped", "", "", "an identifier"],
+    ]
+    assert "1 with merit beyond chance · 2 columns ranked" in text(ranking._repr_html_())
+    assert rows(raw_ranking._repr_html_())[0] == ["1", "income", "selected", "80.00", "why"]
+    assert "not corrected for chance" in raw_ranking._repr_html_()
+
+
+def test_a_sweep(sweep, page):
+    html = page(sweep)
+    assert "the top 1 predicted “risk” best 85.0% right with the top 1 75.0% with all" in text(html)
+    assert rows(html) == [
+        ["all columns", "75.0%", "3.0", "10.0", "", ""],
+        ["top 2", "70.0%", "2.0", "5.0", "0.500", "0.400"],
+        ["top 1", "85.0%", "1.0", "3.0", "0.030", "0.020"],
+        ["largest class", "60.0%", "0.0", "1.0", "0.010", "0.010"],
+        ["income", "2", "2"],
+        ["age", "1", "0"],
+        ["debt", "1", "0"],
+    ]
+
+
+def test_one_selection_split_by_time_and_judged_by_another_classifier(sweep):
+    folds = tuple(
+        replace(fold, variant=fold.variant.replace("top 1", "selected"), f_p_value=None, nodes=None)
+        for fold in sweep.fold_scores
+        if fold.variant != "top 2"
+    )
+    options = {"order_by": "day", "classifier": "GaussianNB()"}
+    html = replace(sweep, fold_scores=folds, options=options)._repr_html_()
+    assert text(html).startswith("The selection is 10.0 points above all columns")
+    assert "GaussianNB() predicted “risk” in 1,000 rows, trained on earlier rows" in text(html)
+    assert rows(html)[1] == ["selected", "85.0%", "1.0", "", "0.030"]
+
+
+def test_a_score_in_a_notebook():
+    score = sqlfs.Score("risk", ["a", "b"], 200, 5, 0.025, ["Mind."], "select 1\nwhere a < b")
+    html = score._repr_html_()
+    assert text(html).startswith("5 of 200 rows are inconsistent (2.50%) for “risk” a b")
+    assert "select 1\nwhere a &lt; b" in html and "Mind." in html
+
+
+def test_thousands_of_columns_are_all_on_the_page_but_not_in_the_notebook(named, page):
+    wide = named(f"gene{number}" for number in range(2000))
+    assert len(rows(page(wide))) == 2000
+    assert len(rows(wide._repr_html_())) == 30
+    assert "1,970 more; .features has them all" in text(wide._repr_html_())
+
+
+def test_names_and_values_stay_text(named, page):
+    result = replace(
+        named([HOSTILE]),
+        target=HOSTILE,
+        warnings=[HOSTILE],
+        options={"keep": [HOSTILE]},
+        origin=Origin("<script>.duckdb", "database", source_query=HOSTILE),
+    )
+    for html in (page(result), result._repr_html_()):
+        assert not re.search("<script|[\0\x1b]", html)
+        assert rows(html)[0][1] == SHOWN
+        assert f"selected for “{SHOWN}”" in text(html)
+    assert "mathjax_ignore" in result._repr_html_()
+
+
+@pytest.mark.parametrize("path", ["/home/ann/private/a.csv", r"C:\Users\ann\private\a.csv"])
+def test_the_page_names_no_folder(ranking, page, path):
+    unsaved = "The run was not stored. /home/ann/private/b.duckdb is read-only."
+    result = replace(
+        ranking,
+        origin=Origin(path, "database", source_query=f"from '{path}' where unit = 'km/h'"),
+        warnings=[f"Read {path} as Windows-1252.", unsaved],
+        save_error=unsaved,
+    )
+    html = page(result)
+    assert "private" not in html
+    assert "Read a.csv as Windows-1252." in text(html)
+    assert "from '…/a.csv' where unit = 'km/h'" in text(html)
+
+
+@pytest.mark.parametrize("sql", ["""select "a"/"b"/"c" from t""", "select '/' || a / b, 'x/y/z'"])
+def test_a_division_is_no_path(sql):
+    assert without_folders(sql) == sql
+
+
+@pytest.fixture
+def database(tmp_path):
+    path = tmp_path / "bank.duckdb"
+    with duckdb.connect(path) as connection:
+        connection.execute("create table t as select i % 2 a, i % 3 b, a y from range(60) r(i)")
+        sqlfs.select(connection, "y", save=True)
+        sqlfs.rank(connection, "y", top=2, save=True)
+    return path
+
+
+def test_the_command_reports_the_newest_run_or_the_one_named(database, tmp_path):
+    output = tmp_path / "out.html"
+    for run, headline in [([], "2 of 2 columns selected"), (["--run", "1"], "1 of 2 columns sel")]:
+        command = ["report", str(database), "--output", str(output), "--json", *run]
+        assert json.loads(CliRunner().invoke(app, command).stdout) == {"output": str(output)}
+        assert headline in output.read_text(encoding="utf-8")
+
+
+def test_only_a_page_is_overwritten(database, tmp_path):
+    notes = tmp_path / "notes.html"
+    notes.write_text("my notes")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for output, message in [
+        (database, "not an HTML page"),
+        (notes, "not an HTML page"),
+        (tmp_path, "is a folder"),
+        (tmp_path / "absent" / "a.html", "does not exist"),
+    ]:
+        with pytest.raises(sqlfs.OptionError, match=message):
+            sqlfs.report(database, output)
+    with pytest.raises(sqlfs.StoreError, match="no run 9"):
+        sqlfs.report(database, tmp_path / "new.html", 9)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_help_imports_no_heavy_library():
+    root = Path(__file__).parents[2]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "sqlfs_cli", "--help"],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(root), str(root / "cli")])},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "sqlfs.reporting" in imported
+    assert not imported & {"sklearn", "pandas", "matplotlib", "jinja2"}
