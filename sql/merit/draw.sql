@@ -1,7 +1,7 @@
 -- Shuffles the classes, samples the seekers class by class, and merges rows that are then equal.
 -- Placeholders: cells; classes (rows of label, size, quota); tickets (aliased: a row's place in
 -- each shuffle, each followed by a comma); dealt (aliased: its class in each labelling); labels
--- (their names); ks (aliased, from the labels); turn_lot (from 0 to 1, by `copy`); id_lot (by
+-- (their names); ks (aliased, from the labels); turn_hash (from 0 to 1, by `copy`); id_hash (by
 -- `first_copy`).
 -- Output: id (from 0, seekers first, in random order), cell, the labels, the ks, n (rows merged),
 -- seekers (how many of them), weight (the rows that those stand for).
@@ -18,7 +18,7 @@ drawn as (
     select
         *,
         $tickets
-        row_number() over (partition by label order by $turn_lot asc, copy asc) as turn
+        row_number() over (partition by label order by $turn_hash asc, copy asc) as turn
     from copies
 ),
 
@@ -36,7 +36,7 @@ merged as (
 
 select
     cast(
-        row_number() over (order by least(seekers, 1) desc, $id_lot asc, first_copy asc) - 1
+        row_number() over (order by least(seekers, 1) desc, $id_hash asc, first_copy asc) - 1
         as integer
     ) as id,
     cell,

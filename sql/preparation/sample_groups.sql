@@ -1,6 +1,6 @@
 -- A sample of a work table that keeps or drops each group whole.
--- Placeholders: table; lot (from 0 to 1, the same throughout a group); share.
+-- Placeholders: table; seeded_hash (from 0 to 1, the same throughout a group); share.
 -- Output: as encode.
 select *
 from $table
-where $lot < $share
+where $seeded_hash < $share

@@ -60,7 +60,7 @@ def values_list(rows: Iterable[Iterable[object]]) -> str:
     return comma_list(f"({comma_list(row)})" for row in rows)
 
 
-def lot(integers: Sequence[str], seed: int) -> str:
+def seeded_hash(integers: Sequence[str], seed: int) -> str:
     """A DOUBLE from 0 to 1 that looks random but follows from non-negative BIGINTs and a seed.
 
     Each engine's own hash differs from the next one's, and between its versions.

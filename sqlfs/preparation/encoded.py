@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from sqlfs.engines.base import Engine
-from sqlfs.engines.templates import balanced, bisect_case, comma_list, double, lot
+from sqlfs.engines.templates import balanced, bisect_case, comma_list, double, seeded_hash
 from sqlfs.preparation.coding import Coding
 from sqlfs.preparation.labelled import LabelledRows
 
@@ -109,12 +109,12 @@ class Encoded:
             "preparation/thin",
             words=comma_list(words),
             share=by_label(shares),
-            lot=lot([*words, "label"], seed),
+            seeded_hash=seeded_hash([*words, "label"], seed),
         )
 
     def sample_groups(self, subset: Subset, share: float, seed: int) -> "Encoded":
-        drawn = lot(list(self.keys(subset).values()), seed)
-        return self._derive("preparation/sample_groups", lot=drawn, share=double(share))
+        drawn = seeded_hash(list(self.keys(subset).values()), seed)
+        return self._derive("preparation/sample_groups", seeded_hash=drawn, share=double(share))
 
     def mixed_groups(self, subset: Subset) -> "Encoded":
         keys = self.keys(subset)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlfs.engines.table import Column, Family, Table
-from sqlfs.engines.templates import comma_list, double, lot
+from sqlfs.engines.templates import comma_list, double, seeded_hash
 from sqlfs.errors import DataError
 from sqlfs.preparation.coding import code_columns
 from sqlfs.preparation.dataset import Dataset
@@ -70,7 +70,7 @@ def split_rows(
         statement = engine.sql("validation/periods", rows=selected, order=order, time=splitter)
     else:
         halves = comma_list(
-            f"row_number() over (order by label asc, {lot(['unit'], _REPEATS * seed + repeat)} asc,"
+            f"row_number() over (order by label asc, {seeded_hash(['unit'], _REPEATS * seed + repeat)} asc,"
             f" unit asc) % 2 as part{repeat}"
             for repeat in range(_REPEATS)
         )
@@ -120,7 +120,7 @@ def _draw(
         "validation/thinned",
         rows=rows.select(values | {"fingerprint": fingerprint}),
         share=double(most_rows / rows.count),
-        lot=lot(["fingerprint"], seed),
+        seeded_hash=seeded_hash(["fingerprint"], seed),
         order=order,
         values=comma_list(values),
     )

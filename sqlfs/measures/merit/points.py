@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate, count
 
 from sqlfs.engines.base import Engine
-from sqlfs.engines.templates import bisect_case, comma_list, double, lot, values_list
+from sqlfs.engines.templates import bisect_case, comma_list, double, seeded_hash, values_list
 from sqlfs.measures.merit.distance import (
     NO_ROUGH_DISTANCE,
     Distance,
@@ -127,8 +127,8 @@ def build_points(dataset: Dataset, options: MeritOptions) -> Points:
     # More scouts cost pairs, fewer let more candidates through: the sum is least near a root.
     scout_share = 4 / math.sqrt(cell_count)
     seeds = count(100 * int(options.seed))
-    team = f"cast(floor({lot(['cell'], next(seeds))} * {TEAMS}) as integer)"
-    is_scout = f"{lot(['cell'], next(seeds))} < {double(scout_share)}"
+    team = f"cast(floor({seeded_hash(['cell'], next(seeds))} * {TEAMS}) as integer)"
+    is_scout = f"{seeded_hash(['cell'], next(seeds))} < {double(scout_share)}"
     table = engine.materialize(
         engine.sql(
             "merit/points",
@@ -169,10 +169,10 @@ def _draw(
         "merit/draw",
         cells=cells,
         classes=values_list(zip(count(), sizes, seeker_quotas(sizes, sample))),
-        turn_lot=lot(["copy"], next(seeds)),
-        id_lot=lot(["first_copy"], next(seeds)),
+        turn_hash=seeded_hash(["copy"], next(seeds)),
+        id_hash=seeded_hash(["first_copy"], next(seeds)),
         tickets="".join(
-            f"row_number() over (order by {lot(['copy'], next(seeds))} asc, copy asc) as ticket{n},"
+            f"row_number() over (order by {seeded_hash(['copy'], next(seeds))} asc, copy asc) as ticket{n},"
             for n in shuffled
         ),
         dealt=comma_list(f"{value} as {name}" for value, name in zip(dealt, labels, strict=True)),
