@@ -3,6 +3,7 @@
 from sqlfs.api.apply import Applied, apply
 from sqlfs.api.load import Loaded, load
 from sqlfs.api.rank import rank
+from sqlfs.api.report import report
 from sqlfs.api.runs import forget, runs, show
 from sqlfs.api.score import score
 from sqlfs.api.select import select
@@ -16,7 +17,7 @@ from sqlfs.errors import (
     StoreError,
     in_shell,
 )
-from sqlfs.reporting.page import report
+from sqlfs.reporting import Grid, Summary, printable, summarize
 from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
 from sqlfs.version import __version__
 
@@ -25,6 +26,7 @@ __all__ = [
     "DataError",
     "EngineError",
     "Feature",
+    "Grid",
     "Loaded",
     "OptionError",
     "Ranking",
@@ -34,17 +36,20 @@ __all__ = [
     "SourceError",
     "SqlfsError",
     "StoreError",
+    "Summary",
     "Validation",
     "__version__",
     "apply",
     "forget",
     "in_shell",
     "load",
+    "printable",
     "rank",
     "report",
     "runs",
     "score",
     "select",
     "show",
+    "summarize",
     "validate",
 ]

@@ -12,7 +12,7 @@ import typer
 from rich.console import RenderableType
 
 import sqlfs
-from sqlfs_cli.summaries import answer, summary
+from sqlfs_cli.summaries import laid_out
 from sqlfs_cli.terminal import complain, console, plain, write
 
 
@@ -62,14 +62,16 @@ class Output:
             write(message)
 
     def show(self, result: sqlfs.Result | sqlfs.Score) -> None:
+        summary = sqlfs.summarize(result)
         if self.as_json:
             self.tell(result.to_dict(), "")
-        elif isinstance(result, sqlfs.Score) and result.sql:
-            lines = result.sql.split("\n")
-            # A program that reads the query needs its names as they are.
-            write(*lines) if sys.stdout.isatty() else print(result.sql)
+        elif summary.sql and not sys.stdout.isatty():
+            # A program that reads the query needs its names as they are, in any locale.
+            sys.stdout.buffer.write(f"{summary.sql}\n".encode())
+        elif summary.sql or self.quiet:
+            write(*(summary.sql.split("\n") if summary.sql else summary.answer), wrap=False)
         else:
-            write(*(answer(result) if self.quiet else summary(result)))
+            write(*laid_out(summary))
         unsaved = result.save_error if isinstance(result, sqlfs.Result) else None
         self.warn(warning for warning in result.warnings if warning != unsaved)
         if unsaved:

@@ -24,8 +24,9 @@ from sqlfs.preparation.roles import given_features, require_usable
 from sqlfs.progress import FINISHED
 from sqlfs.reporting.leaks import examine_suspects
 from sqlfs.results import Validation
+from sqlfs.results.validation import ALL, Fold
 from sqlfs.validation.classifiers import c45, scikit_learner
-from sqlfs.validation.folds import ALL, Fold, cross_validate
+from sqlfs.validation.folds import cross_validate
 from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import SplitRows, split_rows
 

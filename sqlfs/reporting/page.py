@@ -1,22 +1,17 @@
-"""`sqlfs.report`: one offline HTML page about a run."""
+"""Lays a summary out as one offline HTML page."""
 
-import os
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from sqlfs.api.outputs import output_path, written_whole
-from sqlfs.api.runs import show
-from sqlfs.errors import OptionError
-from sqlfs.reporting.answers import answer
+from sqlfs.errors import OptionError, named
 from sqlfs.reporting.html import render
 from sqlfs.reporting.plots import PLOTS, draw, kinds_of
-from sqlfs.reporting.tables import tables
+from sqlfs.reporting.summary import summarize
 from sqlfs.reporting.text import file_name, without_folders
-from sqlfs.results import Result, Score, Selection
+from sqlfs.results import Result, Selection
 
-_MOST_ROWS = 60
+_MAX_ROWS = 60
 _PAGE_INCHES, _PHONE_INCHES = 8.4, 3.9
 
 
@@ -29,35 +24,19 @@ class _Picture:
     """Drawn again for a phone, where the wide one's labels would be too small to read."""
 
 
-def report(database: Any, output: str | os.PathLike[str], run: int | None = None) -> Path:
-    """Writes a self-contained page about a result, or about a run that `database` stores.
-
-    The newest run is the default. An HTML page at `output` is replaced; any other file is not.
-    """
-    path = output_path(output)
-    if isinstance(database, Score):
-        raise OptionError("A score has no report. Pass the result of select, rank or validate.")
-    if isinstance(database, Result) and run is not None:
-        raise OptionError("`run` picks a run of a database, and this is a result. Drop it.")
-    with written_whole(path) as draft:
-        _require_page_or_nothing(path)
-        result = database if isinstance(database, Result) else show(database, run)
-        draft.write_text(_page(result), encoding="utf-8")
-    return path
-
-
-def _require_page_or_nothing(path: Path) -> None:
+def require_page_or_nothing(path: Path) -> None:
     if not path.exists():
         return
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         start = file.read(1024)
     if start and not start.lstrip().lower().startswith(("<!doctype html", "<html")):
         raise OptionError(
-            f"{path} already exists and is not an HTML page. Choose another name with --output."
+            f"{path} already exists and is not an HTML page. "
+            f"Choose another name with {named('output')}."
         )
 
 
-def _page(result: Result) -> str:
+def page_html(result: Result) -> str:
     kinds = kinds_of(result)
     if isinstance(result, Selection) and not result.generations:
         kinds.remove("history")
@@ -66,13 +45,12 @@ def _page(result: Result) -> str:
         "page.html",
         result=result,
         source=_source(result),
-        answer=answer(result),
-        tables=tables(result),
+        summary=summarize(result),
         warnings=_warnings(result),
         pictures=[_picture(result, kind) for kind in kinds],
         settings=_settings(result),
         sql=query and without_folders(query),
-        most_rows=_MOST_ROWS,
+        max_rows=_MAX_ROWS,
     )
 
 

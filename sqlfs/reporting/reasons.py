@@ -10,14 +10,11 @@ from sqlfs.preparation.discretize import Cuts
 from sqlfs.preparation.encoded import Encoded, Subset
 from sqlfs.progress import FINISHED, TIME_LIMIT, Progress
 from sqlfs.reporting.leaks import leak_warnings
+from sqlfs.reporting.text import plural
 from sqlfs.results import Feature, SubsetScore
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
 from sqlfs.search.selection import Outcome
 from sqlfs.search.tradeoff import best_by_size, known_losses
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def _more_inconsistent(rows: int) -> str:

@@ -7,14 +7,18 @@ _QUOTED_PATH = re.compile(r"""(['"])(?:file:|~|[A-Za-z]:)?[/\\](?:(?!\1).)*[/\\]
 
 
 def printable(text: str) -> str:
-    """Control characters are spelt out, as in the terminal."""
+    """Control characters are spelt out, so that they can act on no terminal or page."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
-def shortened(text: str, most: int) -> str:
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def shortened(text: str, limit: int) -> str:
     """Loses the middle, because long names tend to differ at their ends."""
     text = printable(text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
 
 
 def file_name(path: str) -> str:

@@ -4,13 +4,14 @@ from sqlfs.results.base import Origin, Result
 from sqlfs.results.features import Feature, FeatureResult
 from sqlfs.results.ranking import Ranking
 from sqlfs.results.score import Score
-from sqlfs.results.selection import Selection, SubsetScore
+from sqlfs.results.selection import Generation, Selection, SubsetScore
 from sqlfs.results.validation import Fold, Validation, Variant
 
 __all__ = [
     "Feature",
     "FeatureResult",
     "Fold",
+    "Generation",
     "Origin",
     "Ranking",
     "Result",

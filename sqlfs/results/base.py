@@ -1,6 +1,6 @@
 """What every stored result has in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -8,6 +8,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+
+class Displayable:
+    """Shows itself through two functions that the package injects, so results import no layout."""
+
+    plotter: ClassVar[Callable[[Any, str | None], "Figure"]]
+    html_writer: ClassVar[Callable[[Any], str]]
+
+    def _repr_html_(self) -> str:
+        return Displayable.html_writer(self)
 
 
 @dataclass(frozen=True)
@@ -24,7 +34,7 @@ class Origin:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result:
+class Result(Displayable):
     command: ClassVar[str]
 
     run_id: int | None = None
@@ -59,14 +69,7 @@ class Result:
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: the result's main plot, or the one that `kind` names."""
-        from sqlfs.reporting.plots import plot
-
-        return plot(self, kind)
-
-    def _repr_html_(self) -> str:
-        from sqlfs.reporting.notebook import notebook_html
-
-        return notebook_html(self)
+        return Displayable.plotter(self, kind)
 
 
 def as_frame(records: Iterable[Any], record_type: type) -> "pd.DataFrame":

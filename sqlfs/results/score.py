@@ -3,9 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from sqlfs.results.base import Displayable
+
 
 @dataclass(frozen=True)
-class Score:
+class Score(Displayable):
     target: str
     features: list[str]
     rows: int
@@ -17,8 +19,3 @@ class Score:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-    def _repr_html_(self) -> str:
-        from sqlfs.reporting.notebook import notebook_html
-
-        return notebook_html(self)

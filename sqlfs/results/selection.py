@@ -5,10 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 from sqlfs.results.base import as_frame
 from sqlfs.results.features import FeatureResult
-from sqlfs.search.history import Generation
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True)
+class Generation:
+    generation: int
+    stage: str
+    """`core`, `smallest` or `lanzi`. Fitness is a cost, comparable only within a stage."""
+    best_fitness: float
+    mean_fitness: float
+    size: int
+    """Of the generation's best subset."""
+    evaluations: int
+    """Subsets scored up to and including this generation."""
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,24 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from sqlfs.results.base import Result, as_frame
-from sqlfs.validation.folds import ALL, MAJORITY, Fold
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Fold", "Validation", "Variant"]
-
 _SIGNIFICANT = 0.05
+ALL, MAJORITY = "all", "majority"
+
+
+@dataclass(frozen=True)
+class Fold:
+    fold: int
+    variant: str
+    accuracy: float
+    nodes: int | None
+    columns: list[str]
+    p_value: float | None
+    """The variant against all columns, over all folds."""
+    f_p_value: float | None
 
 
 @dataclass(frozen=True)

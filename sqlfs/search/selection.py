@@ -11,11 +11,12 @@ from sqlfs.measures.inconsistency import Inconsistency, Weights
 from sqlfs.options import DEFAULT_TOLERANCE, SearchOptions
 from sqlfs.preparation.encoded import Encoded, Subset
 from sqlfs.progress import FINISHED, INTERRUPTED, TIME_LIMIT, OutOfTimeError, Progress
+from sqlfs.results import Generation
 from sqlfs.search.core import CoreSearch, strongest
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
 from sqlfs.search.goal import Goal
-from sqlfs.search.history import Generation, History
+from sqlfs.search.history import History
 from sqlfs.search.screen import Screening, screen
 from sqlfs.search.smallest import SmallestSearch
 from sqlfs.search.tradeoff import explore_sizes

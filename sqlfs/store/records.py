@@ -9,6 +9,7 @@ from sqlfs.results import (
     Feature,
     FeatureResult,
     Fold,
+    Generation,
     Origin,
     Ranking,
     Result,
@@ -16,7 +17,6 @@ from sqlfs.results import (
     SubsetScore,
     Validation,
 )
-from sqlfs.search.history import Generation
 
 T = TypeVar("T")
 Record = dict[str, Any]

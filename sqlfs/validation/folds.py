@@ -1,29 +1,15 @@
 """Trains and tests a classifier on each choice of columns, fold by fold."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sqlfs.progress import Progress
+from sqlfs.results.validation import ALL, MAJORITY, Fold
 from sqlfs.validation.classifiers import Learner
 from sqlfs.validation.significance import five_by_two_tests, mcnemar_test
 from sqlfs.validation.splits import Split, SplitRows
-
-ALL, MAJORITY = "all", "majority"
-
-
-@dataclass(frozen=True)
-class Fold:
-    fold: int
-    variant: str
-    accuracy: float
-    nodes: int | None
-    columns: list[str]
-    p_value: float | None
-    """The variant against all columns, over all folds."""
-    f_p_value: float | None
 
 
 def cross_validate(

@@ -3,8 +3,16 @@ from datetime import datetime
 
 import pytest
 
-from sqlfs.results import Feature, Fold, Origin, Ranking, Selection, SubsetScore, Validation
-from sqlfs.search.history import Generation
+from sqlfs.results import (
+    Feature,
+    Fold,
+    Generation,
+    Origin,
+    Ranking,
+    Selection,
+    SubsetScore,
+    Validation,
+)
 
 # The results are written out, so that what is drawn can be compared with known figures.
 COMMON = {

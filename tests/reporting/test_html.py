@@ -38,9 +38,9 @@ def page(tmp_path):
 def test_the_answer_comes_first_then_fates_warnings_plots_and_settings(selection, page):
     html = page(replace(selection, warnings=["Mind the leak."]))
     parts = [
-        "2 of 4 columns selected for “risk” debt income",
+        "Selected 2 of 4 columns for risk debt income",
         "12.00% inconsistent with the selection 11.00% with all candidate columns 30.00% with no",
-        "Proven minimal. No one column will do.",
+        "Proven minimal: No one column will do.",
         "Each column",
         "Warnings Mind the leak.",
         "Inconsistency by number of columns",
@@ -51,10 +51,10 @@ def test_the_answer_comes_first_then_fates_warnings_plots_and_settings(selection
     places = [text(html).index(part) for part in parts]
     assert places == sorted(places)
     assert rows(html) == [
-        ["income", "selected", "numeric", "worth 90 rows"],
-        ["debt", "selected", "numeric", "worth 50 rows"],
-        ["age", "dropped", "numeric", "no more than chance"],
-        ["id", "skipped", "numeric", "excluded"],
+        ["income", "numeric", "selected", "worth 90 rows"],
+        ["debt", "numeric", "selected", "worth 50 rows"],
+        ["age", "numeric", "dropped", "no more than chance"],
+        ["id", "numeric", "skipped", "excluded"],
     ]
     links = re.findall(r'(?:src|srcset|href)="(data:|#|[^"]*)', html)
     assert links == ["#", *["data:"] * 4]
@@ -63,7 +63,7 @@ def test_the_answer_comes_first_then_fates_warnings_plots_and_settings(selection
 def test_a_run_that_was_cut_short_before_it_found_anything(selection, page):
     cut = replace(selection, columns=selection.columns[:2], generations=(), stopped="time limit")
     shown = text(page(cut))
-    assert "None of 2 columns selected for “risk” so far (time limit)" in shown
+    assert "Selected 0 of 2 columns for risk so far (time limit)" in shown
     assert "genetic search" not in shown and "Warnings" not in shown
 
 
@@ -80,7 +80,8 @@ def test_rankings(ranking, raw_ranking):
 
 def test_a_sweep(sweep, page):
     html = page(sweep)
-    assert "the top 1 predicted “risk” best 85.0% right with the top 1 75.0% with all" in text(html)
+    assert f"{sweep.verdict} 70.0% right with the top 2 75.0% with all" in text(html)
+    assert "The top 1 did best" in text(html)
     assert rows(html) == [
         ["all columns", "75.0%", "3.0", "10.0", "", ""],
         ["top 2", "70.0%", "2.0", "5.0", "0.500", "0.400"],
@@ -101,14 +102,14 @@ def test_one_selection_split_by_time_and_judged_by_another_classifier(sweep):
     options = {"order_by": "day", "classifier": "GaussianNB()"}
     html = replace(sweep, fold_scores=folds, options=options)._repr_html_()
     assert text(html).startswith("The selection is 10.0 points above all columns")
-    assert "GaussianNB() predicted “risk” in 1,000 rows, trained on earlier rows" in text(html)
+    assert "GaussianNB() predicted risk in 1,000 rows, trained on earlier rows" in text(html)
     assert rows(html)[1] == ["selected", "85.0%", "1.0", "", "0.030"]
 
 
 def test_a_score_in_a_notebook():
     score = sqlfs.Score("risk", ["a", "b"], 200, 5, 0.025, ["Mind."], "select 1\nwhere a < b")
     html = score._repr_html_()
-    assert text(html).startswith("5 of 200 rows are inconsistent (2.50%) for “risk” a b")
+    assert text(html).startswith("5 of 200 rows are inconsistent (2.50%) for risk a b")
     assert "select 1\nwhere a &lt; b" in html and "Mind." in html
 
 
@@ -130,7 +131,7 @@ def test_names_and_values_stay_text(named, page):
     for html in (page(result), result._repr_html_()):
         assert not re.search("<script|[\0\x1b]", html)
         assert rows(html)[0][1] == SHOWN
-        assert f"selected for “{SHOWN}”" in text(html)
+        assert f"column for {SHOWN}" in text(html)
     assert "mathjax_ignore" in result._repr_html_()
 
 
@@ -166,7 +167,7 @@ def database(tmp_path):
 
 def test_the_command_reports_the_newest_run_or_the_one_named(database, tmp_path):
     output = tmp_path / "out.html"
-    for run, headline in [([], "2 of 2 columns selected"), (["--run", "1"], "1 of 2 columns sel")]:
+    for run, headline in [([], "Selected 2 of 2"), (["--run", "1"], "Selected 1 of 2")]:
         command = ["report", str(database), "--output", str(output), "--json", *run]
         assert json.loads(CliRunner().invoke(app, command).stdout) == {"output": str(output)}
         assert headline in output.read_text(encoding="utf-8")

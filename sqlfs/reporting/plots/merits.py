@@ -7,7 +7,7 @@ from sqlfs.reporting.text import shortened
 from sqlfs.results import Feature, Ranking
 from sqlfs.results.features import DROPPED, SELECTED
 
-_MOST_BARS = 30
+_MAX_BARS = 30
 
 
 def draw(chart: Chart, result: Ranking) -> None:
@@ -15,13 +15,13 @@ def draw(chart: Chart, result: Ranking) -> None:
     if not ranked:
         chart.say("No column could be ranked.")
         return
-    shown, has_scores = ranked[:_MOST_BARS], ranked[0].score is not None
+    shown, has_scores = ranked[:_MAX_BARS], ranked[0].score is not None
     chart.set_figheight(1.5 + 0.22 * len(shown))
     axes = chart.subplots()
     for status, colour in [(SELECTED, ACCENT), (DROPPED, MUTED)]:
         lengths = {
-            place: (column.score if has_scores else column.merit) or 0
-            for place, column in enumerate(shown)
+            index: (column.score if has_scores else column.merit) or 0
+            for index, column in enumerate(shown)
             if column.status == status
         }
         if lengths:
@@ -52,7 +52,7 @@ def _mark_chance(axes: Axes, columns: list[Feature]) -> None:
     # Each column has a threshold of its own, so the line has steps.
     axes.plot(
         [column.chance_score or 0 for column in columns for _ in range(2)],
-        [place + side for place in range(len(columns)) for side in (-0.5, 0.5)],
+        [index + side for index in range(len(columns)) for side in (-0.5, 0.5)],
         color=REFERENCE,
         linestyle="--",
         linewidth=1.1,

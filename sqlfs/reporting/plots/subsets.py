@@ -5,7 +5,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sqlfs.reporting.plots.chart import ACCENT, MUTED, REFERENCE, Chart
 from sqlfs.results import Selection
 
-_MOST_MARKERS = 60
+_MAX_MARKERS = 60
 
 
 def draw(chart: Chart, result: Selection) -> None:
@@ -13,7 +13,7 @@ def draw(chart: Chart, result: Selection) -> None:
     rates = [subset.inconsistency_rate for subset in result.best_subsets]
     size = len(result.selected)
     axes = chart.subplots()
-    marker = "o" if len(sizes) <= _MOST_MARKERS else ""
+    marker = "o" if len(sizes) <= _MAX_MARKERS else ""
     axes.plot(sizes, rates, color=MUTED, marker=marker, markersize=4.5, label="best seen")
     axes.plot(
         [size], [result.inconsistency_rate], "o", color=ACCENT, markersize=10, label="selection"

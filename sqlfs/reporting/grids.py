@@ -1,30 +1,20 @@
-"""A result's details as tables of text."""
+"""A result's details as grids of text."""
 
 from collections import Counter
 from dataclasses import dataclass
 
-from sqlfs.results import Feature, Ranking, Result, Selection, Validation
+from sqlfs.results import Feature, Ranking, Selection, Validation
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
-from sqlfs.validation.folds import ALL, MAJORITY
+from sqlfs.results.validation import ALL, MAJORITY
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     title: str
     headings: dict[str, str]
-    """Each with the CSS class of its cells: name, kind, status, number or reason."""
+    """Each with the role of its cells: name, kind, status, rank, number or reason."""
     rows: list[list[str]]
     footnote: str = ""
-
-
-def tables(result: Result) -> list[Table]:
-    """The main one first."""
-    if isinstance(result, Selection):
-        return [_fates(result)]
-    if isinstance(result, Ranking):
-        return [_ranks(result)]
-    assert isinstance(result, Validation)
-    return [_accuracies(result), _times_selected(result)]
 
 
 def variant_label(name: str) -> str:
@@ -35,17 +25,17 @@ def _number(value: float | None, form: str) -> str:
     return "" if value is None else format(value, form)
 
 
-def _fates(result: Selection) -> Table:
+def fates(result: Selection) -> Grid:
     statuses = [SELECTED, DROPPED, SKIPPED]
     columns = sorted(result.columns, key=lambda c: (statuses.index(c.status), -(c.rows_lost or 0)))
-    return Table(
+    return Grid(
         "Each column",
-        {"Column": "name", "Status": "status", "Kind": "kind", "Why": "reason"},
-        [[each.name, each.status, each.kind, each.reason] for each in columns],
+        {"Column": "name", "Kind": "kind", "Status": "status", "Reason": "reason"},
+        [[each.name, each.kind, each.status, each.reason] for each in columns],
     )
 
 
-def _ranks(result: Ranking) -> Table:
+def ranks(result: Ranking) -> Grid:
     has_scores = any(column.score is not None for column in result.columns)
     measures = ["Score", "Merit"] if has_scores else ["Merit"]
 
@@ -56,12 +46,12 @@ def _ranks(result: Ranking) -> Table:
         shown = [values[measure] for measure in measures]
         return [_number(column.rank, ","), column.name, column.status, *shown, column.reason]
 
-    headings = {"Rank": "number rank", "Column": "name", "Status": "status"}
-    headings |= dict.fromkeys(measures, "number") | {"Why": "reason"}
-    return Table("Each column", headings, [cells(column) for column in result.columns])
+    headings = {"Rank": "rank", "Column": "name", "Status": "status"}
+    headings |= dict.fromkeys(measures, "number") | {"Reason": "reason"}
+    return Grid("Each column", headings, [cells(column) for column in result.columns])
 
 
-def _accuracies(result: Validation) -> Table:
+def accuracies(result: Validation) -> Grid:
     tests = ["p (McNemar)"] if result.selected.f_p_value is None else ["p (t)", "p (F)"]
     measures = ["Accuracy", "Columns", "Tree nodes", *tests]
     rows = [
@@ -74,7 +64,7 @@ def _accuracies(result: Validation) -> Table:
         ]
         for each in result.variants
     ]
-    return Table(
+    return Grid(
         "Accuracy",
         {"Predicted from": "name"} | dict.fromkeys(measures, "number"),
         rows,
@@ -83,14 +73,14 @@ def _accuracies(result: Validation) -> Table:
     )
 
 
-def _times_selected(result: Validation) -> Table:
+def times_selected(result: Validation) -> Grid:
     times: dict[str, Counter[str]] = {variant.name: Counter() for variant in result.variants}
     for fold in result.fold_scores:
         times[fold.variant].update(fold.columns)
     sweep = [variant.name for variant in result.sweep]
     folds = len({fold.fold for fold in result.fold_scores})
     names = sorted(times[ALL], key=lambda name: [-times[variant][name] for variant in sweep])
-    return Table(
+    return Grid(
         f"Times selected, in {folds} folds",
         {"Column": "name"} | {variant.capitalize(): "number" for variant in sweep},
         [[name, *(str(times[variant][name]) for variant in sweep)] for name in names],

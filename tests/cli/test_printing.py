@@ -1,0 +1,34 @@
+import re
+from html import unescape
+
+import pytest
+
+import sqlfs
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("job", [["select"], ["rank"], ["validate", "--top", "2", "--top", "1"]])
+def test_the_terminal_the_notebook_and_the_page_say_the_same(run, bank, tmp_path, job):
+    terminal = run(*job, bank, "--target", "risk").out
+    result = sqlfs.show(bank)
+    page = sqlfs.report(result, tmp_path / "page.html").read_text(encoding="utf-8")
+    summary = sqlfs.summarize(result)
+    sentences = [summary.headline, *map(" ".join, summary.figures), *summary.notes]
+    cells = [" ".join(row) for row in summary.grids[0].rows]
+    for shown in (
+        terminal,
+        *(unescape(re.sub("<[^>]*>", " ", h)) for h in (page, result._repr_html_())),
+    ):
+        assert [each for each in sentences + cells if words(each) not in words(shown)] == []
+
+
+def test_a_pipe_is_wrapped_only_at_the_width_that_columns_gives(run, bank, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
+    assert max(map(len, run("select", bank, "--target", "risk").out.splitlines())) > 80
+    monkeypatch.setenv("COLUMNS", "60")
+    assert max(map(len, run("show", bank).out.splitlines())) == 60
+    monkeypatch.setenv("COLUMNS", "4")
+    assert run("show", bank, "--quiet").out == "income\nowner\n"
