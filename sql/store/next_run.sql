@@ -2,3 +2,4 @@
 -- Placeholders: schema.
 update $schema.sqlfs_format
 set last_run_id = 1 + greatest(last_run_id, (select max(run_id) from $schema.sqlfs_runs))
+returning last_run_id

@@ -5,11 +5,10 @@ from datetime import datetime
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import comma_list, values_list
-from sqlfs.errors import StoreError
-from sqlfs.preparation.labelled import chunks
+from sqlfs.errors import StoreError, named
 from sqlfs.results import Result
+from sqlfs.results.schema import FORMAT_VERSION, OWN_NAMES, OWNER_MARK, TABLES, VIEWS, is_ours
 from sqlfs.store.records import Record, from_records, to_records
-from sqlfs.store.schema import FORMAT_VERSION, OWN_NAMES, OWNER_MARK, TABLES, VIEWS, is_ours
 
 _ROWS_PER_INSERT = 500
 
@@ -25,19 +24,20 @@ class Store:
         self._ours = {each[0] for each in existing if is_ours(*each)}
         self._theirs = sorted({each[0] for each in existing} - self._ours)
         if "sqlfs_format" in self._ours:
-            [(version,)] = engine.rows(f"select max(version) from {self._schema}.sqlfs_format")
+            [(version,)] = engine.rows(self._sql("version"))
             if (version or 0) > FORMAT_VERSION:
                 raise StoreError(
                     f"The results in {name} have format {version}, newer than the format "
                     f"{FORMAT_VERSION} that this sqlfs knows. Upgrade sqlfs, or store new runs "
-                    "elsewhere with --results FILE.duckdb."
+                    f"elsewhere with {named('results')}."
                 )
 
     def require_writable(self) -> None:
         if self._theirs:
             raise StoreError(
                 f"{self.name} has a table or view named {self._theirs[0]} that sqlfs did not make "
-                "and will not touch. Rename it, or pass --results FILE.duckdb or --no-save."
+                f"and will not touch. Rename it, or pass {named('results')} or "
+                f"{named('save', False)}."
             )
 
     def save(self, result: Result) -> int:
@@ -46,8 +46,7 @@ class Store:
         with self.engine.transaction():
             if len(self._ours) < len(OWN_NAMES):
                 self._create()
-            self.engine.rows(self.engine.sql("store/next_run", schema=self._schema))
-            [(run_id,)] = self.engine.rows(f"select last_run_id from {self._schema}.sqlfs_format")
+            [(run_id,)] = self.engine.rows(self._sql("next_run"))
             for table, records in to_records(result, run_id).items():
                 self._insert(table, records)
         return int(run_id)
@@ -55,7 +54,7 @@ class Store:
     def summaries(self) -> list[Record]:
         if "sqlfs_runs" not in self._ours:
             return []
-        return self.engine.records(self.engine.sql("store/runs", schema=self._schema))
+        return self.engine.records(self._sql("runs"))
 
     def load(self, run_id: int | None, commands: Sequence[str] | None = None) -> Result:
         """A stored run; by default the newest, or the newest of some commands."""
@@ -77,8 +76,9 @@ class Store:
         tables = sorted((self._ours & TABLES.keys()) - {"sqlfs_format"}) if run_ids else []
         with self.engine.transaction():
             for table in tables:
-                listed = comma_list(map(int, run_ids))
-                self.engine.rows(f"delete from {self._schema}.{table} where run_id in ({listed})")
+                self.engine.rows(
+                    self._sql("delete", table=table, runs=comma_list(map(int, run_ids)))
+                )
 
     def _require_runs(self, run_ids: Sequence[int]) -> None:
         stored = [run["run_id"] for run in self.summaries()]
@@ -90,12 +90,14 @@ class Store:
     def _read(self, table: str, run_id: int) -> list[Record]:
         if table not in self._ours:
             return []
-        where = f"run_id = {int(run_id)}"
-        return self.engine.records(f"select * from {self._schema}.{table} where {where}")
+        return self.engine.records(self._sql("read", table=table, run=int(run_id)))
+
+    def _sql(self, query: str, **placeholders: object) -> str:
+        return self.engine.sql(f"store/{query}", schema=self._schema, **placeholders)
 
     def _create(self) -> None:
         literal = self.engine.literal
-        statements = [self.engine.sql("store/create", schema=self._schema)]
+        statements = [self._sql("create")]
         for kind, described in [("table", TABLES), ("view", VIEWS)]:
             for name, (purpose, columns) in described.items():
                 path = f"{self._schema}.{name}"
@@ -111,14 +113,17 @@ class Store:
     def _insert(self, table: str, records: Sequence[Record]) -> None:
         columns = list(TABLES[table][1])
         names = comma_list(map(self.engine.quote, columns))
-        for chunk in chunks(records, _ROWS_PER_INSERT):
-            rows = values_list([self._sql(each.get(name)) for name in columns] for each in chunk)
-            self.engine.rows(f"insert into {self._schema}.{table} ({names}) values {rows}")
+        for start in range(0, len(records), _ROWS_PER_INSERT):
+            chunk = records[start : start + _ROWS_PER_INSERT]
+            rows = values_list(
+                [self._constant(each.get(name)) for name in columns] for each in chunk
+            )
+            self.engine.rows(self._sql("insert", table=table, columns=names, rows=rows))
 
-    def _sql(self, value: object) -> str:
+    def _constant(self, value: object) -> str:
         """Literals rather than parameters, whose first use makes DuckDB import pandas."""
         if isinstance(value, list):
-            return f"[{comma_list(map(self._sql, value))}]"
+            return f"[{comma_list(map(self._constant, value))}]"
         if isinstance(value, str | int | float):
             return self.engine.constant(value)
         return self.engine.literal(str(value)) if isinstance(value, datetime) else "null"

@@ -15,7 +15,7 @@ Learner = Callable[[Values, Labels, Sequence[int], Values], tuple[Labels, int | 
 """From training values, their labels, the columns' levels (0 if numeric) and test values, to the
 predictions and the size of the tree."""
 
-_MOST_INDICATORS = 50
+_MAX_INDICATORS = 50
 # scikit-learn's trees work in single precision.
 _LARGEST = 1e30
 
@@ -40,7 +40,7 @@ def scikit_learner(classifier: Any) -> Learner:
     ) -> tuple[Labels, int | None]:
         is_nominal = np.asarray(levels) > 0
         one_hot = OneHotEncoder(
-            handle_unknown="ignore", max_categories=_MOST_INDICATORS, sparse_output=False
+            handle_unknown="ignore", max_categories=_MAX_INDICATORS, sparse_output=False
         )
         filled = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
         numbers = ColumnTransformer([("text", one_hot, is_nominal), ("rest", filled, ~is_nominal)])

@@ -9,28 +9,28 @@ from sqlfs.progress import Progress
 from sqlfs.results.validation import ALL, MAJORITY, Fold
 from sqlfs.validation.classifiers import Learner
 from sqlfs.validation.significance import five_by_two_tests, mcnemar_test
-from sqlfs.validation.splits import Split, SplitRows
+from sqlfs.validation.splits import SplitRows, TrainTest
 
 
 def cross_validate(
     rows: SplitRows,
-    choose: Callable[[Split], Mapping[str, Sequence[str]]],
+    choose: Callable[[TrainTest], Mapping[str, Sequence[str]]],
     learner: Learner,
     progress: Progress,
 ) -> tuple[Fold, ...]:
     """`choose` names the columns of each variant, and may look at a split's training rows only."""
     hits: dict[str, list[NDArray[np.bool_]]] = {}
     trials = []
-    place_of = {name: place for place, name in enumerate(rows.names)}
+    index_of = {name: index for index, name in enumerate(rows.names)}
     for number, split in enumerate(rows.splits, 1):
         progress.report(f"Fold {number} of {len(rows.splits)}", number / (len(rows.splits) + 1))
         variants = {ALL: rows.names, **choose(split), MAJORITY: []}
         for variant, names in variants.items():
-            places = sorted(place_of[name] for name in names)
-            predicted, nodes = _predict(rows, split, places, learner)
+            indexes = sorted(index_of[name] for name in names)
+            predicted, nodes = _predict(rows, split, indexes, learner)
             right = predicted == rows.labels[split.test]
             hits.setdefault(variant, []).append(right)
-            columns = [rows.names[place] for place in places]
+            columns = [rows.names[index] for index in indexes]
             trials.append((number, variant, float(right.mean()), nodes, columns))
     tests = {
         variant: _compare(right, hits[ALL], rows.by_time) if variant != ALL else (None, None)
@@ -40,12 +40,12 @@ def cross_validate(
 
 
 def _predict(
-    rows: SplitRows, split: Split, places: list[int], learner: Learner
+    rows: SplitRows, split: TrainTest, indexes: list[int], learner: Learner
 ) -> tuple[NDArray[np.int64], int | None]:
     labels = rows.labels[split.train]
-    if not places or not split.can_learn:
+    if not indexes or not split.can_learn:
         return np.full(split.test.sum(), np.bincount(labels).argmax()), 1
-    values, levels = rows.values[:, places], [rows.levels[place] for place in places]
+    values, levels = rows.values[:, indexes], [rows.levels[index] for index in indexes]
     return learner(values[split.train], labels, levels, values[split.test])
 
 

@@ -1,49 +1,45 @@
 """Repeats a selection, from the profile on, inside one training set."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlfs.api.rank import rank_features
 from sqlfs.api.select import run_search
 from sqlfs.measures.merit import measure_merit
-from sqlfs.options import ColumnOptions, CountOptions, MeritOptions, SearchOptions
+from sqlfs.options import ColumnOptions
 from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
 from sqlfs.preparation.profile import NUMERIC
 from sqlfs.progress import INTERRUPTED, Progress
 from sqlfs.results.features import SELECTED
-from sqlfs.validation.splits import Split
+from sqlfs.validation.plan import Plan
+from sqlfs.validation.splits import TrainTest
 
 
 @dataclass(frozen=True)
 class NestedSelection:
     whole: Dataset
-    counting: CountOptions
-    search: SearchOptions
-    merit: MeritOptions | None
-    """If given, columns are ranked and not searched."""
-    tops: Sequence[int]
+    plan: Plan
 
-    def __call__(self, split: Split) -> dict[str, list[str]]:
+    def __call__(self, split: TrainTest) -> dict[str, list[str]]:
         """The columns of each variant."""
-        variants: dict[str, int | None] = {f"top {top}": top for top in self.tops}
+        variants: dict[str, int | None] = {f"top {top}": top for top in self.plan.tops}
         if len(variants) < 2:
-            variants = {"selected": next(iter(self.tops), None)}
+            variants = {"selected": next(iter(self.plan.tops), None)}
         kept = [self.whole.usable[feature].name for feature in self.whole.kept]
         if not split.can_learn:
             return dict.fromkeys(variants, kept)
         engine = self.whole.rows.engine
         with engine.scratch():
             dataset = prepare(engine, split.training_table, self._columns(split, kept))
-            if self.merit is None:
+            if self.plan.method != "merit":
                 return {"selected": self._search(dataset)}
-            merits = measure_merit(dataset, self.merit, Progress())
+            merits = measure_merit(dataset, self.plan.merit, Progress())
             _pass_on_interrupt(merits.stopped)
         return {
             name: [f.name for f in rank_features(dataset, merits, top) if f.status == SELECTED]
             for name, top in variants.items()
         }
 
-    def _columns(self, split: Split, kept: list[str]) -> ColumnOptions:
+    def _columns(self, split: TrainTest, kept: list[str]) -> ColumnOptions:
         """Each column keeps the kind that the classifier knows it by."""
         present = {column.name for column in split.training_table.columns}
         kinds = {each.name: each.kind for each in self.whole.profiles if each.name in present}
@@ -56,9 +52,11 @@ class NestedSelection:
         )
 
     def _search(self, dataset: Dataset) -> list[str]:
-        progress = Progress(seconds=self.search.time_limit)
-        _, encoded = encode_dataset(dataset, self.counting, progress)
-        outcome = run_search(dataset, encoded, self.counting, self.search, progress, explore=False)
+        progress = Progress(seconds=self.plan.search.time_limit)
+        _, encoded = encode_dataset(dataset, self.plan.counting, progress)
+        outcome = run_search(
+            dataset, encoded, self.plan.counting, self.plan.search, progress, explore=False
+        )
         _pass_on_interrupt(outcome.stopped)
         return [dataset.usable[feature].name for feature in outcome.selected]
 

@@ -23,7 +23,7 @@ _TENTHS_TESTED = range(5, 10)
 
 
 @dataclass(frozen=True)
-class Split:
+class TrainTest:
     training_table: Table
     """The training rows under the user's column names, with the class as a number."""
     train: NDArray[np.bool_]
@@ -40,7 +40,7 @@ class SplitRows:
     levels: list[int]
     """How many codes each nominal column has; 0 for a numeric one."""
     labels: NDArray[np.int64]
-    splits: list[Split]
+    splits: list[TrainTest]
     by_time: bool
 
 
@@ -50,29 +50,29 @@ def split_rows(
     *,
     group: Column | None,
     time: Column | None,
-    most_rows: int,
+    max_rows: int,
     seed: int,
 ) -> SplitRows:
     """Five splits into stratified halves, each used both ways; or five steps forward in time."""
     rows, engine = dataset.rows, dataset.rows.engine
     by_name = sorted(profiles, key=lambda profile: profile.name)
-    columns = {f"c{place}": profile.column for place, profile in enumerate(by_name)}
+    columns = {f"c{index}": profile.column for index, profile in enumerate(by_name)}
     if by := time or group:
         columns["splitter"] = by
     copies = {name: replace(column, sql=name) for name, column in columns.items()}
     order = comma_list(
         [*(f"{_sort_key(rows, c)} asc nulls last" for c in copies.values()), "label asc"]
     )
-    selected = _draw(rows, columns, order, most_rows, seed)
+    selected = _draw(rows, columns, order, max_rows, seed)
 
     splitter = _sort_key(rows, copies["splitter"]) if by else "cast(null as integer)"
     if time:
         statement = engine.sql("validation/periods", rows=selected, order=order, time=splitter)
     else:
+        hashes = [seeded_hash(["unit"], _REPEATS * seed + repeat) for repeat in range(_REPEATS)]
         halves = comma_list(
-            f"row_number() over (order by label asc, {seeded_hash(['unit'], _REPEATS * seed + repeat)} asc,"
-            f" unit asc) % 2 as part{repeat}"
-            for repeat in range(_REPEATS)
+            engine.sql("validation/half", hash=each, repeat=repeat)
+            for repeat, each in enumerate(hashes)
         )
         statement = engine.sql(
             "validation/halves", rows=selected, order=order, group=splitter, halves=halves
@@ -85,7 +85,7 @@ def split_rows(
     label = Column(dataset.roles.target.name, "label", "INTEGER", Family.INTEGER)
     training_columns = (*(profile.column for profile in copied), label)
     splits = [
-        Split(
+        TrainTest(
             Table(f"(select * from {drawn.relation} where {condition}) as half", training_columns),
             train,
             test,
@@ -110,16 +110,16 @@ def _sort_key(rows: LabelledRows, column: Column) -> str:
 
 
 def _draw(
-    rows: LabelledRows, columns: dict[str, Column], order: str, most_rows: int, seed: int
+    rows: LabelledRows, columns: dict[str, Column], order: str, max_rows: int, seed: int
 ) -> str:
     values = {name: column.sql for name, column in columns.items()}
-    if rows.count <= most_rows:
+    if rows.count <= max_rows:
         return rows.select(values)
     fingerprint = rows.engine.fingerprint([*values.values(), rows.label])
     return rows.engine.sql(
         "validation/thinned",
         rows=rows.select(values | {"fingerprint": fingerprint}),
-        share=double(most_rows / rows.count),
+        share=double(max_rows / rows.count),
         seeded_hash=seeded_hash(["fingerprint"], seed),
         order=order,
         values=comma_list(values),
@@ -131,13 +131,13 @@ def _fetch(
 ) -> tuple[NDArray[np.float64], list[int], NDArray[np.int64], list[NDArray[np.int64]]]:
     nominal = [profile for profile in profiles if profile.kind == NOMINAL]
     codings = dict(zip(nominal, enumerate(code_columns(rows, nominal, {})), strict=True))
-    inner = {name: name for name in ["place", *(f"part{part}" for part in range(part_count))]}
+    inner = {name: name for name in ["row_index", *(f"part{part}" for part in range(part_count))]}
     outer = list(inner)[1:]
     for at, profile in enumerate(profiles):
         if profile in codings:
-            place, coding = codings[profile]
-            inner[f"v{place}"] = coding.value
-            value = f"case when v{place} is not null then cast({coding.code} as double) end"
+            index, coding = codings[profile]
+            inner[f"v{index}"] = coding.value
+            value = f"case when v{index} is not null then cast({coding.code} as double) end"
         else:
             inner[value := f"u{at}"] = profile.as_double(rows)
         outer.append(f"coalesce({value}, {double(math.nan)}) as x{at}")

@@ -125,8 +125,8 @@ def _split_information(total: float, known: Floats, branch_terms: Floats) -> Flo
 def _sum_by_key(keys: Integers, weights: Floats, n_keys: int) -> tuple[Integers, Floats]:
     """The keys that occur, and the weight of each."""
     if n_keys > 8 * len(keys):
-        present, places = np.unique(keys, return_inverse=True)
-        return present, np.bincount(places, weights).astype(np.float64, copy=False)
+        present, positions = np.unique(keys, return_inverse=True)
+        return present, np.bincount(positions, weights).astype(np.float64, copy=False)
     sums = np.bincount(keys, weights).astype(np.float64, copy=False)
     present = np.flatnonzero(sums)
     return present, sums[present]

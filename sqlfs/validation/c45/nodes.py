@@ -26,8 +26,8 @@ class Rows(NamedTuple):
     def whole(cls, count: int) -> "Rows":
         return cls(np.arange(count), np.ones(count))
 
-    def take(self, places: Integers | NDArray[np.bool_]) -> "Rows":
-        return Rows(self.indexes[places], self.weights[places])
+    def take(self, positions: Integers | NDArray[np.bool_]) -> "Rows":
+        return Rows(self.indexes[positions], self.weights[positions])
 
 
 @dataclass(frozen=True, slots=True)

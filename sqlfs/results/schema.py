@@ -11,7 +11,7 @@ _INCONSISTENCY = {
 }
 _FEATURE = {
     **_RUN,
-    "position": "Its place in the table (select) or the ranking (rank), from 1",
+    "position": "Its position in the table (select) or the ranking (rank), from 1",
     "name": "The column's name",
     "kind": "numeric, nominal, or the SQL type of a column that cannot be used",
     "status": "selected, dropped or skipped",

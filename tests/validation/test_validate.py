@@ -97,12 +97,12 @@ def test_tiny_classes_and_odd_columns_give_numbers(rng, method, rare):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"features": "owner", "method": "ga"}, "--feature contradicts --method ga"),
-        ({"features": "owner", "screen": False}, "contradicts --feature"),
-        ({"top": 2, "method": "ga"}, "contradicts --method ga"),
-        ({"method": "merit", "discretize": "mdl"}, "contradicts --method merit"),
+        ({"features": "owner", "method": "ga"}, "contradicts method='ga'"),
+        ({"features": "owner", "screen": False}, "contradicts feature"),
+        ({"top": 2, "method": "ga"}, "top, raw or sample contradicts"),
+        ({"method": "merit", "discretize": "mdl"}, "contradicts method='merit'"),
         ({"group": "branch", "order_by": "client_id"}, "two ways"),
-        ({"group": "risk"}, "--target and --group"),
+        ({"group": "risk"}, "target and group"),
         ({"order_by": "income"}, "is text"),
         ({"group": "same"}, "too few different values"),
         ({"classifier": LogisticRegression}, "must be a scikit-learn classifier"),
