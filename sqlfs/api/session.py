@@ -35,7 +35,7 @@ class Session:
         """What is doubtful about the rows, whatever the job."""
         unlabelled, target = dataset.rows.unlabelled, dataset.roles.target.name
         left_out = f"{unlabelled:,} row(s) without a class were left out: {target!r} is missing."
-        return self.source.warnings + ([left_out] if unlabelled else [])
+        return [*self.source.warnings, *dataset.rows.warnings] + ([left_out] if unlabelled else [])
 
     def facts(self, dataset: Dataset, *options: object) -> dict[str, Any]:
         """The fields of a result that every job fills alike."""

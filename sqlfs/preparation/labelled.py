@@ -29,6 +29,8 @@ class LabelledRows:
     class_names: tuple[str, ...]
     class_counts: tuple[int, ...]
     unlabelled: int
+    warnings: tuple[str, ...] = ()
+    """What is doubtful about the labels."""
 
     @property
     def count(self) -> int:

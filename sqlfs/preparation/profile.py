@@ -9,13 +9,13 @@ from sqlfs.engines.table import Column, Family
 from sqlfs.errors import DataError
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
+from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 NUMERIC, NOMINAL = "numeric", "nominal"
 FEW_VALUES = 12
 COUNTED_VALUES = 2048
 """Up to this many different values, a column's count of them is exact."""
 
-_MISSING_MARKS = "('', '?', '-', 'na', 'n/a', 'nan', 'null', 'none')"
 _FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
 _FINITE_RANGE = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
@@ -165,7 +165,7 @@ def _find_numbers_in_text(
         and each.column not in roles.nominal
         and (each.distinct > FEW_VALUES or each.column in roles.numeric)
     ]
-    is_mark = f"lower(trim({{0}})) in {_MISSING_MARKS}"
+    is_mark = f"lower(trim({{0}})) in ({', '.join(map(rows.engine.literal, MARKS_AMONG_NUMBERS))})"
     word = f"min(case when try_cast({{0}} as double) is null and not {is_mark} then {{0}} end)"
     # One word settles it, and most columns of text show one at once.
     head = replace(rows, relation=f"(select * from {rows.relation} limit {_HEAD_ROWS}) as head")

@@ -1,16 +1,18 @@
 """Turns the target column into numbered classes."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family
-from sqlfs.engines.templates import bisect_case, double
+from sqlfs.engines.templates import bisect_case, comma_list, double
 from sqlfs.errors import DataError, OptionError
 from sqlfs.preparation.discretize import quantile_bins
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import Profile, profile_columns
 from sqlfs.preparation.roles import Roles
+from sqlfs.preparation.spellings import merge_spellings
 
 MOST_CLASSES = 10_000
 _SURELY_CLASSES = 20
@@ -58,15 +60,27 @@ def _label_by_value(engine: Engine, relation: str, roles: Roles) -> LabelledRows
             f"The target {target.name!r} has more than {MOST_CLASSES:,} classes, the limit. "
             "Merge classes with --query, or cut numbers with --target-bins."
         )
+    classes, warnings = {each: each for each in counts}, list[str]()
+    if target.family is Family.TEXT and target not in roles.nominal:
+        classes, warnings = merge_spellings(counts, target.name)
+    sizes = Counter(dict.fromkeys(sorted(classes.values()), 0))
+    for each, its_class in classes.items():
+        sizes[its_class] += counts[each]
+    unlabelled += sum(counts.values()) - sizes.total()
     is_boolean = target.family is Family.BOOLEAN
-    names = tuple(str(bool(each)).lower() if is_boolean else str(each) for each in counts)
+    names = tuple(str(bool(each)).lower() if is_boolean else str(each) for each in sizes)
     _require_classes(target, names, unlabelled)
-    label = bisect_case(value, [engine.constant(each) for each in counts][:-1])
-    has_label = f"{value} is not null"
-    return LabelledRows(engine, relation, label, has_label, names, (*counts.values(),), unlabelled)
+    index, values = {each: at for at, each in enumerate(sizes)}, sorted(classes)
+    bounds = [engine.constant(each) for each in values[:-1]]
+    label = bisect_case(value, bounds, [index[classes[each]] for each in values])
+    marks = comma_list(engine.constant(each) for each in counts if each not in classes)
+    has_label = f"{value} not in ({marks})" if marks else f"{value} is not null"
+    return LabelledRows(
+        engine, relation, label, has_label, names, (*sizes.values(),), unlabelled, (*warnings,)
+    )
 
 
-def _count(engine: Engine, relation: str, value: str) -> tuple[dict[str | float, int], int]:
+def _count(engine: Engine, relation: str, value: str) -> tuple[dict[Any, int], int]:
     """The rows of each value, in sorted order, and the rows without one."""
     statement = engine.sql(
         "preparation/class_counts", table=relation, value=value, most=MOST_CLASSES + 2

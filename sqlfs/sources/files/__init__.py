@@ -1,7 +1,25 @@
-"""Readers turn a data file into a typed table."""
+"""Readers turn data files into a typed table."""
 
 from sqlfs.sources.files.formats import read_file
+from sqlfs.sources.files.listing import (
+    PARQUET_SUFFIXES,
+    base_folder,
+    data_files,
+    is_parquet,
+    is_pattern,
+    is_pipe,
+    would_include,
+)
 from sqlfs.sources.files.options import ReadOptions
-from sqlfs.sources.files.parquet import PARQUET_SUFFIXES
 
-__all__ = ["PARQUET_SUFFIXES", "ReadOptions", "read_file"]
+__all__ = [
+    "PARQUET_SUFFIXES",
+    "ReadOptions",
+    "base_folder",
+    "data_files",
+    "is_parquet",
+    "is_pattern",
+    "is_pipe",
+    "read_file",
+    "would_include",
+]

@@ -1,0 +1,103 @@
+"""Lists the data files that a path stands for: a file, a folder or a glob."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+from sqlfs.errors import SourceError, suggest
+
+PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
+
+_TABLE_FORMATS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
+# Notes, code and databases beside the data, and what writers leave while they work.
+_NOT_DATA = re.compile(
+    r"(^|/)(_temporary/|\.[\w-]+-staging|\._|(readme|licen[cs]e)[^/]*$)|\$folder\$$"
+    r"|\.(md|html|pdf|png|jpg|svg|py|ipynb|sql|log|ya?ml|toml|ini|crc|duckdb|d?db|wal)$",
+    re.IGNORECASE,
+)
+_HIDDEN = re.compile(r"(^|/)[._][^=/]*(/|$)")
+
+
+def is_pattern(path: Path) -> bool:
+    return glob.has_magic(str(path)) and not os.path.lexists(path)
+
+
+def is_pipe(path: Path) -> bool:
+    return path.is_fifo() or path in (Path("/dev/stdin"), Path("/dev/fd", path.name))
+
+
+def is_parquet(file: Path) -> bool:
+    """Hive, Trino and Athena give their parts no ending."""
+    if file.suffix.lower() in PARQUET_SUFFIXES:
+        return True
+    with file.open("rb") as content:
+        return content.read(4) == b"PAR1"
+
+
+def base_folder(path: Path) -> Path:
+    """The folder below which subfolders named key=value are columns."""
+    return path if path.is_dir() else base_folder(path.parent)
+
+
+def would_include(source: Path, file: Path) -> bool:
+    """Whether a file is a part of a source, or would be once written."""
+    if file.exists() and any(map(file.samefile, data_files(source))):
+        return True
+    base = base_folder(source)
+    wanted = Path(glob.escape(str(base.resolve())), source.relative_to(base))
+    places = [file.resolve(), *file.resolve().parents]
+    return any(fnmatch(str(place), str(wanted).replace("**/", "*")) for place in places)
+
+
+def data_files(path: Path) -> list[Path]:
+    if not path.is_dir() and path.exists():
+        return [path]
+    base = base_folder(path)
+    pattern = str(path.relative_to(base))
+    matches = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
+    if not matches and not is_pattern(path):
+        alike = [each.name for each in path.parent.glob("*") if each.suffix == path.suffix]
+        hint = suggest(path.name, sorted(alike), listed=5) if alike else "Check the path."
+        raise SourceError(f"The file {path} does not exist. {hint}")
+    found = sorted({file for match in matches for file in _walk(base / match)})
+    _refuse_table_formats({folder for file in found for folder in file.absolute().parents})
+    files = [file for file in found if _is_data(file, file.relative_to(base).as_posix())]
+    if not files:
+        raise SourceError(f"There is no data file in {path}. Check the path.")
+    return files
+
+
+def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Follows links to folders, unless they lead back up."""
+    if not path.is_dir():
+        yield path
+    elif (real := path.resolve()) not in above:
+        for child in path.iterdir():
+            yield from _walk(child, (*above, real))
+
+
+def _is_data(file: Path, name: str) -> bool:
+    if _NOT_DATA.search(name):
+        return False
+    if not _HIDDEN.search(name):
+        # Hive writes an empty part for an empty bucket.
+        return bool(file.suffix or file.stat().st_size)
+    if file.suffix.lower() in (*PARQUET_SUFFIXES, ".csv"):
+        raise SourceError(
+            f"{file} may be a part of the table or set aside: Spark and Hive skip names that start "
+            "with _ or a dot. Rename it or move it away."
+        )
+    return False
+
+
+def _refuse_table_formats(folders: set[Path]) -> None:
+    for folder in sorted(folders):
+        for name, marker in _TABLE_FORMATS.items():
+            if any(folder.glob(marker)):
+                raise SourceError(
+                    f"{folder} is a table in the {name} format, whose files also hold deleted "
+                    "rows. Read it with a query that knows the format, or as a table of Spark."
+                )
