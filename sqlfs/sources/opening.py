@@ -1,8 +1,6 @@
 """Opens whatever holds the user's rows."""
 
-import logging
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -108,24 +106,8 @@ def _refuse_idle_options(source: object, settings: Settings, in_database: bool) 
                 raise OptionError(f"--{option} is for data files, and this is none. Drop it.")
 
 
-class _WarningsOfThisThread(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-        self._thread = threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            self.messages.append(record.getMessage())
-
-
 def read_data_file(
     engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None
 ) -> Source:
-    log, heard = logging.getLogger("sqlfs.readers"), _WarningsOfThisThread()
-    log.addHandler(heard)
-    try:
-        table = read_file(engine, path, options, target)
-    finally:
-        log.removeHandler(heard)
-    return Source(engine, table, Origin(str(path.absolute()), "file"), heard.messages)
+    table, warnings = read_file(engine, path, options, target)
+    return Source(engine, table, Origin(str(path.absolute()), "file"), warnings)

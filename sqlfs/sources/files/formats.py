@@ -1,6 +1,9 @@
 """Picks the reader for a file."""
 
+import logging
+import threading
 import zlib
+from collections.abc import Collection
 from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
@@ -30,7 +33,33 @@ _OPTIONS = {
 }
 
 
-def read_file(engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None) -> Table:
+class _WarningsOfThisThread(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self.messages.append(record.getMessage())
+
+
+def read_file(
+    engine: DuckDBEngine,
+    path: Path,
+    options: ReadOptions,
+    target: str | None = None,
+    nominal: Collection[str] = (),
+) -> tuple[Table, list[str]]:
+    log, heard = logging.getLogger("sqlfs.readers"), _WarningsOfThisThread()
+    log.addHandler(heard)
+    try:
+        return _read(engine, path, options, target), heard.messages
+    finally:
+        log.removeHandler(heard)
+
+
+def _read(engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None) -> Table:
     """A file's rows in their order, typed. `target` tells which row is the header.
 
     What is readable but doubtful is a warning on the logger "sqlfs.readers".

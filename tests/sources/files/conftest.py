@@ -13,7 +13,7 @@ def read(engine, tmp_path):
             path = tmp_path / name
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_file(engine, path, ReadOptions(**options), target)
+        table, _ = read_file(engine, path, ReadOptions(**options), target)
         rows = engine.rows(f"select * from {table.relation}")
         return {
             column.name: (column.sql_type, [row[at] for row in rows])
