@@ -51,7 +51,7 @@ def named(option: str, value: object = None) -> str:
     """
     if not in_shell.get():
         return option if value is None else f"{option}={value!r}"
-    flag = option.replace("_", "-")
+    flag = "feature" if option == "features" else option.replace("_", "-")
     if value is False:
         return f"--no-{flag}"
     return f"--{flag}" if value is None or value is True else f"--{flag} {value}"

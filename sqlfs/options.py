@@ -1,93 +1,178 @@
-"""What a user can ask for, checked before any file is opened."""
+"""Every option's type, default, help and check. A command inherits the groups that it takes."""
 
-import math
-from dataclasses import dataclass
-from numbers import Integral, Real
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
-from sqlfs.errors import OptionError, suggest
+from sqlfs.declaration import Option, Options, anything, flag, number, one_of, several, whole
+from sqlfs.errors import OptionError, named
+from sqlfs.progress import OnProgress
 
-METHODS = ("ga", "lanzi", "exact")
-DISCRETIZERS = ("auto", "mdl", "chimerge", "quantile", "none")
+SEARCH_METHODS = ("ga", "lanzi", "exact")
+RANKING_METHODS = ("merit",)
+GIVEN = "given"
 DEFAULT_TOLERANCE = 0.001
-MOST_BINS = 1000
+MAX_BINS = 1000
+
+Names = Sequence[str]
+"""One name or several; a tuple once it is checked."""
 
 
-def require_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise OptionError(f"{option} cannot be {value!r}. {suggest(str(value), choices)}")
+def columns(help: str) -> Option:
+    return Option(help, "COL", several())
 
 
-def require_count(option: str, value: object, least: int, most: float = math.inf) -> None:
-    if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
-        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
-        raise OptionError(f"{option} must be a whole number {bounds}, not {value!r}.")
+def contradiction(first: str, second: str) -> OptionError:
+    return OptionError(f"{first} contradicts {second}. Drop one.")
 
 
-def require_time_limit(seconds: object) -> None:
-    if seconds is not None and not (isinstance(seconds, Real) and float(seconds) > 0):
-        raise OptionError(f"--time-limit must be above 0 seconds, not {seconds!r}.")
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(Options):
+    """Each overrides what would be taken from a data file."""
+
+    delimiter: Annotated[str | None, Option("What separates a file's values.", "CHAR")] = None
+    header: Annotated[
+        int | None, Option("The line that holds a file's names, from 1; 0 if none.", "N", whole(0))
+    ] = None
+    encoding: Annotated[str | None, Option("A file's encoding, such as cp1252.", "NAME")] = None
+    sheet: Annotated[str | None, Option("An Excel file's sheet.", "NAME")] = None
+    missing: Annotated[Names, Option("Text that means no value in a file.", "MARK", several())] = ()
+    decimal: Annotated[str | None, Option("A file's decimal mark.", ".|,", one_of(".", ","))] = None
+    date_format: Annotated[str | None, Option("A file's dates, such as %d/%m/%Y.", "FORMAT")] = None
 
 
-@dataclass(frozen=True)
-class ColumnOptions:
+@dataclass(frozen=True, kw_only=True)
+class NominalOptions(Options):
+    nominal: Annotated[Names, columns("Treat a column's values as labels.")] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(NominalOptions, FileOptions):
+    """What the readers of data files go by."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions(Options):
+    threads: Annotated[int | None, Option("How many threads DuckDB may use.", "N", whole(1))] = None
+    memory_limit: Annotated[
+        str | None, Option("Such as 2GB. DuckDB spills to disk beyond it.", "SIZE")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceOptions(ReadOptions, EngineOptions):
+    table: Annotated[str | None, Option("The table or view, if there are several.", "NAME")] = None
+    query: Annotated[str | None, Option("A SELECT that gives the rows.", "SQL")] = None
+    engine: Annotated[str | None, Option("duckdb or spark.", "NAME", one_of("duckdb", "spark"))] = (
+        None
+    )
+    master: Annotated[str | None, Option("Spark's master.", "URL")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.table is not None and self.query is not None:
+            raise OptionError(
+                f"{named('table')} and {named('query')} both name the rows. Drop one."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreOptions(Options):
+    results: Annotated[
+        Any, Option("Store the run in this database, not in the source.", "FILE.duckdb", anything)
+    ] = None
+    save: Annotated[
+        bool | None, Option("Store the run, as a database file does by default.", check=flag)
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.results is not None and self.save is False:
+            raise contradiction(named("results"), named("save", False))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions(NominalOptions):
     """Which columns take part, and as what."""
 
-    target: str
-    keep: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    target_bins: int | None = None
+    target: Annotated[str, Option("The column to predict.", "COL")] = field(kw_only=False)
+    keep: Annotated[Names, columns("Always select this column.")] = ()
+    exclude: Annotated[Names, columns("Leave this column out.")] = ()
+    numeric: Annotated[Names, columns("Treat a column as numbers.")] = ()
+    target_bins: Annotated[
+        int | None,
+        Option("Cut a numeric target into N classes of equal size.", "N", whole(2, MAX_BINS)),
+    ] = None
 
-    def __post_init__(self) -> None:
-        require_count("--target-bins", self.target_bins, 2, MOST_BINS)
+    def require_room_for_kept(self, option: str, size: int | None) -> None:
+        if size is not None and len(self.keep) > size:
+            raise OptionError(
+                f"{named('keep')} names {len(self.keep)} columns, but {named(option)} allows "
+                f"{size}. Raise {named(option)} or keep fewer."
+            )
 
 
-@dataclass(frozen=True)
-class CountOptions:
+@dataclass(frozen=True, kw_only=True)
+class CountOptions(Options):
     """How rows are grouped and weighed when their inconsistency is counted."""
 
-    discretize: str = "auto"
-    bins: int | None = None
-    class_weight: str | None = None
+    discretize: Annotated[
+        str,
+        Option(
+            "How numbers are binned: auto, mdl, chimerge, quantile or none.",
+            "HOW",
+            one_of("auto", "mdl", "chimerge", "quantile", "none"),
+        ),
+    ] = "auto"
+    bins: Annotated[int | None, Option("How many quantile bins.", "N", whole(2, MAX_BINS))] = None
+    class_weight: Annotated[
+        str | None, Option("balanced lets classes count equally.", "balanced", one_of("balanced"))
+    ] = None
 
     def __post_init__(self) -> None:
-        require_choice("--discretize", self.discretize, DISCRETIZERS)
-        require_count("--bins", self.bins, 2, MOST_BINS)
+        super().__post_init__()
         if self.bins is not None and self.discretize not in ("auto", "quantile"):
-            raise OptionError(
-                f"--bins contradicts --discretize {self.discretize}, which sets its own number "
-                "of bins. Drop --bins or use --discretize quantile."
-            )
-        if self.class_weight is not None:
-            require_choice("--class-weight", self.class_weight, ("balanced",))
+            own = f"{named('discretize', self.discretize)}, which sets its own number of bins"
+            raise contradiction(named("bins"), own)
 
 
-@dataclass(frozen=True)
-class SearchOptions:
-    method: str = "ga"
-    screen: bool = True
-    tolerance: float | None = None
-    max_features: int | None = None
-    time_limit: float | None = None
-    seed: int = 0
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    seed: Annotated[int, Option("The seed of every random choice.", "N", whole(0, 2**63 - 1))] = 0
+    time_limit: Annotated[
+        float | None,
+        Option(
+            "Stop after so many seconds, with the best so far.",
+            "SECONDS",
+            number(lambda seconds: seconds > 0, "above 0 seconds"),
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(RunOptions):
+    method: Annotated[
+        str, Option("ga, lanzi (the paper's) or exact (a proof).", "NAME", one_of(*SEARCH_METHODS))
+    ] = "ga"
+    screen: Annotated[
+        bool, Option("Drop the columns that tell no more than chance would.", check=flag)
+    ] = True
+    tolerance: Annotated[
+        float | None,
+        Option(
+            "The allowed rise of the inconsistency rate. Default: 0.001, or 0 unscreened.",
+            "RATE",
+            number(lambda rate: 0 <= rate < 1, "a share of the rows, at least 0 and below 1"),
+        ),
+    ] = None
+    max_features: Annotated[int | None, Option("Select at most N columns.", "N", whole(1))] = None
 
     def __post_init__(self) -> None:
-        require_choice("--method", self.method, METHODS)
-        require_count("--max-features", self.max_features, 1)
-        require_count("--seed", self.seed, 0, 2**63 - 1)
-        if self.tolerance is not None:
-            if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < 1):
-                raise OptionError(
-                    "--tolerance is a share of the rows, at least 0 and below 1 (0.01 is 1%), "
-                    f"not {self.tolerance!r}."
-                )
-            if self.method == "lanzi":
-                raise OptionError(
-                    "--tolerance contradicts --method lanzi, which only lowers the rate. "
-                    "Drop --tolerance or use --method ga."
-                )
-        require_time_limit(self.time_limit)
+        super().__post_init__()
+        if self.tolerance is not None and self.method == "lanzi":
+            lanzi = f"{named('method', 'lanzi')}, which only lowers the rate"
+            raise contradiction(named("tolerance"), lanzi)
 
     @property
     def allowed_rise(self) -> float:
@@ -96,16 +181,146 @@ class SearchOptions:
         return DEFAULT_TOLERANCE if self.screen and self.method != "lanzi" else 0.0
 
 
-@dataclass(frozen=True)
-class MeritOptions:
-    top: int | None = None
-    raw: bool = False
-    sample: int | str | None = None
-    """How many rows look for neighbours: a number, "all", or None for the default."""
-    seed: int = 0
+def _count_or_all(name: str, value: object) -> object:
+    count = int(value) if isinstance(value, str) and value.isdecimal() else value
+    return value if value == "all" else whole(2)(f"{name}, unless it is 'all',", count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeritOptions(RunOptions):
+    raw: Annotated[
+        bool, Option("Order by the paper's merit, uncorrected for chance.", check=flag)
+    ] = False
+    sample: Annotated[
+        int | str | None, Option("How many rows look for neighbours.", "N|all", _count_or_all)
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingOptions(MeritOptions):
+    method: Annotated[str, Option("merit.", "NAME", one_of(*RANKING_METHODS))] = "merit"
+    top: Annotated[
+        int | None, Option("Select the first N. Default: those beyond chance.", "N", whole(1))
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobOptions(ColumnOptions, StoreOptions, SourceOptions):
+    """What select, rank, score and validate share."""
+
+    progress: Annotated[
+        OnProgress | None,
+        Option("Called with what is being done and the share done.", None, anything, False),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectOptions(SearchOptions, CountOptions, JobOptions):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_room_for_kept("max_features", self.max_features)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankOptions(RankingOptions, JobOptions):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_room_for_kept("top", self.top)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions(CountOptions, JobOptions):
+    features: Annotated[Names, columns("A column of the subset.")] = field(kw_only=False)
+    sql: Annotated[bool, Option("Give a query that computes it without sqlfs.", check=flag)] = False
+    keep: Names = field(default=(), init=False)
+    results: Any = field(default=None, init=False)
+    save: Annotated[bool | None, Option("A score is never stored.", check=one_of(False))] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(SelectOptions, MeritOptions):
+    method: Annotated[
+        str,
+        Option(
+            "How to select: a method of select or of rank. auto goes by the other options.",
+            "NAME",
+            one_of("auto", *SEARCH_METHODS, *RANKING_METHODS, GIVEN),
+        ),
+    ] = "auto"
+    features: Annotated[Names | None, columns("Judge these columns, and select none.")] = None
+    top: Annotated[
+        int | Iterable[int],
+        Option("Judge a ranking's first N. Several make a sweep.", "N", several(whole(1))),
+    ] = ()
+    group: Annotated[str | None, Option("Keep rows that share this value together.", "COL")] = None
+    order_by: Annotated[str | None, Option("Train on earlier rows, test on later.", "COL")] = None
+    max_rows: Annotated[int, Option("Use a sample of about N rows.", "N", whole(10))] = 20_000
+    classifier: Annotated[
+        Any, Option("A scikit-learn classifier to judge by.", None, anything, False)
+    ] = None
 
     def __post_init__(self) -> None:
-        require_count("--top", self.top, 1)
-        require_count("--seed", self.seed, 0, 2**63 - 1)
-        if self.sample != "all":
-            require_count("--sample, unless it is 'all',", self.sample, 2)
+        super().__post_init__()
+        if self.method == "auto":
+            implied = GIVEN if self.features is not None else "merit" if self.top else "ga"
+            object.__setattr__(self, "method", implied)
+        if self.method == GIVEN and self.features is None:
+            raise OptionError(f"Name the given columns with {named('features')}.")
+        for size in self.tops:
+            self.require_room_for_kept("top", size)
+        if self.group is not None and self.order_by is not None:
+            raise contradiction(named("group"), named("order_by"))
+        for name, value in self.given(self).items():
+            if name in self.idle:
+                method = named("features") if self.method == GIVEN else named("method", self.method)
+                raise contradiction(named(name, False if value is False else None), method)
+
+    @property
+    def tops(self) -> tuple[int, ...]:
+        return (self.top,) if isinstance(self.top, int) else tuple(self.top)
+
+    @property
+    def idle(self) -> set[str]:
+        """The options that only other methods read."""
+        read_by = {
+            SEARCH_METHODS: {"keep", *SearchOptions.declared(), *CountOptions.declared()},
+            RANKING_METHODS: {"keep", *RankingOptions.declared()},
+            (GIVEN,): {"features", "method", "seed"},
+        }
+        [own] = [names for methods, names in read_by.items() if self.method in methods]
+        return set().union(*read_by.values()) - own
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions(ReadOptions, EngineOptions):
+    database: Annotated[Any, Option("A DuckDB file or connection.", "DB", anything)] = field(
+        kw_only=False
+    )
+    table: Annotated[str | None, Option("The table's name. Default: the file's.", "NAME")] = field(
+        default=None, kw_only=False
+    )
+    replace: Annotated[bool, Option("Replace a table of that name.", check=flag)] = False
+    target: Annotated[
+        str | None, Option("Any column's name, which tells the header's row.", "COL")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplyOptions(Options):
+    run: Annotated[
+        int | None, Option("The run. Default: the latest of select or rank.", "N", whole(0))
+    ] = field(default=None, kw_only=False)
+    view: Annotated[str | None, Option("Create a view, which follows the source.", "NAME")] = None
+    into: Annotated[str | None, Option("Copy the rows into a table.", "TABLE")] = None
+    output: Annotated[
+        str | os.PathLike[str] | None, Option("Write the rows to a file.", "FILE.parquet", anything)
+    ] = None
+    replace: Annotated[
+        bool, Option("Replace what has that name, unless it is the source.", check=flag)
+    ] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if [self.view, self.into, self.output].count(None) != 2:
+            places = f"{named('view')}, {named('into')} and {named('output')}"
+            raise OptionError(f"Say where the columns go, with one of {places}.")

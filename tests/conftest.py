@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+import sqlfs
 from sqlfs.engines.duckdb.files import open_memory
 
 settings.register_profile(
@@ -61,3 +62,11 @@ def bank(tmp_path, clients):
     with duckdb.connect(path) as connection:
         connection.from_df(clients).create("clients")
     return path
+
+
+@pytest.fixture
+def shell():
+    """Messages name options as the command line does."""
+    token = sqlfs.in_shell.set(True)
+    yield
+    sqlfs.in_shell.reset(token)

@@ -3,13 +3,15 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import cast
 
-from sqlfs.api.settings import FileSettings, check_settings, read_options
+from sqlfs.api.settings import FileSettings, read_options
+from sqlfs.declaration import command
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.engines.duckdb.sources import open_frame, stored_tables
 from sqlfs.errors import OptionError
+from sqlfs.options import LoadOptions
 from sqlfs.sources.opening import as_path, connect, holds_tables, read_data_file
 from sqlfs.store import OWN_NAMES
 
@@ -23,22 +25,16 @@ class Loaded:
     warnings: list[str]
 
 
-def load(
-    file: str | os.PathLike[str],
-    database: Any,
-    table: str | None = None,
-    *,
-    replace: bool = False,
-    target: str | None = None,
-    **settings: Unpack[FileSettings],
-) -> Loaded:
-    """Copies a data file into a table of a DuckDB file, which is created if need be.
-
-    The table is named after the file unless `table` is given. `target`, or any other column's
-    name, tells which row is the header where that is in doubt.
-    """
-    check_settings(settings, FileSettings)
-    path, options = Path(file).expanduser(), read_options(settings)
+@command(LoadOptions)
+def load(file: str | os.PathLike[str], options: LoadOptions) -> Loaded:
+    """Copy a data file into a table of a DuckDB file, which is created if need be."""
+    database, table, replace, target = (
+        options.database,
+        options.table,
+        options.replace,
+        options.target,
+    )
+    path, read_as = Path(file).expanduser(), read_options(cast(FileSettings, vars(options)))
     if holds_tables(path):
         raise OptionError(f"{path} is a database. The data file comes first, then the database.")
     name = default_table_name(path) if table is None else table
@@ -48,7 +44,7 @@ def load(
         with connect(database, write=True, create=True) as engine, open_memory() as apart:
             require_free_name(engine, name, "--table", replace=replace, as_view=False)
             # Readers try statements that may fail, which would abort the user's transaction.
-            source = read_data_file(engine if destination else apart, path, options, target)
+            source = read_data_file(engine if destination else apart, path, read_as, target)
             read = source.table
             if not destination:
                 read = open_frame(engine, apart.connection.sql(f"select * from {read.relation}"))

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from sqlfs.api.session import open_store
-from sqlfs.errors import OptionError
-from sqlfs.options import require_count
+from sqlfs.declaration import several, whole
+from sqlfs.errors import OptionError, named
 from sqlfs.results import Result
 
 
@@ -18,7 +18,7 @@ def runs(database: Any) -> list[dict[str, Any]]:
 def show(database: Any, run: int | None = None) -> Result:
     """A stored run, by default the newest, as the object that it returned."""
     with open_store(database) as store:
-        return store.load(run)
+        return store.load(None if run is None else whole(0)(named("run"), run))
 
 
 def forget(
@@ -26,12 +26,13 @@ def forget(
 ) -> list[int]:
     """Deletes the given runs, or all but the newest `keep_last`. Returns their numbers."""
     if (run is None) == (keep_last is None):
-        raise OptionError("Say which runs to delete, with either --run or --keep-last.")
-    require_count("--keep-last", keep_last, 0)
+        raise OptionError(f"Say which runs to delete, with {named('run')} or {named('keep_last')}.")
+    if keep_last is not None:
+        whole(0)(named("keep_last"), keep_last)
     with open_store(database, write=True) as store:
         if run is None:
             newest_first = [each["run_id"] for each in reversed(store.summaries())]
             run = newest_first[keep_last:]
-        doomed = sorted(set(run if isinstance(run, Iterable) else [run]))
+        doomed = sorted(several(whole(0))(named("run"), run))
         store.delete(doomed)
         return doomed

@@ -2,43 +2,27 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from sqlfs.api.load import default_table_name
 from sqlfs.api.session import Session, open_session
-from sqlfs.api.settings import Names, Settings, column_options, names
-from sqlfs.errors import EngineError, OptionError
+from sqlfs.declaration import command
+from sqlfs.errors import EngineError
 from sqlfs.measures.inconsistency import Inconsistency, Weights
 from sqlfs.measures.standalone import standalone_query
-from sqlfs.options import CountOptions
-from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
+from sqlfs.options import ScoreOptions
+from sqlfs.preparation.dataset import Dataset, encode_dataset
 from sqlfs.preparation.discretize import Cuts
 from sqlfs.results import Score
 
 
-def score(
-    source: Any,
-    target: str,
-    features: Names,
-    *,
-    discretize: str = "auto",
-    bins: int | None = None,
-    class_weight: str | None = None,
-    sql: bool = False,
-    **settings: Unpack[Settings],
-) -> Score:
-    """The inconsistency of one subset of columns, binned as `select` would bin them.
-
-    With `sql`, the result also holds a query that computes it without sqlfs.
-    """
-    columns = column_options(target, None, None, settings)
-    counting = CountOptions(discretize, bins, class_weight)
-    if settings.get("results") is not None or settings.get("save"):
-        raise OptionError("A score is not stored. Drop --results.")
-    with open_session(source, columns.target, {**settings, "save": False}) as session:
-        dataset = prepare(session.source.engine, session.source.table, columns, names(features))
-        cuts, encoded = encode_dataset(dataset, counting, session.progress)
-        weights = Weights.of(dataset.rows.class_counts, class_weight)
+@command(ScoreOptions)
+def score(source: Any, options: ScoreOptions) -> Score:
+    """Count the inconsistency of one subset of columns, binned as `select` would bin them."""
+    with open_session(source, replace(options, save=False)) as session:
+        dataset = session.prepare(only=options.features)
+        cuts, encoded = encode_dataset(dataset, options, session.progress)
+        weights = Weights.of(dataset.rows.class_counts, options.class_weight)
         count = Inconsistency(encoded, weights, session.progress).of(encoded.features)
         result = Score(
             target=dataset.roles.target.name,
@@ -48,7 +32,7 @@ def score(
             inconsistency_rate=weights.rate(count),
             warnings=session.warnings(dataset),
         )
-        if sql:
+        if options.sql:
             return replace(result, sql=_standalone(session, dataset, cuts, weights, result))
         return result
 

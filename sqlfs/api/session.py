@@ -1,16 +1,17 @@
 """A run's lifetime: its source is opened, its result is stored, and nothing is left behind."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from sqlfs.api.settings import Settings, read_options, recorded
+from sqlfs.api.settings import Settings
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.errors import OptionError, SqlfsError
-from sqlfs.preparation.dataset import Dataset
+from sqlfs.errors import OptionError, SqlfsError, named
+from sqlfs.options import ColumnOptions, FileOptions, JobOptions
+from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
 from sqlfs.results import Result
 from sqlfs.sources.opening import Source, as_path, connect, holds_tables, open_in_duckdb
@@ -25,11 +26,14 @@ R = TypeVar("R", bound=Result)
 class Session:
     source: Source
     progress: Progress
-    settings: Settings
+    options: JobOptions
     own_store: Store | None
     """The source's own results tables, if the run goes there."""
     started_at: datetime
     started: float
+
+    def prepare(self, only: Sequence[str] | None = None) -> Dataset:
+        return prepare(self.source.engine, self.source.table, self.options, only)
 
     def warnings(self, dataset: Dataset) -> list[str]:
         """What is doubtful about the rows, whatever the job."""
@@ -37,12 +41,12 @@ class Session:
         left_out = f"{unlabelled:,} row(s) without a class were left out: {target!r} is missing."
         return [*self.source.warnings, *dataset.rows.warnings] + ([left_out] if unlabelled else [])
 
-    def facts(self, dataset: Dataset, *options: object) -> dict[str, Any]:
+    def facts(self, dataset: Dataset, **in_effect: object) -> dict[str, Any]:
         """The fields of a result that every job fills alike."""
         return {
             "origin": self.source.origin,
             "target": dataset.roles.target.name,
-            "options": recorded(*options, read_options(self.settings)),
+            "options": _recorded(vars(self.options) | in_effect),
             "version": __version__,
             "started_at": self.started_at,
             "seconds": time.perf_counter() - self.started,
@@ -51,7 +55,7 @@ class Session:
 
     def save(self, result: R) -> R:
         """A result that cannot be stored is still returned, and says why."""
-        results = self.settings.get("results")
+        results = self.options.results
         if self.own_store is None and results is None:
             return result
         self.progress.report("Storing the run", 0.97)
@@ -64,6 +68,17 @@ class Session:
             return replace(result, save_error=why, warnings=[*result.warnings, why])
 
 
+def _recorded(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that shape a result, as JSON has them. The source may hold secrets."""
+    shaping = (ColumnOptions.declared() | FileOptions.declared()).keys() - {"target"}
+    apart = (JobOptions.declared().keys() - shaping) | {"method", "seed"}
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        if name not in apart and value not in (None, ())
+    }
+
+
 @contextmanager
 def open_store(database: Any, *, write: bool = False, create: bool = False) -> Iterator[Store]:
     with connect(database, write=write or create, create=create) as engine:
@@ -72,12 +87,13 @@ def open_store(database: Any, *, write: bool = False, create: bool = False) -> I
 
 @contextmanager
 def open_session(
-    source: Any, target: str, settings: Settings, time_limit: float | None = None
+    source: Any, options: JobOptions, time_limit: float | None = None
 ) -> Iterator[Session]:
     started_at, started = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
-    progress = Progress(settings.get("progress"), time_limit)
+    progress = Progress(options.progress, time_limit)
+    settings, target = cast(Settings, vars(options)), options.target
     on_spark = runs_on_spark(source, settings)
-    in_itself = _stores_in_itself(None if on_spark else source, settings)
+    in_itself = _stores_in_itself(None if on_spark else source, options)
     progress.report("Reading", 0)
     with (
         open_in_spark(source, settings)
@@ -89,23 +105,25 @@ def open_session(
             store = Store(opened.engine, str(as_path(source) or "The database"))
             store.require_writable()
         progress.report("Profiling the columns", 0.08)
-        yield Session(opened, progress, settings, store, started_at, started)
+        yield Session(opened, progress, options, store, started_at, started)
 
 
-def _stores_in_itself(source: Any, settings: Settings) -> bool:
+def _stores_in_itself(source: Any, options: JobOptions) -> bool:
     """Also refuses, before any work is done, a place for the results that cannot take them."""
-    results, save, path = settings.get("results"), settings.get("save"), as_path(source)
+    results, save, path = options.results, options.save, as_path(source)
     if results is None:
         if save and not holds_tables(source):
-            raise OptionError("Only a database can store its own runs. Pass --results FILE.duckdb.")
+            raise OptionError(
+                f"Only a database can store its own runs. Name one with {named('results')}."
+            )
         # A connection is the user's own: it is left as it was unless they ask otherwise.
         return holds_tables(source) and (path is not None if save is None else save)
-    if save is False:
-        raise OptionError("--results contradicts --no-save. Drop one.")
     file = as_path(results)
     if file and not file.exists():
         if not file.parent.is_dir():
-            raise OptionError(f"--results: the folder {file.parent} does not exist. Create it.")
+            raise OptionError(
+                f"{named('results')}: the folder {file.parent} does not exist. Create it."
+            )
         return False
     if results is source or (file and path and holds_tables(path) and file.samefile(path)):
         return True

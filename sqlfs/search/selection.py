@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from sqlfs.measures.association import Association
 from sqlfs.measures.conflicts import Conflicts
 from sqlfs.measures.inconsistency import Inconsistency, Weights
-from sqlfs.options import DEFAULT_TOLERANCE, SearchOptions
+from sqlfs.options import DEFAULT_TOLERANCE, CountOptions, SearchOptions
+from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.encoded import Encoded, Subset
 from sqlfs.progress import FINISHED, INTERRUPTED, TIME_LIMIT, OutOfTimeError, Progress
 from sqlfs.results import Generation
@@ -164,3 +165,16 @@ class Selector:
         core = (self._core.core if self._core else Subset()) & self._screening.candidates
         others = [f for f in self._ranked if f not in self._keep and (f in core or not core)]
         return self._keep.union(others[: self._max_size - len(self._keep)])
+
+
+def run_search(
+    dataset: Dataset,
+    encoded: Encoded,
+    counting: CountOptions,
+    search: SearchOptions,
+    progress: Progress,
+    *,
+    explore: bool,
+) -> Outcome:
+    weights = Weights.of(dataset.rows.class_counts, counting.class_weight)
+    return Selector(encoded, weights, dataset.kept, search, progress).run(explore=explore)

@@ -9,7 +9,6 @@ from sqlfs.api.settings import Settings, read_options
 from sqlfs.engines.duckdb.files import require_existing
 from sqlfs.engines.spark.sessions import is_spark, require_pyspark, session_for
 from sqlfs.errors import OptionError, SourceError
-from sqlfs.options import require_choice
 from sqlfs.results import Origin
 from sqlfs.sources.files import PARQUET_SUFFIXES
 from sqlfs.sources.opening import Source, as_path, require_one_name_for_rows
@@ -22,7 +21,6 @@ _IN_PLACE_OF = {
 
 def runs_on_spark(source: object, settings: Settings) -> bool:
     engine = settings.get("engine") or ("spark" if is_spark(source) else "duckdb")
-    require_choice("--engine", engine, ("duckdb", "spark"))
     if engine == "duckdb" and is_spark(source):
         raise OptionError("--engine duckdb cannot read from Spark. Drop the option.")
     if engine == "duckdb" and settings.get("master") is not None:

@@ -1,11 +1,12 @@
 """Nested cross-validation of a selection against all columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.errors import OptionError, named
+from sqlfs.options import GIVEN, ColumnOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.preparation.roles import given_features, require_usable
 from sqlfs.progress import Progress
@@ -13,7 +14,6 @@ from sqlfs.results.validation import ALL, Fold
 from sqlfs.validation.classifiers import c45, scikit_learner
 from sqlfs.validation.folds import cross_validate
 from sqlfs.validation.nested import NestedSelection
-from sqlfs.validation.plan import GIVEN, Plan
 from sqlfs.validation.splits import split_rows
 
 
@@ -29,31 +29,35 @@ class Comparison:
         return {name for fold in self.folds if fold.variant != ALL for name in fold.columns}
 
 
-def compare(engine: Engine, table: Table, plan: Plan, progress: Progress) -> Comparison:
-    learner = c45 if plan.classifier is None else scikit_learner(plan.classifier)
-    group = _splitter(table, plan.group, "group", plan)
-    time = _splitter(table, plan.order_by, "order_by", plan)
-    exclude = (*plan.columns.exclude, *(column.name for column in (group, time) if column))
-    dataset = prepare(engine, table, replace(plan.columns, exclude=exclude))
-    given = given_features(table, dataset.roles, plan.features or ())
+def compare(
+    engine: Engine, table: Table, options: ValidateOptions, progress: Progress
+) -> Comparison:
+    learner = c45 if options.classifier is None else scikit_learner(options.classifier)
+    group = _splitter(table, options.group, "group", options)
+    time = _splitter(table, options.order_by, "order_by", options)
+    exclude = (*options.exclude, *(column.name for column in (group, time) if column))
+    dataset = prepare(engine, table, ColumnOptions.of(options, exclude=exclude))
+    given = given_features(table, dataset.roles, options.features or ())
     # Identifiers stay out: a row number over sorted rows would make all columns look perfect.
     profiles = [p for p in dataset.profiles if not p.skipped or p.is_constant or p.column in given]
     rows = split_rows(
-        dataset, profiles, group=group, time=time, max_rows=plan.max_rows, seed=plan.search.seed
+        dataset, profiles, group=group, time=time, max_rows=options.max_rows, seed=options.seed
     )
     fixed = {"selected": [column.name for column in given]}
-    choose = (lambda _: fixed) if plan.method == GIVEN else NestedSelection(dataset, plan)
+    choose = (lambda _: fixed) if options.method == GIVEN else NestedSelection(dataset, options)
     folds = cross_validate(rows, choose, learner, progress)
     used = len(rows.labels)
-    return Comparison(dataset, used, folds, list(_warnings(dataset, used, plan)))
+    return Comparison(dataset, used, folds, list(_warnings(dataset, used, options)))
 
 
-def _splitter(table: Table, name: str | None, option: str, plan: Plan) -> Column | None:
+def _splitter(
+    table: Table, name: str | None, option: str, options: ValidateOptions
+) -> Column | None:
     if name is None:
         return None
     column = table.column(name, named(option))
     require_usable(column, named(option))
-    for other, names in [("target", [plan.columns.target]), ("keep", plan.columns.keep)]:
+    for other, names in [("target", [options.target]), ("keep", options.keep)]:
         if column in (table.column(each, named(other)) for each in names):
             raise OptionError(
                 f"{named(other)} and {named(option)} both name {column.name!r}. Drop one."
@@ -66,9 +70,9 @@ def _splitter(table: Table, name: str | None, option: str, plan: Plan) -> Column
     return column
 
 
-def _warnings(dataset: Dataset, used: int, plan: Plan) -> Iterator[str]:
+def _warnings(dataset: Dataset, used: int, options: ValidateOptions) -> Iterator[str]:
     rows = dataset.rows
-    if rows.count > plan.max_rows:
+    if rows.count > options.max_rows:
         yield (
             f"Selection, training and testing used a sample of {used:,} of the {rows.count:,} "
             f"rows. {named('max_rows')} sets its size."
@@ -80,5 +84,5 @@ def _warnings(dataset: Dataset, used: int, plan: Plan) -> Iterator[str]:
             f"{len(lone)} class(es), such as {lone[0]!r}, have one row. It is never trained on and "
             "tested in the same fold, so it always counts as wrong."
         )
-    if plan.method == GIVEN:
+    if options.method == GIVEN:
         yield "If the given columns were chosen on these rows, the comparison flatters them."

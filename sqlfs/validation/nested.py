@@ -2,40 +2,39 @@
 
 from dataclasses import dataclass
 
-from sqlfs.api.rank import rank_features
-from sqlfs.api.select import run_search
-from sqlfs.measures.merit import measure_merit
-from sqlfs.options import ColumnOptions
+from sqlfs.options import SEARCH_METHODS, ColumnOptions, RankingOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
 from sqlfs.preparation.profile import NUMERIC
 from sqlfs.progress import INTERRUPTED, Progress
 from sqlfs.results.features import SELECTED
-from sqlfs.validation.plan import Plan
+from sqlfs.search.ranking import RANKERS
+from sqlfs.search.selection import run_search
 from sqlfs.validation.splits import TrainTest
 
 
 @dataclass(frozen=True)
 class NestedSelection:
     whole: Dataset
-    plan: Plan
+    options: ValidateOptions
 
     def __call__(self, split: TrainTest) -> dict[str, list[str]]:
         """The columns of each variant."""
-        variants: dict[str, int | None] = {f"top {top}": top for top in self.plan.tops}
+        variants: dict[str, int | None] = {f"top {top}": top for top in self.options.tops}
         if len(variants) < 2:
-            variants = {"selected": next(iter(self.plan.tops), None)}
+            variants = {"selected": next(iter(self.options.tops), None)}
         kept = [self.whole.usable[feature].name for feature in self.whole.kept]
         if not split.can_learn:
             return dict.fromkeys(variants, kept)
         engine = self.whole.rows.engine
         with engine.scratch():
             dataset = prepare(engine, split.training_table, self._columns(split, kept))
-            if self.plan.method != "merit":
+            if self.options.method in SEARCH_METHODS:
                 return {"selected": self._search(dataset)}
-            merits = measure_merit(dataset, self.plan.merit, Progress())
-            _pass_on_interrupt(merits.stopped)
+            ranking = RankingOptions.of(self.options, top=None)
+            ranked = RANKERS[ranking.method](dataset, ranking, Progress(seconds=ranking.time_limit))
+            _pass_on_interrupt(ranked.stopped)
         return {
-            name: [f.name for f in rank_features(dataset, merits, top) if f.status == SELECTED]
+            name: [f.name for f in ranked.columns(top) if f.status == SELECTED]
             for name, top in variants.items()
         }
 
@@ -52,11 +51,9 @@ class NestedSelection:
         )
 
     def _search(self, dataset: Dataset) -> list[str]:
-        progress = Progress(seconds=self.plan.search.time_limit)
-        _, encoded = encode_dataset(dataset, self.plan.counting, progress)
-        outcome = run_search(
-            dataset, encoded, self.plan.counting, self.plan.search, progress, explore=False
-        )
+        progress = Progress(seconds=self.options.time_limit)
+        _, encoded = encode_dataset(dataset, self.options, progress)
+        outcome = run_search(dataset, encoded, self.options, self.options, progress, explore=False)
         _pass_on_interrupt(outcome.stopped)
         return [dataset.usable[feature].name for feature in outcome.selected]
 

@@ -46,7 +46,7 @@ import sqlfs
         ({"tabel": "clients"}, "Did you mean 'table'"),
     ],
 )
-def test_a_mistake_is_explained_and_changes_nothing(bank, options, message):
+def test_a_mistake_is_explained_and_changes_nothing(shell, bank, options, message):
     before = bank.read_bytes()
     with pytest.raises(sqlfs.SqlfsError, match=message):
         sqlfs.select(bank, **{"target": "risk", **options})

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from sqlfs.store.schema import FORMAT_VERSION, TABLES
 from typer.testing import CliRunner
 
-from sqlfs.store.schema import FORMAT_VERSION, TABLES
 from sqlfs_cli.main import app
 
 DOCS = Path(__file__).parents[2] / "docs"

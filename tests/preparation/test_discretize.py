@@ -18,7 +18,9 @@ def cuts(values, labels, discretize, **options):
     with open_memory() as engine:
         table = open_frame(engine, pd.DataFrame({"x": values, "y": labels}))
         dataset = prepare(engine, table, ColumnOptions("y", keep=("x",)))
-        found = find_cuts(dataset.rows, dataset.usable, CountOptions(discretize, **options), 2)
+        found = find_cuts(
+            dataset.rows, dataset.usable, CountOptions(discretize=discretize, **options), 2
+        )
     return list(found[0]) if found else None
 
 

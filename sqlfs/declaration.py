@@ -1,0 +1,171 @@
+"""Declarative options: annotated dataclass fields, from which signatures and help are made."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, cast, get_args
+
+from sqlfs.errors import OptionError, named, suggest
+
+Check = Callable[[str, Any], Any]
+"""Given an option's name and value, returns the value in its plain type or raises OptionError."""
+
+
+def text(_: str, value: object) -> str:
+    return str(value)
+
+
+def anything(_: str, value: object) -> object:
+    return value
+
+
+def flag(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise OptionError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def one_of(*choices: object) -> Check:
+    def check(name: str, value: object) -> object:
+        if value not in choices:
+            raise OptionError(
+                f"{name} cannot be {value!r}. {suggest(str(value), map(str, choices))}"
+            )
+        return value
+
+    return check
+
+
+def whole(least: int, most: float = math.inf) -> Check:
+    def check(name: str, value: object) -> int:
+        if not (isinstance(value, Integral) and least <= int(value) <= most):
+            bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+            raise OptionError(f"{name} must be a whole number {bounds}, not {value!r}.")
+        return int(value)
+
+    return check
+
+
+def number(fits: Callable[[float], bool], expected: str) -> Check:
+    def check(name: str, value: object) -> float:
+        if not (isinstance(value, Real) and fits(float(value))):
+            raise OptionError(f"{name} must be {expected}, not {value!r}.")
+        return float(value)
+
+    return check
+
+
+def several(each: Check = text) -> Check:
+    """One value or many, as a tuple without repeats."""
+
+    def check(name: str, value: Any) -> tuple[Any, ...]:
+        values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return tuple(dict.fromkeys(each(name, one) for one in values))
+
+    return check
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    metavar: str | None = None
+    check: Check = text
+    in_shell: bool = True
+
+
+@dataclass(frozen=True)
+class Options:
+    """A group of options, checked on creation. None stands for an option's default."""
+
+    def __post_init__(self) -> None:
+        for name, (parameter, option) in self.declared().items():
+            value = getattr(self, name)
+            if value is None and parameter.default is not parameter.empty:
+                value = parameter.default
+            if value is not parameter.default:
+                value = option.check(named(name), value)
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def declared(cls) -> dict[str, tuple[inspect.Parameter, Option]]:
+        """Positional options first; then the group's own, and those of its bases in order."""
+        by_name = {each.name: each for each in fields(cls) if each.init}
+        names = [name for name, each in by_name.items() if not each.kw_only]
+        names += [name for group in cls.__mro__ for name in inspect.get_annotations(group)]
+        declared = {}
+        for each in (by_name[name] for name in names if name in by_name):
+            annotation, option = get_args(each.type)
+            parameter = inspect.Parameter(
+                each.name,
+                _KEYWORD if each.kw_only else _POSITIONAL,
+                default=inspect.Parameter.empty if each.default is MISSING else each.default,
+                annotation=annotation,
+            )
+            declared[each.name] = parameter, option
+        return declared
+
+    @classmethod
+    def given(cls, options: "Options") -> dict[str, Any]:
+        """Those of this group's options that are not at their default."""
+        values = {each: getattr(options, each.name) for each in fields(cls)}
+        return {each.name: value for each, value in values.items() if value != each.default}
+
+    @classmethod
+    def of(cls, options: "Options", **changes: Any) -> Self:
+        """This group's part of a command's options."""
+        return cls(**{each.name: getattr(options, each.name) for each in fields(cls)} | changes)
+
+
+_KEYWORD, _POSITIONAL = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
+
+P = ParamSpec("P")
+OptionsT = TypeVar("OptionsT", bound=Options)
+ResultT = TypeVar("ResultT")
+
+
+class Command(Protocol, Generic[P, OptionsT, ResultT]):
+    """A public function, whose keywords are the fields of `options`."""
+
+    options: type[OptionsT]
+    run: Callable[[Any, OptionsT], ResultT]
+    """The same function, for a caller that has the options as one object."""
+
+    def __call__(self, source: Any, *args: P.args, **kwargs: P.kwargs) -> ResultT: ...
+
+
+def command(
+    group: Callable[P, OptionsT],
+) -> Callable[[Callable[[Any, OptionsT], ResultT]], Command[P, OptionsT, ResultT]]:
+    """Turns `f(source, options)` into a function with a documented keyword for each option."""
+    declared = cast(type[Options], group).declared()
+
+    def decorate(run: Callable[[Any, OptionsT], ResultT]) -> Command[P, OptionsT, ResultT]:
+        own = inspect.signature(run)
+        first, _ = own.parameters.values()
+        signature = own.replace(parameters=[first, *(each for each, _ in declared.values())])
+
+        @functools.wraps(run)
+        def public(*args: Any, **kwargs: Any) -> ResultT:
+            for name in kwargs.keys() - signature.parameters.keys():
+                raise OptionError(f"There is no option {name!r} here. {suggest(name, declared)}")
+            given = signature.bind(*args, **kwargs).arguments
+            return run(given.pop(first.name), cast(type[OptionsT], group)(**given))
+
+        public.__doc__ = f"{inspect.getdoc(run)}\n\n{parameters_section(declared.values())}"
+        vars(public).update(__signature__=signature, options=group, run=run)
+        return cast(Command[P, OptionsT, ResultT], public)
+
+    return decorate
+
+
+def parameters_section(declared: Iterable[tuple[inspect.Parameter, Option]]) -> str:
+    """The options as a docstring lists them, in NumPy's style."""
+    lines = ["Parameters", "----------"]
+    for each, option in declared:
+        kind = inspect.formatannotation(each.annotation).replace("collections.abc.", "")
+        default = "" if each.default is each.empty else f", default={each.default!r}"
+        lines += [f"{each.name} : {kind}{default}", f"    {option.help}"]
+    return "\n".join(lines)
