@@ -1,6 +1,6 @@
 """Feature selection that runs where the data lives: SQL measures, Python searches."""
 
-from sqlfs.api.apply import Applied, apply
+from sqlfs.api.apply import apply
 from sqlfs.api.load import Loaded, load
 from sqlfs.api.rank import rank
 from sqlfs.api.report import report
@@ -14,11 +14,13 @@ from sqlfs.errors import (
     OptionError,
     SourceError,
     SqlfsError,
+    SqlfsWarning,
     StoreError,
     in_shell,
 )
 from sqlfs.reporting import Grid, Summary, printable, summarize
 from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
+from sqlfs.store.apply import Applied
 from sqlfs.version import __version__
 
 __all__ = [
@@ -35,6 +37,7 @@ __all__ = [
     "Selection",
     "SourceError",
     "SqlfsError",
+    "SqlfsWarning",
     "StoreError",
     "Summary",
     "Validation",

@@ -10,6 +10,11 @@ from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, cast, get_a
 
 from sqlfs.errors import OptionError, named, suggest
 
+P = ParamSpec("P")
+T = TypeVar("T")
+OptionsT = TypeVar("OptionsT", bound="Options")
+ResultT = TypeVar("ResultT")
+
 Check = Callable[[str, Any], Any]
 """Given an option's name and value, returns the value in its plain type or raises OptionError."""
 
@@ -58,14 +63,19 @@ def number(fits: Callable[[float], bool], expected: str) -> Check:
     return check
 
 
-def several(each: Check = text) -> Check:
-    """One value or many, as a tuple without repeats."""
+def as_tuple(value: T | Iterable[T]) -> tuple[T, ...]:
+    is_many = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(cast(Iterable[T], value if is_many else [value]))
 
-    def check(name: str, value: Any) -> tuple[Any, ...]:
-        values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return tuple(dict.fromkeys(each(name, one) for one in values))
 
-    return check
+@dataclass(frozen=True)
+class Several:
+    """The check for one value or many, which gives a tuple without repeats."""
+
+    each: Check = text
+
+    def __call__(self, name: str, value: object) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(self.each(name, one) for one in as_tuple(value)))
 
 
 @dataclass(frozen=True)
@@ -121,15 +131,10 @@ class Options:
 
 _KEYWORD, _POSITIONAL = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
 
-P = ParamSpec("P")
-OptionsT = TypeVar("OptionsT", bound=Options)
-ResultT = TypeVar("ResultT")
-
 
 class Command(Protocol, Generic[P, OptionsT, ResultT]):
-    """A public function, whose keywords are the fields of `options`."""
+    """A public function, whose keywords are the fields of a group of options."""
 
-    options: type[OptionsT]
     run: Callable[[Any, OptionsT], ResultT]
     """The same function, for a caller that has the options as one object."""
 
@@ -155,7 +160,7 @@ def command(
             return run(given.pop(first.name), cast(type[OptionsT], group)(**given))
 
         public.__doc__ = f"{inspect.getdoc(run)}\n\n{parameters_section(declared.values())}"
-        vars(public).update(__signature__=signature, options=group, run=run)
+        vars(public).update(__signature__=signature, run=run)
         return cast(Command[P, OptionsT, ResultT], public)
 
     return decorate

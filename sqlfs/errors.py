@@ -32,6 +32,10 @@ class EngineError(SqlfsError):
     """The engine failed while it ran a statement."""
 
 
+class SqlfsWarning(UserWarning):
+    """What an estimator's result warns of, such as a leak or an empty selection."""
+
+
 def suggest(wanted: str, names: Iterable[str], listed: int = 12) -> str:
     """A sentence that offers the name nearest to a misspelt one, or else the first few names."""
     by_folded = {name.casefold(): name for name in names}
@@ -51,7 +55,10 @@ def named(option: str, value: object = None) -> str:
     """
     if not in_shell.get():
         return option if value is None else f"{option}={value!r}"
+    shown = "" if value is None or isinstance(value, bool) else f" {value}"
+    return as_flag(option, value) + shown
+
+
+def as_flag(option: str, value: object = None) -> str:
     flag = "feature" if option == "features" else option.replace("_", "-")
-    if value is False:
-        return f"--no-{flag}"
-    return f"--{flag}" if value is None or value is True else f"--{flag} {value}"
+    return f"--no-{flag}" if value is False else f"--{flag}"

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from sqlfs.declaration import Option, Options, anything, flag, number, one_of, several, whole
+from sqlfs.declaration import Option, Several, anything, as_tuple, flag, number, one_of, whole
+from sqlfs.declaration import Options as Options
 from sqlfs.errors import OptionError, named
 from sqlfs.progress import OnProgress
 
@@ -20,7 +21,7 @@ Names = Sequence[str]
 
 
 def columns(help: str) -> Option:
-    return Option(help, "COL", several())
+    return Option(help, "COL", Several())
 
 
 def contradiction(first: str, second: str) -> OptionError:
@@ -37,7 +38,7 @@ class FileOptions(Options):
     ] = None
     encoding: Annotated[str | None, Option("A file's encoding, such as cp1252.", "NAME")] = None
     sheet: Annotated[str | None, Option("An Excel file's sheet.", "NAME")] = None
-    missing: Annotated[Names, Option("Text that means no value in a file.", "MARK", several())] = ()
+    missing: Annotated[Names, Option("Text that means no value in a file.", "MARK", Several())] = ()
     decimal: Annotated[str | None, Option("A file's decimal mark.", ".|,", one_of(".", ","))] = None
     date_format: Annotated[str | None, Option("A file's dates, such as %d/%m/%Y.", "FORMAT")] = None
 
@@ -83,7 +84,7 @@ class StoreOptions(Options):
         Any, Option("Store the run in this database, not in the source.", "FILE.duckdb", anything)
     ] = None
     save: Annotated[
-        bool | None, Option("Store the run, as a database file does by default.", check=flag)
+        bool | None, Option("Store the run. A database file does by default.", check=flag)
     ] = None
 
     def __post_init__(self) -> None:
@@ -127,7 +128,7 @@ class CountOptions(Options):
     ] = "auto"
     bins: Annotated[int | None, Option("How many quantile bins.", "N", whole(2, MAX_BINS))] = None
     class_weight: Annotated[
-        str | None, Option("balanced lets classes count equally.", "balanced", one_of("balanced"))
+        str | None, Option("Let every class count equally.", "balanced", one_of("balanced"))
     ] = None
 
     def __post_init__(self) -> None:
@@ -234,7 +235,9 @@ class ScoreOptions(CountOptions, JobOptions):
     sql: Annotated[bool, Option("Give a query that computes it without sqlfs.", check=flag)] = False
     keep: Names = field(default=(), init=False)
     results: Any = field(default=None, init=False)
-    save: Annotated[bool | None, Option("A score is never stored.", check=one_of(False))] = None
+    save: Annotated[
+        bool | None, Option("Store the result. A score never does.", check=one_of(False))
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -250,7 +253,7 @@ class ValidateOptions(SelectOptions, MeritOptions):
     features: Annotated[Names | None, columns("Judge these columns, and select none.")] = None
     top: Annotated[
         int | Iterable[int],
-        Option("Judge a ranking's first N. Several make a sweep.", "N", several(whole(1))),
+        Option("Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1))),
     ] = ()
     group: Annotated[str | None, Option("Keep rows that share this value together.", "COL")] = None
     order_by: Annotated[str | None, Option("Train on earlier rows, test on later.", "COL")] = None
@@ -277,7 +280,7 @@ class ValidateOptions(SelectOptions, MeritOptions):
 
     @property
     def tops(self) -> tuple[int, ...]:
-        return (self.top,) if isinstance(self.top, int) else tuple(self.top)
+        return as_tuple(self.top)
 
     @property
     def idle(self) -> set[str]:
@@ -303,6 +306,39 @@ class LoadOptions(ReadOptions, EngineOptions):
     target: Annotated[
         str | None, Option("Any column's name, which tells the header's row.", "COL")
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoOptions(RunOptions, StoreOptions):
+    pass
+
+
+Run = Annotated[int | None, Option("The stored run. Default: the latest.", "N", whole(0))]
+
+
+@dataclass(frozen=True)
+class ShowOptions(Options):
+    run: Run = None
+
+
+@dataclass(frozen=True)
+class ReportOptions(Options):
+    output: Annotated[str | os.PathLike[str], Option("The page to write.", "FILE.html", anything)]
+    run: Run = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForgetOptions(Options):
+    run: Annotated[
+        int | Iterable[int] | None, Option("A run to delete.", "N", Several(whole(0)))
+    ] = field(default=None, kw_only=False)
+    keep_last: Annotated[int | None, Option("Delete all but the newest N.", "N", whole(0))] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.run is None) == (self.keep_last is None):
+            ways = f"{named('run')} or {named('keep_last')}"
+            raise OptionError(f"Say which runs to delete, with either {ways}.")
 
 
 @dataclass(frozen=True, kw_only=True)

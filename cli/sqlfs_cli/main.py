@@ -1,47 +1,36 @@
 """The entry point: the commands, and errors without tracebacks."""
 
 import logging
+import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 import sqlfs
-from sqlfs_cli import exports, jobs, stored
+from sqlfs_cli.commands import COMMANDS
 from sqlfs_cli.terminal import complain
 
-app = typer.Typer(
-    help="Feature selection that runs where the data lives.",
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrderOfUse,
+    commands=COMMANDS,
     epilog="Example: sqlfs select bank.duckdb --target risk",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.add_typer(jobs.app)
-app.add_typer(stored.app)
-app.add_typer(exports.app)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"sqlfs {sqlfs.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+@click.version_option(sqlfs.__version__, message="sqlfs %(version)s")
+def app() -> None:
+    """Feature selection that runs where the data lives."""
 
 
 def main() -> None:
     # Without a handler, Spark's bridge to Java logs a traceback for Ctrl-C.
     logging.basicConfig(handlers=[logging.NullHandler()])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sqlfs.in_shell.set(True)
     try:
         app(prog_name="sqlfs")

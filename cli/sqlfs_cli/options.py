@@ -1,112 +1,80 @@
-"""The options that several commands share, declared once."""
+"""Makes click's commands from the options that the library declares."""
 
 import inspect
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, get_args
 
-import typer
+import click
 
-Command = TypeVar("Command", bound=Callable[..., None])
-Group = list[inspect.Parameter]
+from sqlfs.declaration import Options, Several
+from sqlfs.errors import as_flag
+from sqlfs_cli.output import Output
 
-Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A .duckdb file or a data file.")]
-Database = Annotated[str, typer.Argument(metavar="DB", help="A .duckdb file.")]
-Target = Annotated[str, typer.Option(metavar="COL", help="The column that holds the class.")]
-Run = Annotated[int | None, typer.Option(metavar="N", help="The run. Default: the latest.")]
+OptionsT = TypeVar("OptionsT", bound=Options)
+Body = Callable[[str, OptionsT, Output], None]
 
-
-def option(flag: str, kind: Any, metavar: str | None, text: str) -> inspect.Parameter:
-    """An option that reaches the command as a keyword only if it was given."""
-    name = flag.removeprefix("--").replace("-", "_")
-    declared = typer.Option(flag, metavar=metavar, help=text, show_default=False)
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, declared],
-    )
+_OUTPUT = [
+    click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
+    click.Option(["--quiet"], is_flag=True, help="No progress, and only the answer."),
+    click.Option(["--verbose"], is_flag=True, help="Log each SQL statement."),
+]
+_NO_HEADER = click.Option(["--no-header"], is_flag=True, help="No line of a file holds names.")
 
 
-def with_options(*groups: Group) -> Callable[[Command], Command]:
-    """Shows typer the options of some groups in place of a command's `**options`."""
+def command(
+    group: type[OptionsT], arguments: str, example: str
+) -> Callable[[Body[OptionsT]], click.Command]:
+    """The body gets the first of the `arguments`. Any further one is an option of the group."""
+    names = arguments.lower().split()
 
-    def decorate(command: Command) -> Command:
-        signature = inspect.signature(command)
-        *own, _ = signature.parameters.values()
-        parameters = own + [each for group in groups for each in group]
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        return command
+    def decorate(body: Body[OptionsT]) -> click.Command:
+        def callback(as_json: bool, quiet: bool, verbose: bool, **given: Any) -> None:
+            first = given.pop(names[0]) if names else ""
+            for name in [name.removeprefix("no_") for name in given if name.startswith("no_")]:
+                if given.pop(f"no_{name}"):
+                    if given.get(name) is not None:
+                        raise click.UsageError(f"--no-{name} contradicts --{name}. Drop one.")
+                    given[name] = False
+            options = group(**{name: None if v == () else v for name, v in given.items()})
+            try:
+                body(first, options, Output(as_json, quiet, verbose))
+            except KeyboardInterrupt:
+                sys.exit(130)
+
+        return click.Command(
+            body.__name__,
+            callback=callback,
+            params=[*(click.Argument([name]) for name in names), *_flags(group, names), *_OUTPUT],
+            help=inspect.getdoc(body),
+            epilog=f"\b\nExample: sqlfs {body.__name__} {example}",
+        )
 
     return decorate
 
 
-def keywords(options: dict[str, Any]) -> dict[str, Any]:
-    """The given options as the library's keywords."""
-    given = {name: value for name, value in options.items() if value is not None}
-    for flag, keyword, value in [
-        ("no_screen", "screen", False),
-        ("no_save", "save", False),
-        ("no_header", "header", 0),
-    ]:
-        if given.pop(flag, False):
-            if keyword in given:
-                raise typer.BadParameter(f"--no-{keyword} contradicts --{keyword}. Drop one.")
-            given[keyword] = value
-    if str(given.get("sample")).isdecimal():
-        given["sample"] = int(given["sample"])
-    return given
-
-
-ROWS = [
-    option("--table", str, "NAME", "The table or view, if the database has more than one."),
-    option("--query", str, "SQL", "A SELECT that gives the rows."),
-    option("--nominal", list[str], "COL", "Treat a column's values as labels. Repeatable."),
-    option("--numeric", list[str], "COL", "Treat a column as numbers. Repeatable."),
-    option("--target-bins", int, "N", "Cut a numeric target into N classes of equal size."),
-]
-COLUMNS = [
-    option("--keep", list[str], "COL", "Always select this column. Repeatable."),
-    option("--exclude", list[str], "COL", "Leave this column out. Repeatable."),
-]
-COUNTING = [
-    option("--discretize", str, "HOW", "auto (default), mdl, chimerge, quantile or none."),
-    option("--bins", int, "N", "How many quantile bins. Default: 4, or 2 below 80 rows."),
-    option("--class-weight", str, "balanced", "Let every class count equally."),
-]
-SEARCH = [
-    option("--no-screen", bool, None, "No chance screen: the textbook minimum consistent subset."),
-    option("--tolerance", float, "RATE", "Allowed rise of the rate. Default: 0.001, 0 unscreened."),
-    option("--max-features", int, "N", "Never select more than N columns."),
-]
-MERIT = [
-    option("--raw", bool, None, "Order by the paper's merit, uncorrected for chance."),
-    option("--sample", str, "N|all", "How many rows look for neighbours."),
-]
-RUN = [
-    option("--seed", int, "N", "The seed of every random choice. Default: 0."),
-    option("--time-limit", float, "SECONDS", "Stop searching then, with the best so far."),
-    option("--results", str, "FILE.duckdb", "Store the run there, not in the source."),
-    option("--no-save", bool, None, "Do not store the run."),
-]
-ENGINE = [
-    option("--threads", int, "N", "How many threads DuckDB may use."),
-    option("--memory-limit", str, "SIZE", "Such as 2GB. DuckDB spills to disk beyond it."),
-    option("--engine", str, "NAME", "duckdb (default) or spark."),
-    option("--master", str, "URL", "Spark's master. Default: local[*]."),
-]
-FILE = [
-    option("--delimiter", str, "CHAR", "Data files: what separates the values."),
-    option("--header", int, "LINE", "Data files: the line that holds the names, from 1."),
-    option("--no-header", bool, None, "Data files: no line holds names."),
-    option("--encoding", str, "NAME", "Data files: such as cp1252."),
-    option("--sheet", str, "NAME", "Excel files: the sheet."),
-    option("--missing", list[str], "MARK", "Data files: text that means no value. Repeatable."),
-    option("--decimal", str, ".|,", "Data files: the decimal mark."),
-    option("--date-format", str, "FORMAT", "Data files: such as %d/%m/%Y."),
-]
-OUTPUT = [
-    option("--json", bool, None, "Print one JSON object."),
-    option("--quiet", bool, None, "No progress, and only the answer."),
-    option("--verbose", bool, None, "Log each SQL statement."),
-]
+def _flags(group: type[Options], arguments: list[str]) -> Iterator[click.Option]:
+    for name, (parameter, option) in group.declared().items():
+        if name in arguments or not option.in_shell:
+            continue
+        kinds = get_args(parameter.annotation) or [parameter.annotation]
+        if bool in kinds and parameter.default is not False:
+            undone = f"Do not {option.help[0].lower()}{option.help[1:]}"
+            yield click.Option([as_flag(name, False)], is_flag=True, help=undone)
+        elif bool in kinds:
+            yield click.Option([as_flag(name)], is_flag=True, help=option.help)
+        else:
+            repeats = isinstance(option.check, Several)
+            has_default = parameter.default not in (None, (), parameter.empty)
+            yield click.Option(
+                [as_flag(name), name],
+                type=next((kind for kind in (str, int, float) if kind in kinds), str),
+                multiple=repeats,
+                required=parameter.default is parameter.empty,
+                metavar=option.metavar,
+                help=option.help
+                + " Repeatable." * repeats
+                + f" Default: {parameter.default}." * has_default,
+            )
+        if name == "header":
+            yield _NO_HEADER

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import typer
 from rich.console import RenderableType
 
 import sqlfs
@@ -27,17 +26,14 @@ class Output:
     quiet: bool
     verbose: bool
 
-    @classmethod
-    def take_from(cls, options: dict[str, Any]) -> "Output":
-        output = cls(*(bool(options.pop(name)) for name in ("json", "quiet", "verbose")))
-        if output.quiet and output.verbose:
+    def __post_init__(self) -> None:
+        if self.quiet and self.verbose:
             raise sqlfs.OptionError("--quiet contradicts --verbose. Drop one.")
-        if output.verbose:
+        if self.verbose:
             handler = logging.StreamHandler()
             handler.setFormatter(_PlainFormatter())
             logging.getLogger("sqlfs.sql").addHandler(handler)
             logging.getLogger("sqlfs.sql").setLevel(logging.DEBUG)
-        return output
 
     @contextmanager
     def progress(self) -> Iterator[Callable[[str, float], None] | None]:
@@ -76,4 +72,4 @@ class Output:
         self.warn(warning for warning in result.warnings if warning != unsaved)
         if unsaved:
             complain("Error", unsaved)
-            raise typer.Exit(1)
+            sys.exit(1)

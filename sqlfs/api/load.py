@@ -7,13 +7,12 @@ from typing import cast
 
 from sqlfs.api.settings import FileSettings, read_options
 from sqlfs.declaration import command
-from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
-from sqlfs.engines.duckdb.sources import open_frame, stored_tables
+from sqlfs.engines.duckdb.sources import open_frame
 from sqlfs.errors import OptionError
 from sqlfs.options import LoadOptions
 from sqlfs.sources.opening import as_path, connect, holds_tables, read_data_file
-from sqlfs.store import OWN_NAMES
+from sqlfs.store.names import require_free_name
 
 
 @dataclass(frozen=True)
@@ -60,23 +59,3 @@ def load(file: str | os.PathLike[str], options: LoadOptions) -> Loaded:
 
 def default_table_name(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
-
-
-def require_free_name(
-    engine: DuckDBEngine, name: str, option: str, *, replace: bool, as_view: bool
-) -> None:
-    if not name or name.lower() in OWN_NAMES:
-        raise OptionError(f"{name!r} cannot be a name here. Choose another with {option}.")
-    for each in stored_tables(engine):
-        if (
-            each.in_current_database
-            and each.in_current_schema
-            and each.name.lower() == name.lower()
-        ):
-            what = "view" if each.is_view else "table"
-            if not replace or each.is_view != as_view:
-                or_replace = ", or pass --replace" if each.is_view == as_view else ""
-                raise OptionError(
-                    f"The {what} {each.name!r} already exists. "
-                    f"Choose another name with {option}{or_replace}."
-                )

@@ -1,22 +1,24 @@
 """`sqlfs.report`."""
 
-import os
 from pathlib import Path
 from typing import Any
 
-from sqlfs.api.outputs import output_path, written_whole
 from sqlfs.api.runs import show
+from sqlfs.declaration import command
 from sqlfs.errors import OptionError
+from sqlfs.options import ReportOptions
 from sqlfs.reporting.page import page_html, require_page_or_nothing
 from sqlfs.results import Result, Score
+from sqlfs.store.outputs import output_path, written_whole
 
 
-def report(database: Any, output: str | os.PathLike[str], run: int | None = None) -> Path:
-    """Writes a self-contained page about a result, or about a run that `database` stores.
+@command(ReportOptions)
+def report(database: Any, options: ReportOptions) -> Path:
+    """Write a self-contained page about a result, or about a run that `database` stores.
 
-    The newest run is the default. An HTML page at `output` is replaced; any other file is not.
+    An HTML page at `output` is replaced; any other file is not.
     """
-    path = output_path(output)
+    path, run = output_path(options.output), options.run
     if isinstance(database, Score):
         raise OptionError("A score has no report. Pass the result of select, rank or validate.")
     if isinstance(database, Result) and run is not None:

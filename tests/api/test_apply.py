@@ -3,10 +3,12 @@ import shutil
 
 import duckdb
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import sqlfs
 from sqlfs_cli.main import app
+
+pytestmark = pytest.mark.usefixtures("shell")
 
 ODD = 'the "kind"; --'
 CLIENTS = """

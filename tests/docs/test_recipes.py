@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from click.testing import CliRunner
 from sqlfs.store.schema import FORMAT_VERSION, TABLES
-from typer.testing import CliRunner
 
 from sqlfs_cli.main import app
 

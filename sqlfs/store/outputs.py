@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlfs.errors import OptionError
+from sqlfs.errors import OptionError, named
 
 
 def output_path(output: str | os.PathLike[str]) -> Path:
     path = Path(output).expanduser()
     if path.exists() and not path.is_file():
         what = "a folder" if path.is_dir() else "not a regular file"
-        raise OptionError(f"--output: {path} is {what}. Name a file.")
+        raise OptionError(f"{named('output')}: {path} is {what}. Name a file.")
     if not path.parent.is_dir():
-        raise OptionError(f"--output: the folder {path.parent} does not exist. Create it.")
+        raise OptionError(f"{named('output')}: the folder {path.parent} does not exist. Create it.")
     return path
 
 
@@ -29,5 +29,5 @@ def written_whole(path: Path) -> Iterator[Path]:
             draft.replace(path)
     except OSError as error:
         raise OptionError(
-            f"Cannot write {path}: {error.strerror}. Choose another place with --output."
+            f"Cannot write {path}: {error.strerror}. Choose another place with {named('output')}."
         ) from error

@@ -1,0 +1,121 @@
+"""The commands: each calls the function of its name, and prints what that returns."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
+
+import sqlfs
+from sqlfs import options as declared
+from sqlfs_cli.options import command
+from sqlfs_cli.output import Output
+from sqlfs_cli.summaries import runs_table
+
+JobT = TypeVar("JobT", bound=declared.JobOptions)
+
+
+def _job(
+    run: Callable[[Any, JobT], sqlfs.Result | sqlfs.Score], source: Any, options: JobT, out: Output
+) -> None:
+    with out.progress() as progress:
+        result = run(source, replace(options, progress=progress))
+    out.show(result)
+
+
+@command(declared.SelectOptions, "SOURCE", "bank.duckdb --target risk --exclude branch")
+def select(source: str, options: declared.SelectOptions, out: Output) -> None:
+    """Find the fewest columns that predict as well as all of them.
+
+    SOURCE is a .duckdb file or a data file.
+    """
+    _job(sqlfs.select.run, source, options, out)
+
+
+@command(declared.RankOptions, "SOURCE", "bank.duckdb --target risk --top 3")
+def rank(source: str, options: declared.RankOptions, out: Output) -> None:
+    """Rank every column by what it adds to the others.
+
+    SOURCE is a .duckdb file or a data file.
+    """
+    _job(sqlfs.rank.run, source, options, out)
+
+
+@command(
+    declared.ScoreOptions, "SOURCE", "bank.duckdb --target risk --feature income --feature debt"
+)
+def score(source: str, options: declared.ScoreOptions, out: Output) -> None:
+    """Count the inconsistency of one subset of columns.
+
+    SOURCE is a .duckdb file or a data file.
+    """
+    _job(sqlfs.score.run, source, options, out)
+
+
+@command(declared.ValidateOptions, "SOURCE", "bank.duckdb --target risk --method merit --top 3")
+def validate(source: str, options: declared.ValidateOptions, out: Output) -> None:
+    """Compare the selection with all columns, on held-out rows.
+
+    SOURCE is a .duckdb file or a data file.
+    """
+    _job(sqlfs.validate.run, source, options, out)
+
+
+@command(declared.DemoOptions, "", "--results demo.duckdb")
+def demo(_: str, options: declared.DemoOptions, out: Output) -> None:
+    """Select from scikit-learn's Wisconsin breast cancer table."""
+    from sklearn.datasets import load_breast_cancer
+
+    table = load_breast_cancer(as_frame=True)
+    rows = table.data.assign(diagnosis=table.target_names[table.target])
+    _job(sqlfs.select.run, rows, declared.SelectOptions("diagnosis", **vars(options)), out)
+
+
+@command(declared.LoadOptions, "FILE DATABASE", "clients.csv bank.duckdb --table clients --replace")
+def load(file: str, options: declared.LoadOptions, out: Output) -> None:
+    """Copy a data file into a table of a .duckdb file."""
+    loaded = sqlfs.load.run(file, options)
+    out.warn(loaded.warnings)
+    shape = f"{loaded.rows:,} rows and {len(loaded.columns):,} columns"
+    out.tell(asdict(loaded), f"Loaded {shape} into the table {loaded.table} of {options.database}.")
+
+
+@command(declared.Options, "DATABASE", "bank.duckdb")
+def runs(database: str, _: declared.Options, out: Output) -> None:
+    """List the stored runs."""
+    stored = sqlfs.runs(database)
+    out.tell({"runs": stored}, runs_table(stored) if stored else f"{database} has no runs.")
+
+
+@command(declared.ShowOptions, "DATABASE", "bank.duckdb --run 1")
+def show(database: str, options: declared.ShowOptions, out: Output) -> None:
+    """Print a stored run again."""
+    out.show(sqlfs.show.run(database, options))
+
+
+@command(declared.ForgetOptions, "DATABASE", "bank.duckdb --keep-last 10")
+def forget(database: str, options: declared.ForgetOptions, out: Output) -> None:
+    """Delete stored runs."""
+    deleted = sqlfs.forget.run(database, options)
+    out.tell({"deleted": deleted}, f"Deleted {len(deleted)} run(s) from {database}.")
+
+
+@command(declared.ReportOptions, "DATABASE", "bank.duckdb --output report.html")
+def report(database: str, options: declared.ReportOptions, out: Output) -> None:
+    """Write a stored run as one self-contained HTML page."""
+    written = sqlfs.report.run(database, options)
+    out.tell({"output": written}, f"Wrote {written}.")
+
+
+@command(declared.ApplyOptions, "DATABASE", "bank.duckdb --view clients_selected --replace")
+def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
+    """Make a view, table or file of a run's columns."""
+    applied = sqlfs.apply.run(database, options)
+    out.warn(applied.warnings)
+    rows = "" if applied.rows is None else f", in {applied.rows:,} rows"
+    out.tell(
+        asdict(applied),
+        f"The {applied.kind} {applied.name} has the {len(applied.columns) - 1:,} column(s) that "
+        f"run {applied.run_id} selected and the target{rows}.",
+    )
+
+
+COMMANDS = [select, rank, score, validate, demo, load, runs, show, forget, report, apply]

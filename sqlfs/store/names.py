@@ -1,0 +1,28 @@
+"""Keeps a new table or view from taking the place of one that the user has."""
+
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.sources import stored_tables
+from sqlfs.errors import OptionError, named
+from sqlfs.results.schema import OWN_NAMES
+
+
+def require_free_name(
+    engine: DuckDBEngine, name: str, option: str, *, replace: bool, as_view: bool
+) -> None:
+    if not name or name.lower() in OWN_NAMES:
+        raise OptionError(f"{name!r} cannot be a name here. Choose another with {option}.")
+    for each in stored_tables(engine):
+        if (
+            each.in_current_database
+            and each.in_current_schema
+            and each.name.lower() == name.lower()
+        ):
+            what = "view" if each.is_view else "table"
+            if not replace or each.is_view != as_view:
+                or_replace = (
+                    f", or pass {named('replace', True)}" if each.is_view == as_view else ""
+                )
+                raise OptionError(
+                    f"The {what} {each.name!r} already exists. "
+                    f"Choose another name with {option}{or_replace}."
+                )
