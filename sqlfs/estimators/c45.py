@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from sqlfs.errors import DataError, OptionError
 from sqlfs.estimators.frames import (
+    column_indexes,
     column_names,
-    column_places,
     is_nominal,
     read_classes,
     read_features,
+    read_weights,
 )
 from sqlfs.validation.c45 import grow_tree
 from sqlfs.validation.c45.printing import number_text
@@ -76,21 +77,30 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.prune = prune
         self.nominal = nominal
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the tree from an array or a frame, and each row's class."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the tree from an array or a frame, and each row's class.
+
+        A row counts `sample_weight` times. Weights whose mean is below 1, as in boosting, are
+        scaled up to that, since `min_leaf` and the pruning count rows.
+        """
         if not isinstance(self.prune, bool | np.bool_):
             raise OptionError(f"prune must be True or False, not {self.prune!r}.")
         frame = read_features(self, X, reset=True)
         self.classes_, labels = read_classes(self, y, len(frame))
-        forced = column_places(self, "nominal", self.nominal)
+        weights = read_weights(sample_weight, len(frame))
+        frame, labels, weights = frame[weights > 0], labels[weights > 0], weights[weights > 0]
+        present, labels = np.unique(labels, return_inverse=True)
+        self.classes_ = self.classes_[present]
+        forced = column_indexes(self, "nominal", self.nominal)
         self._codings = [
-            _learn_coding(name, frame[place], place in forced)
-            for place, name in enumerate(column_names(self))
+            _learn_coding(name, frame[index], index in forced)
+            for index, name in enumerate(column_names(self))
         ]
         self.tree_ = grow_tree(
             self._encode(frame),
             labels,
             [coding.levels for coding in self._codings],
+            weights=weights / min(weights.mean(), 1),
             prune=self.prune,
             min_leaf=self.min_leaf,
             confidence=self.confidence,
@@ -131,8 +141,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _read(self, X: Any) -> NDArray[np.float64]:
@@ -140,7 +149,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._encode(read_features(self, X, reset=False))
 
     def _encode(self, frame: pd.DataFrame) -> NDArray[np.float64]:
-        encoded = [coding.encode(frame[place]) for place, coding in enumerate(self._codings)]
+        encoded = [coding.encode(frame[index]) for index, coding in enumerate(self._codings)]
         return np.array(encoded).T
 
 
@@ -154,10 +163,10 @@ class _NominalCoding:
         return len(self.codes)
 
     def encode(self, column: pd.Series) -> NDArray[np.float64]:
-        places, values = column.factorize()
-        # A missing value has the place -1, which picks the NaN at the end.
+        indexes, values = column.factorize()
+        # A missing value has the index -1, which picks the NaN at the end.
         codes = [*(self.codes.get(value, np.nan) for value in values), np.nan]
-        return np.array(codes, dtype=np.float64).take(places)
+        return np.array(codes, dtype=np.float64).take(indexes)
 
     def text(self, code: float) -> str:
         return self.texts[int(code)]

@@ -1,6 +1,6 @@
 """scikit-learn's input checks, for tables that mix numbers, text, dates and missing values."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +11,7 @@ from pandas.api import types
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from sqlfs.declaration import as_tuple
 from sqlfs.errors import DataError, OptionError, suggest
 
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -24,16 +25,35 @@ def read_features(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame:
     With `reset`, as in `fit`, this sets the estimator's `n_features_in_` and `feature_names_in_`;
     without, it checks X against them. Columns of Python objects get the dtype of their contents.
     """
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(read_array(estimator, X))
+    frame = as_pandas(X) if hasattr(X, "columns") else pd.DataFrame(_read_array(estimator, X))
     if 0 in frame.shape:
         raise DataError(f"X has the shape {frame.shape}. Pass at least one row and one column.")
     validate_data(estimator, X, reset=reset, skip_check_array=True)
-    frame = frame.reset_index(drop=True)
-    return pd.DataFrame({place: _typed(column) for place, (_, column) in enumerate(frame.items())})
+    frame = frame.reset_index(drop=True).set_axis(range(frame.shape[1]), axis=1)
+    for index, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "Oc" or isinstance(dtype, pd.SparseDtype):
+            frame[index] = _typed(frame[index])
+    return frame
+
+
+def as_pandas(X: Any) -> pd.DataFrame:
+    """A pandas, Polars or Arrow table, each of whose columns keeps a type of its own."""
+    if hasattr(X, "get_columns"):
+        # Polars' own to_pandas needs pyarrow.
+        return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
+    return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
+
+
+def as_array(frame: pd.DataFrame) -> NDArray[Any]:
+    """With NaN for every missing value, since the next step of a pipeline knows no other."""
+    values = frame.to_numpy()
+    if values.dtype != object:
+        return values
+    return pd.DataFrame(np.where(pd.isna(values), np.nan, values)).infer_objects().to_numpy()
 
 
 def read_classes(estimator: Any, y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The classes in sorted order, and each row's place among them."""
+    """The classes in sorted order, and each row's index among them."""
     if y is None:
         raise DataError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
@@ -52,34 +72,39 @@ def read_classes(estimator: Any, y: Any, n_rows: int) -> tuple[NDArray[Any], NDA
     return np.unique(labels, return_inverse=True)
 
 
+def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    weights = np.asarray(np.ones(n_rows) if sample_weight is None else sample_weight, np.float64)
+    if weights.shape != (n_rows,) or not np.all(np.isfinite(weights) & (weights >= 0)):
+        raise DataError(f"sample_weight must be {n_rows} numbers, none negative or missing.")
+    if not weights.any():
+        raise DataError("Every sample_weight is zero. At least one must be above zero.")
+    return weights
+
+
 def column_names(estimator: Any) -> list[str]:
     """A fitted estimator's feature names, or scikit-learn's stand-ins x0, x1, ..."""
     if hasattr(estimator, "feature_names_in_"):
         return list(estimator.feature_names_in_)
-    return [f"x{place}" for place in range(estimator.n_features_in_)]
+    return [f"x{index}" for index in range(estimator.n_features_in_)]
 
 
-def column_places(estimator: Any, option: str, columns: Any) -> set[int]:
+def column_indexes(estimator: Any, option: str, columns: Any) -> list[int]:
     """The positions of the columns that an option gives by name or by position."""
-    if columns is None:
-        return set()
-    if isinstance(columns, str) or not isinstance(columns, Iterable):
-        columns = [columns]
     names = column_names(estimator)
-    places = set()
-    for column in columns:
+    indexes = set()
+    for column in () if columns is None else as_tuple(columns):
         if isinstance(column, str):
             if column not in names:
                 raise OptionError(f"{option} names no column: {column!r}. {suggest(column, names)}")
-            places.add(names.index(column))
+            indexes.add(names.index(column))
         elif _is_position(column, len(names)):
-            places.add(int(column))
+            indexes.add(int(column))
         else:
             raise OptionError(
                 f"{option} takes column names or positions from 0 to {len(names) - 1}, "
                 f"not {column!r}."
             )
-    return places
+    return sorted(indexes)
 
 
 def is_nominal(column: pd.Series) -> bool:
@@ -91,15 +116,20 @@ def _is_position(value: Any, count: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and 0 <= int(value) < count
 
 
-def read_array(estimator: Any, X: Any) -> Any:
+def _read_array(estimator: Any, X: Any) -> Any:
     # One text in a list of rows would make NumPy turn every number into text.
     dtype = object if isinstance(X, list | tuple) else None
-    return check_array(X, dtype=dtype, ensure_all_finite=False, estimator=estimator, input_name="X")
+    dense = X.toarray() if hasattr(X, "toarray") else X
+    return check_array(
+        dense, dtype=dtype, ensure_all_finite=False, estimator=estimator, input_name="X"
+    )
 
 
 def _typed(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "c":
         raise DataError("Complex data not supported. Pass the two parts as two columns.")
+    if isinstance(column.dtype, pd.SparseDtype):
+        return _typed(pd.Series(np.asarray(column)))
     if not types.is_object_dtype(column):
         return column
     column = column.where(column.notna(), None)

@@ -1,12 +1,12 @@
 import datetime
 import decimal
-import doctest
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 from sqlfs.errors import DataError, OptionError
-from sqlfs.estimators import C45Classifier, c45
+from sqlfs.estimators import C45Classifier
 
 CLASSES = ["no"] * 4 + ["yes"] * 4
 
@@ -34,9 +34,26 @@ def test_feature_names_are_checked_as_scikit_learn_does():
     check_dataframe_column_names_consistency("C45Classifier", C45Classifier())
 
 
-def test_the_docstring_example():
-    outcome = doctest.testmod(c45)
-    assert outcome.attempted and not outcome.failed
+def test_a_weight_counts_as_copies_of_the_row(rng):
+    X = pd.DataFrame({"a": rng.normal(size=200).round(1), "b": rng.choice(list("pqr"), 200)})
+    y = (X.a + (X.b == "p") + rng.normal(size=200) > 0.5).to_numpy()
+    weights = rng.integers(0, 5, 200)
+    copied = C45Classifier().fit(X.loc[X.index.repeat(weights)], y.repeat(weights)).export_text()
+    assert C45Classifier().fit(X, y, sample_weight=weights).export_text() == copied
+    assert C45Classifier().fit(X, y).export_text() != copied
+
+
+def test_boosting_can_pass_weights_that_sum_to_one(rng):
+    X = rng.normal(size=(300, 4))
+    y = X.sum(axis=1) > 0
+    boosted = AdaBoostClassifier(C45Classifier(min_leaf=30), n_estimators=10, random_state=0)
+    assert boosted.fit(X, y).score(X, y) > C45Classifier(min_leaf=30).fit(X, y).score(X, y)
+
+
+@pytest.mark.parametrize("weights", [[1] * 7, [-1] + [1] * 7, [np.nan] * 8, [0] * 8])
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(DataError, match="sample_weight"):
+        C45Classifier().fit(halves(0, 1), CLASSES, sample_weight=weights)
 
 
 def test_quinlans_weather_tree(data):

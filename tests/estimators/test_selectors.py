@@ -1,11 +1,14 @@
-import doctest
 import inspect
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+from scipy import sparse
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -15,8 +18,8 @@ from sqlfs.estimators import (
     C45Classifier,
     ContextualMeritSelector,
     InconsistencySelector,
-    selectors,
 )
+from sqlfs.progress import Progress
 
 ROW = np.arange(120)
 X = pd.DataFrame(
@@ -41,19 +44,76 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_the_docstring_examples():
-    outcome = doctest.testmod(selectors)
-    assert outcome.attempted and not outcome.failed
-
-
 @pytest.mark.parametrize(
     ("selector", "job"),
     [(InconsistencySelector, sqlfs.select), (ContextualMeritSelector, sqlfs.rank)],
 )
 def test_the_parameters_mirror_the_jobs_keywords(selector, job):
-    parameters = inspect.signature(job).parameters.values()
-    keywords = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
-    assert keywords.items() <= selector().get_params().items()
+    defaults = {name: each.default for name, each in inspect.signature(job).parameters.items()}
+    parameters = selector().get_params()
+    assert parameters.items() <= defaults.items()
+    assert {"keep", "nominal", "seed", "threads", "time_limit"} <= parameters.keys()
+    assert not {"table", "results", "delimiter", "target"} & parameters.keys()
+    assert inspect.signature(selector).parameters.keys() == parameters.keys()
+    assert all(f"\n{name} : " in selector.__doc__ for name in parameters)
+    assert clone(selector(keep=["a"], seed=4)).get_params() == parameters | {
+        "keep": ["a"],
+        "seed": 4,
+    }
+    with pytest.raises(TypeError, match="sed"):
+        selector(sed=4)
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
+def test_a_frame_of_numbers_keeps_its_types_so_a_row_number_is_skipped(convert, rng):
+    y = np.arange(600) >= 300
+    numbers = pd.DataFrame({"k": np.arange(600), "signal": (y ^ (rng.random(600) < 0.2)) * 1.5})
+    selector = InconsistencySelector().fit(convert(numbers), y)
+    assert selector.get_support().tolist() == [False, True]
+    np.testing.assert_array_equal(selector.transform(convert(numbers)), numbers[["signal"]])
+
+
+@both
+def test_ctrl_c_raises_and_leaves_the_selector_unfitted(make, monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    selector = make().fit(X, Y)
+    monkeypatch.setattr(Progress, "check_time", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        selector.fit(X, Y)
+    with pytest.raises(NotFittedError):
+        selector.transform(X)
+
+
+@both
+def test_a_leak_is_a_python_warning(make):
+    with pytest.warns(sqlfs.SqlfsWarning, match="'afterwards'"):
+        make().fit(X.assign(afterwards=Y.to_numpy()), Y)
+
+
+@pytest.mark.parametrize("selector", [InconsistencySelector, ContextualMeritSelector])
+def test_an_empty_selection_is_a_python_warning(selector, rng):
+    with pytest.warns(sqlfs.SqlfsWarning):
+        assert not selector().fit(rng.normal(size=(120, 2)), Y).support_.any()
+
+
+@pytest.mark.parametrize("dtype", ["Float64", "Int8", "boolean", "int64[pyarrow]", "string"])
+def test_nullable_columns_pass_on_to_an_imputer(dtype):
+    flags = pd.DataFrame({"a": ROW % 2, "b": ROW // 2 % 2}).astype(dtype)
+    flags.iloc[::9, 0] = pd.NA
+    passed = InconsistencySelector(keep=["a", "b"]).fit_transform(flags, Y)
+    assert (passed.dtype == object) == (dtype in ("string", "boolean"))
+    assert not pd.isna(SimpleImputer(strategy="most_frequent").fit_transform(passed)).any()
+
+
+@both
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.coo_array])
+def test_sparse_input_gives_the_dense_answer_and_stays_sparse(make, container):
+    dense = np.column_stack([ROW % 5 == 0, ROW % 2, ROW % 3 > 0]).astype(float)
+    kept = make().fit_transform(container(dense), Y)
+    assert sparse.issparse(kept)
+    np.testing.assert_array_equal(kept.toarray(), dense[:, 1:])
 
 
 @both

@@ -20,6 +20,7 @@ def grow_tree(
     labels: ArrayLike,
     levels: Sequence[int],
     *,
+    weights: ArrayLike | None = None,
     prune: bool = True,
     min_leaf: float = 2,
     confidence: float = 0.25,
@@ -30,6 +31,7 @@ def grow_tree(
         values: Rows x columns. NaN is missing, and a nominal column holds codes from 0 up.
         labels: Each row's class, as a code from 0 up. The largest sets the number of classes.
         levels: Each column's number of nominal values, or 0 if it is numeric.
+        weights: How many times each row counts, above 0.
         prune: Whether to prune on pessimistic errors, with subtree raising.
         min_leaf: The weight that at least two branches of a split must have.
         confidence: The level of the pessimistic errors. A lower one prunes more.
@@ -38,8 +40,8 @@ def grow_tree(
         raise OptionError(f"min_leaf must be a number of at least 1, not {min_leaf!r}.")
     if not (isinstance(confidence, Real) and 0 < float(confidence) <= 0.5):
         raise OptionError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
-    training = TrainingSet(values, labels, levels)
-    rows = Rows.whole(training.n_rows)
+    training = TrainingSet(values, labels, levels, weights)
+    rows = training.rows
     root = Node(training.class_weights(rows))
     descend(_grow(root, rows, Splitter(training, min_leaf)))
     if prune:

@@ -24,7 +24,7 @@ SLACK = 0.1 + TOLERANCE
 
 def prune_tree(root: Node, training: TrainingSet, confidence: float) -> None:
     """Prune in place."""
-    descend(_Pruner(root, training, confidence).prune(root, Rows.whole(training.n_rows)))
+    descend(_Pruner(root, training, confidence).prune(root, training.rows))
 
 
 class PessimisticErrors:

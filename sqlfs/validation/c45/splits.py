@@ -26,7 +26,7 @@ class Splitter:
         self.min_gaps = _min_gaps(self.numbers)
         self.codes = np.nan_to_num(training.columns[self.nominal] + 1, copy=False).astype(np.int32)
         # The gain of a near-identifier would lift the average beyond every honest column.
-        few_valued = training.levels < MANY_VALUES_SHARE * training.n_rows - TOLERANCE
+        few_valued = training.levels < MANY_VALUES_SHARE * training.rows.weights.sum() - TOLERANCE
         self.sets_average = few_valued if few_valued.any() else ~few_valued
 
     def best_split(self, rows: Rows) -> Split | None:

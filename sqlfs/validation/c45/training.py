@@ -10,7 +10,13 @@ from sqlfs.validation.c45.nodes import Floats, Rows
 
 
 class TrainingSet:
-    def __init__(self, values: ArrayLike, labels: ArrayLike, levels: Sequence[int]) -> None:
+    def __init__(
+        self,
+        values: ArrayLike,
+        labels: ArrayLike,
+        levels: Sequence[int],
+        weights: ArrayLike | None = None,
+    ) -> None:
         self.levels = np.asarray(levels, dtype=np.intp)
         self.columns = by_column(values, len(self.levels))
         self.n_rows: int = self.columns.shape[1]
@@ -21,6 +27,9 @@ class TrainingSet:
             raise DataError(
                 f"The labels must be {self.n_rows} integer codes from 0 up, one for each row."
             )
+        self.rows = Rows.whole(self.n_rows)
+        if weights is not None:
+            self.rows.weights[:] = np.asarray(weights)
         self.n_classes = int(codes.max()) + 1
         # NumPy sorts narrow integers in linear time.
         self.labels = codes.astype(np.min_scalar_type(self.n_classes))
