@@ -1,13 +1,8 @@
--- The pairs that only their exact distance can rule out.
--- Placeholders: turned (of all labellings); reach (a table, from those pairs); block; k (from its
--- columns and the labelling).
--- Output: labelling, seeker, other, k, weight.
-select labelling, seeker, other, $k as k, weight
-from (
-    select turned.*
-    from ($turned) as turned
-    left join $reach as reaches
-        on turned.labelling = reaches.labelling and turned.seeker = reaches.seeker
-    where reach is null or rough <= reach
-) as within_reach
-inner join $block as block on seeker = id
+-- The pairs of one permutation that only their exact distance can rule out.
+-- Placeholders: near (a table); block (radii from those pairs, as a table); n (the permutation);
+-- k (from its label).
+-- Output: permutation, query_id, other_id, k, weight.
+select $n as permutation, query_id, other_id, $k as k, weight
+from $near
+inner join $block on query_id = id
+where unlike$n and approx <= radius$n

@@ -1,18 +1,18 @@
--- Each seeker's k nearest rows of other classes, by their exact distance. Rows tied at the k-th
--- distance share the places that remain.
--- Placeholders: candidates; points; gaps (aliased, over a and b); distance (from the gaps); least
--- (a smaller distance is zero); tie (the relative difference within which distances are equal).
--- Output: labelling, seeker, other, distance, pairs (how many pairs of rows these two stand for).
-with gaps as (
-    select labelling, seeker, other, c.k, c.weight, b.n, $gaps
+-- Each query point's k nearest rows of other classes, by their exact distance. Rows tied at the
+-- k-th distance share the places that remain.
+-- Placeholders: candidates; points; differences (aliased, over a and b); distance (from them);
+-- min_distance (anything less is zero); tie (the relative difference within which two are equal).
+-- Output: permutation, query_id, other_id, distance, pairs (of rows, that the two stand for).
+with differences as (
+    select permutation, query_id, other_id, c.k, c.weight, b.n, $differences
     from $points as b
-    inner join $candidates as c on other = b.id
-    inner join $points as a on seeker = a.id
+    inner join $candidates as c on other_id = b.id
+    inner join $points as a on query_id = a.id
 ),
 
 measured as (
-    select labelling, seeker, other, k, weight, n, $distance as distance
-    from gaps
+    select permutation, query_id, other_id, k, weight, n, $distance as distance
+    from differences
     offset 0
 ),
 
@@ -20,21 +20,20 @@ counted as (
     select
         *,
         sum(n) over (
-            partition by labelling, seeker order by distance asc rows unbounded preceding
-        ) as upto
+            partition by permutation, query_id order by distance asc rows unbounded preceding
+        ) as rows_so_far
     from measured
-    where distance >= $least
+    where distance >= $min_distance
 ),
 
 bounded as (
-    select
-        *,
-        min(case when upto >= k then distance end) over (partition by labelling, seeker) as kth
+    select *, min(case when rows_so_far >= k then distance end) over per_query as kth
     from counted
+    window per_query as (partition by permutation, query_id)
 ),
 
-placed as (
-    select *, kth is not null and distance >= kth * (1 - $tie) as tied
+nearest as (
+    select *, kth is not null and distance >= kth * (1 - $tie) as is_tied
     from bounded
     where kth is null or distance <= kth * (1 + $tie)
 ),
@@ -42,15 +41,16 @@ placed as (
 shared as (
     select
         *,
-        k - sum(case when tied then 0 else n end) over (partition by labelling, seeker) as places,
-        sum(case when tied then n else 0 end) over (partition by labelling, seeker) as rivals
-    from placed
+        k - sum(case when is_tied then 0 else n end) over per_query as places_left,
+        sum(case when is_tied then n else 0 end) over per_query as tied_rows
+    from nearest
+    window per_query as (partition by permutation, query_id)
 )
 
 select
-    labelling,
-    seeker,
-    other,
+    permutation,
+    query_id,
+    other_id,
     distance,
-    weight * n * (case when tied then cast(places as double) / rivals else 1 end) as pairs
+    weight * n * case when is_tied then cast(places_left as double) / tied_rows else 1 end as pairs
 from shared

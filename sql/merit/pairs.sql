@@ -1,12 +1,12 @@
--- Every seeker beside every other point, with their rough distance.
+-- Every query point beside every other point, with their approximate distance.
 -- The offset keeps a filter from moving into the join, where the distance takes twice as long.
--- Placeholders: seekers, others (queries); gaps, carried (aliased, over a and b); rough (from the
--- gaps); names (of the carried columns).
--- Output: seeker, other, rough, the carried columns.
-select seeker, other, $rough as rough, $names
+-- Placeholders: queries, others (side); differences, carried (aliased, over a and b); distance
+-- (from the differences); names (of the carried columns).
+-- Output: query_id, other_id, approx, the carried columns.
+select query_id, other_id, $distance as approx, $names
 from (
-    select a.id as seeker, b.id as other, $gaps, $carried
+    select a.id as query_id, b.id as other_id, $differences, $carried
     from ($others) as b
-    cross join ($seekers) as a
-) as gaps
+    cross join ($queries) as a
+) as differences
 offset 0

@@ -1,7 +1,7 @@
 """Loads the queries under sql/ and writes the fragments that fill their placeholders."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -27,6 +27,11 @@ def double(value: float) -> str:
 
 def comma_list(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))
+
+
+def aliased(expressions: Mapping[str, object]) -> str:
+    """A select list in which each expression has its key as a name."""
+    return comma_list(f"{expression} as {name}" for name, expression in expressions.items())
 
 
 def balanced(terms: Sequence[str], operator: str) -> str:

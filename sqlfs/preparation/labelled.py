@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlfs.engines.base import Engine, Row
-from sqlfs.engines.templates import comma_list, union_all
+from sqlfs.engines.templates import aliased, comma_list, union_all
 
 T = TypeVar("T")
 
@@ -41,8 +41,7 @@ class LabelledRows:
         return self.engine.sql(
             "preparation/labelled_rows",
             table=self.relation,
-            values="".join(f"{value} as {name}, " for name, value in values.items()),
-            label=self.label,
+            values=aliased({**values, "label": self.label}),
             has_label=self.has_label,
         )
 

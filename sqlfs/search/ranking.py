@@ -66,7 +66,7 @@ def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress)
         )
         for index in sorted(range(len(key)), key=lambda index: -key[index])
     ]
-    sampled, warnings = merits.seekers, []
+    sampled, warnings = merits.query_rows, []
     looked = f"{sampled:,} of the {dataset.rows.count:,} rows looked for neighbours"
     if merits.stopped:
         warnings = [f"The run stopped early ({merits.stopped}): {looked}."]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sqlfs.measures.merit import measure_merit, near, points
-from sqlfs.measures.merit.points import seeker_quotas
+from sqlfs.measures.merit import measure_merit, pruning, sampling
+from sqlfs.measures.merit.sampling import query_quotas
 from sqlfs.options import ColumnOptions, MeritOptions
 from sqlfs.preparation.dataset import prepare
 from sqlfs.progress import Progress
@@ -53,10 +53,9 @@ def crossed(rows, noise=3, classes=2, seed=0):
 
 @pytest.fixture
 def small_blocks(engine, monkeypatch):
-    """Sends small tables down the path of large ones: rough distances, blocks and strips."""
+    """Sends small tables down the path of large ones: blocks and tiles."""
     monkeypatch.setattr(type(engine), "rows_per_statement", 1)
-    monkeypatch.setattr(points, "_FEW_PAIRS", 0)
-    monkeypatch.setattr(near, "_PAIRS_PER_STRIP", 1000)
+    monkeypatch.setattr(pruning, "_MIN_PAIRS_PER_TILE", 1000)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def assert_matches(engine, frame, expected, **options):
     dataset = load(engine, frame, keep=tuple(frame.columns[:-1]), nominal=("class",))
     merits = measure(dataset, **options)
     assert merits.merit == pytest.approx(expected, rel=1e-6, abs=1e-6)
-    assert merits.seekers == len(frame)
+    assert merits.query_rows == len(frame)
     return merits
 
 
@@ -131,14 +130,14 @@ def test_matches_the_reference(engine, table):
 
 
 @given(tables())
-def test_rough_distances_lose_no_neighbour(engine, small_blocks, table):
+def test_approximate_distances_lose_no_neighbour(engine, small_blocks, table):
     assert_matches(engine, *table, raw=True)
 
 
 @pytest.mark.parametrize("raw", [True, False])
 @pytest.mark.parametrize("shares", [[0.5, 0.5], [0.6, 0.3, 0.05, 0.05], [0.98, 0.02]])
-def test_blocks_and_strips_lose_no_pair(engine, small_blocks, monkeypatch, shares, raw):
-    monkeypatch.setattr(points, "MOST_SHUFFLES", 1)
+def test_blocks_and_tiles_lose_no_pair(engine, small_blocks, monkeypatch, shares, raw):
+    monkeypatch.setattr(sampling, "MAX_PERMUTATIONS", 1)
     random = np.random.default_rng(1)
     frame = pd.DataFrame(random.integers(0, 8, (110, 2)) / 10).add_prefix("x")
     frame["x2"] = [f"v{n}" for n in random.integers(0, 40, 110)]
@@ -185,14 +184,14 @@ def test_order_threads_and_settings_change_nothing(engine, sample):
     assert measure(load(engine, reordered), sample=sample) == expected
 
 
-def test_the_seed_changes_the_shuffle_but_not_the_merit(engine):
+def test_the_seed_changes_the_permutations_but_not_the_merit(engine):
     dataset = load(engine, crossed(100))
     first, second = measure(dataset, seed=0), measure(dataset, seed=2**63 - 1)
     assert first.merit == pytest.approx(second.merit)
     assert first.score != second.score
 
 
-def test_raw_leaves_out_the_shuffle(engine):
+def test_raw_leaves_out_the_permutations(engine):
     merits = measure(load(engine, crossed(50)), raw=True)
     assert merits.score is merits.standard_error is merits.threshold is None
 
@@ -272,7 +271,7 @@ def test_a_sample_estimates_all_rows(engine):
     frame.loc[0, "class"] = 2
     dataset = load(engine, frame)
     whole, sampled = measure(dataset, sample="all"), measure(dataset, sample=400)
-    assert (whole.seekers, sampled.seekers) == (1500, 400)
+    assert (whole.query_rows, sampled.query_rows) == (1500, 400)
     assert sampled.merit == pytest.approx(whole.merit, rel=0.2)
     assert np.all(np.greater(sampled.standard_error, whole.standard_error))
     missed_by = np.abs(np.subtract(sampled.score, whole.score))
@@ -292,8 +291,8 @@ def test_a_sample_estimates_all_rows(engine):
         ((1, 1, 1), 2, [1, 1, 1]),
     ],
 )
-def test_seeker_quotas(sizes, sample, expected):
-    assert seeker_quotas(sizes, sample) == expected
+def test_query_quotas(sizes, sample, expected):
+    assert query_quotas(sizes, sample) == expected
 
 
 def test_a_stopped_run_estimates_from_the_blocks_done(engine, small_blocks):
@@ -305,9 +304,9 @@ def test_a_stopped_run_estimates_from_the_blocks_done(engine, small_blocks):
     whole = measure(dataset, raw=True)
     late = measure(dataset, Progress(seconds=0), raw=True)
     interrupted = measure(dataset, Progress(interrupt))
-    assert (whole.stopped, whole.seekers) == (None, 256)
-    assert (late.stopped, late.seekers) == ("time limit", 64)
-    assert (interrupted.stopped, interrupted.seekers) == ("interrupted", 128)
+    assert (whole.stopped, whole.query_rows) == (None, 256)
+    assert (late.stopped, late.query_rows) == ("time limit", 64)
+    assert (interrupted.stopped, interrupted.query_rows) == ("interrupted", 128)
     assert late.merit == pytest.approx(whole.merit, rel=0.2)
     assert interrupted.merit == pytest.approx(whole.merit, rel=0.2)
 

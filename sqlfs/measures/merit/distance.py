@@ -1,73 +1,68 @@
-"""SQL for the distance between two points, `a` and `b`."""
+"""Hong's distance between two points, `a` and `b`: a clipped Manhattan and Hamming distance."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sqlfs.engines.templates import balanced, comma_list
-from sqlfs.measures.merit.scaling import FARTHEST, Coded, Field, Flags, Scaled, ScaledRows
+from sqlfs.engines.templates import aliased, balanced
+from sqlfs.measures.merit.scaling import Coded, Dimension, OneHot, Scaled, column_names
 
 
-@dataclass(frozen=True)
-class Distance:
+class Distance(NamedTuple):
     """SQL in two steps: an engine takes quadratic time to find the repeats in one expression."""
 
-    gaps: str
+    differences: str
     """Aliased expressions over `a` and `b`."""
-    total: str
-    """The distance, from the gaps."""
+    distance: str
+    """From the differences."""
 
 
-@dataclass(frozen=True)
-class RoughDistance(Distance):
-    """A multiple of the distance in 32-bit integers: many times faster, and nearly right."""
-
-    error: int
-    """The most by which it can be wrong."""
-    rounded: dict[str, str]
-    """The columns that it needs besides the fields, and their SQL."""
-    inputs: tuple[str, ...]
-    """All the columns that it reads."""
-
-
-NO_ROUGH_DISTANCE = RoughDistance("0 as gap", "gap", 0, {}, ())
-"""Rules out no pair."""
-
-
-def gap_in(field: Field) -> str:
-    a, b = f"a.{field.name}", f"b.{field.name}"
-    if isinstance(field, Scaled):
+def difference(dimension: Dimension) -> str:
+    """Of a number, the absolute difference; of any other column, whether the values differ."""
+    a, b = f"a.{dimension.name}", f"b.{dimension.name}"
+    if isinstance(dimension, Scaled):
         return f"abs({a} - {b})"
-    if isinstance(field, Flags):
-        return f"({a} & {b} & {field.mask}) = 0"
+    if isinstance(dimension, OneHot):
+        return f"({a} & {b} & {dimension.mask}) = 0"
     return f"{a} <> {b}"
 
 
-def exact_distance(rows: ScaledRows) -> Distance:
-    gaps = {f"g{name}": gap_in(Scaled(name)) for name in rows.names(Scaled)}
-    terms = [f"case when {gap} < 1 then {gap} else 1 end" for gap in gaps]
-    return Distance(_aliased(gaps, rows), balanced([*terms, "cast(differing as double)"], "+"))
+def clipped(number: str) -> str:
+    return f"case when {number} < 1 then {number} else 1 end"
 
 
-def rough_distance(rows: ScaledRows) -> RoughDistance:
-    numbers = rows.names(Scaled)
-    # So small that the engine can prove that no step overflows, and leaves out its checks.
-    unit = 2**30 // (4 * FARTHEST * len(rows.fields))
-    rounded = {f"r{name}": f"cast(floor({name} * {unit}) as integer)" for name in numbers}
-    gaps = {f"g{name}": gap_in(Scaled(name)) for name in rounded}
+def exact_distance(dimensions: Sequence[Dimension]) -> Distance:
+    terms = [clipped(f"d{name}") for name in column_names(dimensions, Scaled)]
+    return Distance(_differences(dimensions), balanced([*terms, "cast(hamming as double)"], "+"))
+
+
+def approximate_inputs(dimensions: Sequence[Dimension]) -> list[str]:
+    """The columns as the approximate distance reads them."""
+    floats = {name: f"cast({name} as float) as {name}" for name in column_names(dimensions, Scaled)}
+    return [floats.get(name, name) for name in column_names(dimensions)]
+
+
+def approximate_distance(dimensions: Sequence[Dimension]) -> Distance:
+    """Twice the distance, in single precision: many times faster, and nearly right."""
+    numbers = column_names(dimensions, Scaled)
     # 2 min(x, 1) = x - |x - 1| + 1, and abs is far faster than least or case.
-    terms = [f"({gap} - abs({gap} - {unit}))" for gap in gaps]
-    total = balanced([*terms, f"({2 * unit} * differing + {unit * len(numbers)})"], "+")
-    # Rounding moves a gap by under 1, which counts twice; the third is room for near ties.
-    error = 3 * len(numbers)
-    inputs = (*rounded, *rows.names(Coded), *rows.names(Flags))
-    return RoughDistance(_aliased(gaps, rows), total, error, rounded, inputs)
+    terms = [f"(d{name} - abs(d{name} - cast(1 as float)))" for name in numbers]
+    rest = f"cast(2 * hamming + {len(numbers)} as float)"
+    return Distance(_differences(dimensions), balanced([*terms, rest], "+"))
 
 
-def _aliased(gaps: dict[str, str], rows: ScaledRows) -> str:
-    """The gaps, and as `differing` how many of the coded and flagged columns differ."""
-    terms = [str(sum(isinstance(field, Flags) for field in rows.fields))]
-    terms += [f"cast({gap_in(Coded(name))} as integer)" for name in rows.names(Coded)]
-    differing = balanced(terms, "+")
-    if words := rows.names(Flags):
+def approximation_error(dimensions: Sequence[Dimension]) -> str:
+    """A bound. In units of 2^-24, a term is off by at most 6, and by 2 at each level of the sum."""
+    units = len(dimensions) * (8 + 2 * len(dimensions).bit_length())
+    return f"cast('{units * 2**-24}' as float)"
+
+
+def _differences(dimensions: Sequence[Dimension]) -> str:
+    """Those of the numbers, and as `hamming` how many of the other columns differ."""
+    terms = [str(sum(isinstance(each, OneHot) for each in dimensions))]
+    terms += [f"cast({difference(c)} as integer)" for c in dimensions if isinstance(c, Coded)]
+    hamming = balanced(terms, "+")
+    if words := column_names(dimensions, OneHot):
         agreeing = [f"cast(bit_count(a.{word} & b.{word}) as integer)" for word in words]
-        differing += f" - {balanced(agreeing, '+')}"
-    return comma_list(f"{gap} as {name}" for name, gap in {**gaps, "differing": differing}.items())
+        hamming += f" - {balanced(agreeing, '+')}"
+    numbers = {f"d{x.name}": difference(x) for x in dimensions if isinstance(x, Scaled)}
+    return aliased(numbers | {"hamming": hamming})

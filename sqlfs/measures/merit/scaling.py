@@ -1,24 +1,24 @@
-"""Columns in a form in which the distance between two rows is plain arithmetic."""
+"""Range scaling and one-hot packing, which make the distance between rows plain arithmetic."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlfs.engines.templates import balanced, comma_list, double
+from sqlfs.engines.templates import aliased, balanced, double
 from sqlfs.preparation.coding import Coding, code_columns
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, Profile
 
-FARTHEST = 6
-"""No scaled number lies further from zero."""
-
-_MISSING = 4
+# Finite values lie from -2 to 2, so these are at least 1 away from all others.
+_MISSING, _INFINITE = 4, 6
 _WORD_BITS = 62
-_MOST_FLAGS = 31
+_MAX_ONE_HOT = 31
+"""With more values, a column would have a word to itself, and codes compare faster."""
 
 
 @dataclass(frozen=True)
 class Scaled:
-    """A number in units of half its range. Missing and each infinity lie apart from all else."""
+    """A number in units of half its range."""
 
     name: str
 
@@ -31,45 +31,39 @@ class Coded:
 
 
 @dataclass(frozen=True)
-class Flags:
+class OneHot:
     """A column whose values are all equally far apart, as one bit for each in a shared word."""
 
     name: str
     mask: int
 
 
-Field = Scaled | Coded | Flags
+Dimension = Scaled | Coded | OneHot
+"""How a column of the user's is held in the work table."""
 
 
-@dataclass(frozen=True)
-class ScaledRows:
-    query: str
-    """Selects `names` and `label`; nothing is NULL."""
-    fields: tuple[Field, ...]
-    """One for each profile."""
-
-    def names(self, kind: type[Field] | None = None) -> list[str]:
-        chosen = (field for field in self.fields if kind is None or isinstance(field, kind))
-        return list(dict.fromkeys(field.name for field in chosen))
+def column_names(dimensions: Sequence[Dimension], kind: type = object) -> list[str]:
+    return list(dict.fromkeys(each.name for each in dimensions if isinstance(each, kind)))
 
 
-def scale_rows(rows: LabelledRows, profiles: Sequence[Profile]) -> ScaledRows:
+def scale_rows(rows: LabelledRows, profiles: Sequence[Profile]) -> tuple[str, list[Dimension]]:
+    """A query for `label` and the dimensions' columns, without NULLs; a dimension a profile."""
     discrete = [profile for profile in profiles if _is_equidistant(profile)]
     codings = code_columns(rows, discrete, {})
-    values = {f"v{place}": coding.value for place, coding in enumerate(codings)}
-    discrete_fields, outputs = _pack(codings)
-    fields = dict(zip(discrete, discrete_fields, strict=True))
-    for place, profile in enumerate(profiles):
-        if profile not in fields:
-            values[f"u{place}"], outputs[f"x{place}"] = _scale(rows, profile, f"u{place}")
-            fields[profile] = Scaled(f"x{place}")
+    values = {f"v{index}": coding.value for index, coding in enumerate(codings)}
+    packed, columns = _pack(codings)
+    dimensions = dict(zip(discrete, packed, strict=True))
+    for index, profile in enumerate(profiles):
+        if profile not in dimensions:
+            values[f"u{index}"], columns[f"x{index}"] = _scale(rows, profile, f"u{index}")
+            dimensions[profile] = Scaled(f"x{index}")
     query = rows.engine.sql(
-        "merit/scale",
-        fields=comma_list(f"{output} as {name}" for name, output in outputs.items()),
+        "merit/scaled_rows",
+        columns=aliased(columns),
         rows=rows.select(values),
         joins="\n".join(coding.join for coding in codings if coding.join),
     )
-    return ScaledRows(query, tuple(fields[profile] for profile in profiles))
+    return query, [dimensions[profile] for profile in profiles]
 
 
 def _is_equidistant(profile: Profile) -> bool:
@@ -79,24 +73,24 @@ def _is_equidistant(profile: Profile) -> bool:
     return profile.is_integer and profile.high - profile.low <= 2
 
 
-def _pack(codings: Sequence[Coding]) -> tuple[list[Field], dict[str, str]]:
-    fields: list[Field] = []
-    outputs: dict[str, str] = {}
+def _pack(codings: Sequence[Coding]) -> tuple[list[Dimension], dict[str, str]]:
+    dimensions: list[Dimension] = []
+    columns: dict[str, str] = {}
     words: list[list[str]] = []
     used = _WORD_BITS
-    for place, coding in enumerate(codings):
-        if coding.size > _MOST_FLAGS:
-            outputs[f"c{place}"] = f"cast({coding.code} as integer)"
-            fields.append(Coded(f"c{place}"))
+    for index, coding in enumerate(codings):
+        if coding.size > _MAX_ONE_HOT:
+            columns[f"c{index}"] = f"cast({coding.code} as integer)"
+            dimensions.append(Coded(f"c{index}"))
             continue
         size = max(coding.size, 1)
         if used + size > _WORD_BITS:
             words.append([])
             used = 0
         words[-1].append(f"(cast({1 << used} as bigint) << cast({coding.code} as integer))")
-        fields.append(Flags(f"w{len(words) - 1}", ((1 << size) - 1) << used))
+        dimensions.append(OneHot(f"w{len(words) - 1}", ((1 << size) - 1) << used))
         used += size
-    return fields, outputs | {f"w{n}": balanced(bits, "|") for n, bits in enumerate(words)}
+    return dimensions, columns | {f"w{n}": balanced(bits, "|") for n, bits in enumerate(words)}
 
 
 def _scale(rows: LabelledRows, profile: Profile, name: str) -> tuple[str, str]:
@@ -107,14 +101,14 @@ def _scale(rows: LabelledRows, profile: Profile, name: str) -> tuple[str, str]:
         value, offset = profile.value(rows), f"cast({name} - ({origin}) as double)"
     else:
         value, offset = profile.as_double(rows), f"({name} - {double(origin)})"
-    width, infinity = profile.high - profile.low, double(float("inf"))
-    if width == float("inf"):
+    width = profile.high - profile.low
+    if width == math.inf:
         scaled = f"{offset} / {double(profile.high / 2 - profile.low / 2)}"
     else:
         scaled = f"{offset} / {double(width or 1)} * 2"
     if not profile.is_integer:
         scaled = (
-            f"case when {name} = {infinity} then {FARTHEST} "
-            f"when {name} = -{infinity} then -{FARTHEST} else {scaled} end"
+            f"case when {name} = {double(math.inf)} then {_INFINITE} "
+            f"when {name} = {double(-math.inf)} then -{_INFINITE} else {scaled} end"
         )
     return value, f"coalesce({scaled}, {_MISSING})"

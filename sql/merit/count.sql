@@ -1,0 +1,2 @@
+-- Placeholders: table; condition.
+select count(*) from $table where $condition

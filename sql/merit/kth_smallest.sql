@@ -1,0 +1,2 @@
+-- An aggregate: the k-th smallest value, or NULL if there are too few.
+min($value, $k)[$k]

@@ -1,0 +1,6 @@
+-- The rows that have a class, with numbers scaled and nominal values coded or packed.
+-- Placeholders: columns (aliased); rows (labelled_rows); joins (dictionaries).
+-- Output: the columns, label.
+select $columns, label
+from ($rows) as labelled
+$joins
