@@ -22,7 +22,8 @@ def load(engine, frame, **options):
 
 
 def load_file(engine, path):
-    return prepare(engine, read_file(engine, path, ReadOptions(), "class"), ColumnOptions("class"))
+    table, _ = read_file(engine, path, ReadOptions(), "class")
+    return prepare(engine, table, ColumnOptions("class"))
 
 
 def measure(dataset, progress=None, **options):
