@@ -3,15 +3,15 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
-from sqlfs.api.settings import FileSettings, read_options
 from sqlfs.declaration import command
-from sqlfs.engines.duckdb.files import open_memory
-from sqlfs.engines.duckdb.sources import open_frame
-from sqlfs.errors import OptionError
-from sqlfs.options import LoadOptions
-from sqlfs.sources.opening import as_path, connect, holds_tables, read_data_file
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.files import open_database, open_draft, open_memory, publish
+from sqlfs.engines.duckdb.frames import carry_over
+from sqlfs.errors import OptionError, named
+from sqlfs.options import EngineOptions, LoadOptions
+from sqlfs.sources.opening import connect, holds_tables, read_data_file
+from sqlfs.sources.source import as_path
 from sqlfs.store.names import require_free_name
 
 
@@ -27,34 +27,42 @@ class Loaded:
 @command(LoadOptions)
 def load(file: str | os.PathLike[str], options: LoadOptions) -> Loaded:
     """Copy a data file into a table of a DuckDB file, which is created if need be."""
-    database, table, replace, target = (
-        options.database,
-        options.table,
-        options.replace,
-        options.target,
-    )
-    path, read_as = Path(file).expanduser(), read_options(cast(FileSettings, vars(options)))
+    path, destination = Path(file).expanduser(), as_path(options.database)
     if holds_tables(path):
         raise OptionError(f"{path} is a database. The data file comes first, then the database.")
-    name = default_table_name(path) if table is None else table
-    destination = as_path(database)
-    is_new = destination is not None and not destination.exists()
-    try:
-        with connect(database, write=True, create=True) as engine, open_memory() as apart:
-            require_free_name(engine, name, "--table", replace=replace, as_view=False)
-            # Readers try statements that may fail, which would abort the user's transaction.
-            source = read_data_file(engine if destination else apart, path, read_as, target)
-            read = source.table
-            if not destination:
-                read = open_frame(engine, apart.connection.sql(f"select * from {read.relation}"))
-            create = f"create {'or replace ' if replace else ''}table {engine.quote(name)}"
-            [(rows,)] = engine.rows(f"{create} as select * from {read.relation}")
-    except BaseException:
-        if destination and is_new:
-            destination.unlink(missing_ok=True)
-        raise
-    types = {column.name: column.sql_type for column in read.columns}
-    return Loaded(name, rows, types, source.warnings)
+    name = default_table_name(path) if options.table is None else options.table
+
+    def prepare(engine: DuckDBEngine) -> None:
+        engine.configure(EngineOptions.given(options))
+        require_free_name(engine, name, named("table"), replace=options.replace, as_view=False)
+
+    def create(engine: DuckDBEngine, query: str) -> int:
+        statement = f"create {'or replace ' * options.replace}table {engine.quote(name)} as {query}"
+        return int(engine.rows(statement)[0][0])
+
+    def read(reader: DuckDBEngine, engine: DuckDBEngine) -> Loaded:
+        source = read_data_file(reader, path, options, options.target)
+        rows = create(engine, carry_over(reader, source.table.relation, engine))
+        types = {column.name: column.sql_type for column in source.table.columns}
+        return Loaded(name, rows, types, source.warnings)
+
+    if destination and not destination.exists():
+        with open_draft(destination) as (draft, draft_file):
+            prepare(draft)
+            loaded = read(draft, draft)
+            if not publish(draft, draft_file, destination):
+                with (
+                    open_database(draft_file, write=False) as ours,
+                    open_database(destination, write=True, create=True) as engine,
+                ):
+                    prepare(engine)
+                    create(engine, carry_over(ours, ours.quote(name), engine))
+            return loaded
+    with connect(options.database, write=True) as engine, open_memory() as apart:
+        prepare(engine)
+        apart.configure(EngineOptions.given(options))
+        # Readers try statements that may fail, which would abort the user's transaction.
+        return read(engine if destination else apart, engine)
 
 
 def default_table_name(path: Path) -> str:

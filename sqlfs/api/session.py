@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from sqlfs.api.settings import Settings
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.errors import OptionError, SqlfsError, named
 from sqlfs.options import ColumnOptions, FileOptions, JobOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
 from sqlfs.results import Result
-from sqlfs.sources.opening import Source, as_path, connect, holds_tables, open_in_duckdb
-from sqlfs.sources.spark import open_in_spark, runs_on_spark
+from sqlfs.sources.opening import connect, engine_for, holds_tables, open_source
+from sqlfs.sources.source import Source, as_path
 from sqlfs.store import Store
 from sqlfs.version import __version__
 
@@ -91,15 +90,10 @@ def open_session(
 ) -> Iterator[Session]:
     started_at, started = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     progress = Progress(options.progress, time_limit)
-    settings, target = cast(Settings, vars(options)), options.target
-    on_spark = runs_on_spark(source, settings)
+    on_spark = engine_for(source, options) == "spark"
     in_itself = _stores_in_itself(None if on_spark else source, options)
     progress.report("Reading", 0)
-    with (
-        open_in_spark(source, settings)
-        if on_spark
-        else open_in_duckdb(source, target, settings, write=in_itself)
-    ) as opened:
+    with open_source(source, options, options.target, write=in_itself) as opened:
         store = None
         if in_itself and isinstance(opened.engine, DuckDBEngine):
             store = Store(opened.engine, str(as_path(source) or "The database"))
@@ -125,7 +119,8 @@ def _stores_in_itself(source: Any, options: JobOptions) -> bool:
                 f"{named('results')}: the folder {file.parent} does not exist. Create it."
             )
         return False
-    if results is source or (file and path and holds_tables(path) and file.samefile(path)):
+    is_source = file and path and path.is_file() and file.samefile(path)
+    if (results is source or is_source) and holds_tables(source):
         return True
     with open_store(results, write=True) as store:
         store.require_writable()

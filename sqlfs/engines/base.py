@@ -40,8 +40,10 @@ class Engine(ABC):
         self.close()
 
     def sql(self, query: str, /, **placeholders: object) -> str:
-        """The text of sql/<query>.sql with its placeholders filled."""
-        return load_template(query, self.dialect).substitute(placeholders)
+        """The text of sql/<query>.sql with its placeholders filled. The log names the file."""
+        file, template = load_template(query, self.dialect)
+        heading = f"-- {file}\n" if log.isEnabledFor(logging.DEBUG) else ""
+        return heading + template.substitute(placeholders)
 
     def materialize(self, statement: str) -> str:
         """Stores a query's rows in a new work table and returns its name."""
@@ -49,6 +51,9 @@ class Engine(ABC):
         self._work_tables[name] = None
         self.create_work_table(name, statement)
         return name
+
+    def count(self, relation: str) -> int:
+        return int(self.rows(f"select count(*) from {relation}")[0][0])
 
     def release(self, work_table: str) -> None:
         """Drops a work table before the run ends."""

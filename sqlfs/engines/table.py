@@ -1,10 +1,12 @@
 """What an engine knows about a table before any row is read."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 
-from sqlfs.errors import OptionError, suggest
+from sqlfs.errors import OptionError, SourceError, suggest
 
 
 class Family(Enum):
@@ -27,6 +29,8 @@ class Column:
     """The quoted identifier that selects it."""
     sql_type: str
     family: Family
+    fault: str | None = None
+    """Why the engine could not take its values, if so. It is then unusable."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Table:
 
     def column(self, name: str, option: str) -> Column:
         """The column that an option names; case matters only where it tells two apart."""
+        name = as_utf8(name)
         if name in self._by_name:
             return self._by_name[name]
         matches = [column for column in self.columns if column.name.casefold() == name.casefold()]
@@ -48,3 +53,18 @@ class Table:
             hint = suggest(name, (column.name for column in self.columns))
             raise OptionError(f"{option}: there is no column {name!r}. {hint}")
         return matches[0]
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise SourceError(f"More than one column is named {name!r}. Rename one.")
+
+
+def as_utf8(text: str) -> str:
+    """Python hands on an argument or path outside the locale's encoding as escaped bytes."""
+    try:
+        return text if text.isascii() else text.encode(errors="surrogateescape").decode()
+    except (UnicodeEncodeError, UnicodeDecodeError) as error:
+        shown = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise SourceError(f"A name is not UTF-8, near {shown!r}. Rename or retype it.") from error

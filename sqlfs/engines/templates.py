@@ -12,12 +12,13 @@ SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.paren
 
 
 @cache
-def load_template(query: str, dialect: str) -> Template:
-    """The dialect's own form of a query if it has one, else the shared form, without comments."""
+def load_template(query: str, dialect: str) -> tuple[str, Template]:
+    """The file of a query, the dialect's own if it has one, and its text without comments."""
     override = SQL_FOLDER / dialect / f"{query}.sql"
     path = override if override.exists() else SQL_FOLDER / f"{query}.sql"
     lines = path.read_text(encoding="utf-8").splitlines()
-    return Template("\n".join(line for line in lines if not line.lstrip().startswith("--")))
+    text = "\n".join(line for line in lines if not line.lstrip().startswith("--"))
+    return path.relative_to(SQL_FOLDER.parent).as_posix(), Template(text)
 
 
 def double(value: float) -> str:
@@ -50,7 +51,7 @@ def union_all(statements: Sequence[str]) -> str:
 def bisect_case(value: str, bounds: Sequence[str], outcomes: Sequence[object] | None = None) -> str:
     """The outcome at the first sorted bound that a value does not exceed, found by halving.
 
-    Without outcomes, that bound's place. NULL exceeds every bound.
+    Without outcomes, that bound's index. NULL exceeds every bound.
     """
     outcomes = outcomes or range(len(bounds) + 1)
     if not bounds:

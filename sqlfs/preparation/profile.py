@@ -83,7 +83,7 @@ def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
 def _profile_by_type(column: Column, roles: Roles) -> Profile:
     excluded = "excluded on request" if column in roles.exclude else None
     if column.family is Family.UNUSABLE:
-        reason = "a nested or binary type has no values to group or order"
+        reason = column.fault or "a nested or binary type has no values to group or order"
         return Profile(column, column.sql_type, excluded or reason)
     is_nominal = column.family in (Family.TEXT, Family.BOOLEAN) or column in roles.nominal
     if column.family is Family.BOOLEAN and column in roles.numeric:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlfs.engines.duckdb.files import is_database
 from sqlfs.errors import OptionError, named
 from sqlfs.reporting.html import render
 from sqlfs.reporting.plots import PLOTS, draw, kinds_of
@@ -27,8 +28,10 @@ class _Picture:
 def require_page_or_nothing(path: Path) -> None:
     if not path.exists():
         return
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        start = file.read(1024)
+    start = "a database"
+    if not is_database(path):
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            start = file.read(1024)
     if start and not start.lstrip().lower().startswith(("<!doctype html", "<html")):
         raise OptionError(
             f"{path} already exists and is not an HTML page. "

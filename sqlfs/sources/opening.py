@@ -1,46 +1,58 @@
-"""Opens whatever holds the user's rows."""
+"""Opens whatever holds the user's rows, in the engine that takes it."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlfs.api.settings import Settings, read_options
-from sqlfs.engines.base import Engine
 from sqlfs.engines.duckdb import sources as duckdb_sources
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.duckdb.files import is_database, open_database, open_memory, require_existing
-from sqlfs.engines.table import Table
-from sqlfs.errors import OptionError
+from sqlfs.engines.duckdb.files import is_database, open_database, open_memory
+from sqlfs.engines.duckdb.frames import open_frame
+from sqlfs.engines.spark import sessions as spark_sessions
+from sqlfs.errors import OptionError, SourceError, named
+from sqlfs.options import EngineOptions, FileOptions, ReadOptions, SourceOptions
 from sqlfs.results import Origin
-from sqlfs.sources.files import ReadOptions, read_file
-from sqlfs.store import OWN_NAMES
+from sqlfs.results.schema import OWN_NAMES
+from sqlfs.sources.files import ReadOptions as ToldOptions
+from sqlfs.sources.files import is_pipe, read_file
+from sqlfs.sources.source import Source, as_path
+from sqlfs.sources.spark import open_in_spark
 
+_TAKES = {"duckdb": duckdb_sources.takes, "spark": spark_sessions.takes}
 _DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
 
 
-@dataclass(frozen=True)
-class Source:
-    engine: Engine
-    table: Table
-    origin: Origin
-    warnings: list[str] = field(default_factory=list)
-    relation: str | None = None
-    """SQL that names the same rows without sqlfs, if the engine has a name for them."""
+def engine_for(source: object, options: SourceOptions) -> str:
+    """The engine that was asked for, or else the first that takes the source."""
+    able, kind = [name for name, takes in _TAKES.items() if takes(source)], type(source).__name__
+    if not able:
+        raise SourceError(
+            f"sqlfs cannot read a {kind}. Pass a path, a pandas, Polars or Arrow table (collect a "
+            "lazy one first), a DuckDB connection or relation, or a Spark DataFrame."
+        )
+    if options.engine not in (None, *able):
+        raise OptionError(
+            f"{named('engine', options.engine)} cannot read this {kind} from this program's "
+            "memory. Drop the option."
+        )
+    return options.engine or able[0]
 
 
-def as_path(source: object) -> Path | None:
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+def open_source(
+    source: Any, options: SourceOptions, target: str | None, *, write: bool = False
+) -> AbstractContextManager[Source]:
+    """With `write`, a database is opened so that it can store the run."""
+    if engine_for(source, options) == "spark":
+        return open_in_spark(source, options)
+    return _open_in_duckdb(source, options, target, write)
 
 
 def holds_tables(source: object) -> bool:
     path = as_path(source)
     if path is None:
         return duckdb_sources.is_connection(source)
-    require_existing(path)
-    return is_database(path) or path.suffix.lower() in _DATABASE_SUFFIXES
+    return path.suffix.lower() in _DATABASE_SUFFIXES or is_database(path)
 
 
 def connect(database: Any, *, write: bool, create: bool = False) -> DuckDBEngine:
@@ -53,61 +65,53 @@ def connect(database: Any, *, write: bool, create: bool = False) -> DuckDBEngine
     return open_database(path, write=write, create=create)
 
 
-@contextmanager
-def open_in_duckdb(
-    source: Any, target: str | None, settings: Settings, *, write: bool
-) -> Iterator[Source]:
-    """With `write`, a database is opened so that it can store the run."""
-    in_database = holds_tables(source)
-    _refuse_idle_options(source, settings, in_database)
-    with connect(source, write=write) if in_database else open_memory() as engine:
-        limits = {name: settings.get(name) for name in ("threads", "memory_limit")}
-        engine.configure({name: value for name, value in limits.items() if value is not None})
-        path = as_path(source)
-        if in_database:
-            kind = "this database" if write else "database" if path else "memory"
-            name = str(path.absolute()) if path else "DuckDB connection"
-            yield _find_rows(engine, settings, name, kind)
-        elif path:
-            yield read_data_file(engine, path, read_options(settings), target)
-        else:
-            table = duckdb_sources.open_frame(engine, source)
-            yield Source(engine, table, Origin(type(source).__name__, "memory"))
-
-
-def _find_rows(engine: DuckDBEngine, settings: Settings, name: str, kind: str) -> Source:
-    query = settings.get("query")
-    if query is not None:
-        subquery = duckdb_sources.as_subquery(query)
-        table = duckdb_sources.open_query(engine, subquery)
-        return Source(engine, table, Origin(name, kind, source_query=query), relation=subquery)
-    found = duckdb_sources.find_table(engine, settings.get("table"), OWN_NAMES)
-    table, relation = duckdb_sources.open_table(engine, found), found.sql(engine)
-    return Source(engine, table, Origin(name, kind, source_table=relation), relation=relation)
-
-
-def require_one_name_for_rows(settings: Settings) -> None:
-    if settings.get("table") is not None and settings.get("query") is not None:
-        raise OptionError("--table and --query both name the rows. Drop one.")
-
-
-def _refuse_idle_options(source: object, settings: Settings, in_database: bool) -> None:
-    require_one_name_for_rows(settings)
-    rows_named = [f"--{name}" for name in ("table", "query") if settings.get(name) is not None]
-    if rows_named and not in_database:
-        raise OptionError(
-            f"{rows_named[0]} names rows in a database, and this source is a single table. "
-            "Drop the option, or put the file into a database with `sqlfs load`."
-        )
-    if in_database or as_path(source) is None:
-        for name, value in vars(read_options(settings)).items():
-            if value is not None:
-                option = name.replace("_", "-")
-                raise OptionError(f"--{option} is for data files, and this is none. Drop it.")
-
-
 def read_data_file(
     engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None
 ) -> Source:
-    table, warnings = read_file(engine, path, options, target)
-    return Source(engine, table, Origin(str(path.absolute()), "file"), warnings)
+    told = ToldOptions(**FileOptions.given(options))
+    table, warnings = read_file(engine, path, told, target, options.nominal)
+    origin = Origin("pipe", "memory") if is_pipe(path) else Origin(str(path.absolute()), "file")
+    return Source(engine, table, origin, warnings)
+
+
+@contextmanager
+def _open_in_duckdb(
+    source: Any, options: SourceOptions, target: str | None, write: bool
+) -> Iterator[Source]:
+    path, in_database = as_path(source), holds_tables(source)
+    _refuse_idle_options(options, in_database, is_file=bool(path) and not in_database)
+    with connect(source, write=write) if in_database else open_memory() as engine:
+        engine.configure(EngineOptions.given(options))
+        if in_database:
+            kind = "this database" if write else "database" if path else "memory"
+            name = str(path.absolute()) if path else "DuckDB connection"
+            yield _find_rows(engine, options, name, kind)
+        elif path:
+            yield read_data_file(engine, path, options, target)
+        else:
+            table = open_frame(engine, source)
+            yield Source(engine, table, Origin(type(source).__name__, "memory"))
+
+
+def _find_rows(engine: DuckDBEngine, options: SourceOptions, name: str, kind: str) -> Source:
+    if options.query is not None:
+        subquery = duckdb_sources.as_subquery(options.query)
+        table = duckdb_sources.open_query(engine, subquery)
+        return Source(engine, table, Origin(name, kind, None, options.query), relation=subquery)
+    found = duckdb_sources.find_table(engine, options.table, OWN_NAMES)
+    table, relation = duckdb_sources.open_table(engine, found), found.sql(engine)
+    return Source(engine, table, Origin(name, kind, relation), relation=relation)
+
+
+def _refuse_idle_options(options: SourceOptions, in_database: bool, is_file: bool) -> None:
+    for name in SourceOptions.given(options):
+        if name == "master":
+            spark = named("engine", "spark")
+            raise OptionError(f"{named(name)} is for Spark. Add {spark}, or drop it.")
+        if name in ("table", "query") and not in_database:
+            raise OptionError(
+                f"{named(name)} names rows in a database, and this source is a single table. "
+                "Drop the option, or put the file into a database with `sqlfs load`."
+            )
+        if name in FileOptions.declared() and not is_file:
+            raise OptionError(f"{named(name)} is for data files, and this is none. Drop it.")

@@ -1,78 +1,65 @@
-"""Decides whether a run goes to Spark, and opens its rows there."""
+"""Opens the user's rows in Spark. PySpark is imported only then."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlfs.api.settings import Settings, read_options
-from sqlfs.engines.duckdb.files import require_existing
+from sqlfs.engines.duckdb.files import is_database
+from sqlfs.engines.spark.parquet import Parts, escape
 from sqlfs.engines.spark.sessions import is_spark, require_pyspark, session_for
-from sqlfs.errors import OptionError, SourceError
+from sqlfs.errors import OptionError, SourceError, named
+from sqlfs.options import EngineOptions, FileOptions, SourceOptions
 from sqlfs.results import Origin
-from sqlfs.sources.files import PARQUET_SUFFIXES
-from sqlfs.sources.opening import Source, as_path, require_one_name_for_rows
+from sqlfs.sources.files import PARQUET_SUFFIXES, base_folder, data_files, is_parquet, is_pattern
+from sqlfs.sources.source import Source, as_path
 
-_IN_PLACE_OF = {
-    "threads": "Pass --master 'local[N]'",
+_REMEDIES = {
+    "threads": "Name the master local[N]",
     "memory_limit": "Set SPARK_DRIVER_MEMORY or spark.executor.memory",
 }
 
 
-def runs_on_spark(source: object, settings: Settings) -> bool:
-    engine = settings.get("engine") or ("spark" if is_spark(source) else "duckdb")
-    if engine == "duckdb" and is_spark(source):
-        raise OptionError("--engine duckdb cannot read from Spark. Drop the option.")
-    if engine == "duckdb" and settings.get("master") is not None:
-        raise OptionError("--master is for Spark. Add --engine spark, or drop it.")
-    return engine == "spark"
-
-
 @contextmanager
-def open_in_spark(source: Any, settings: Settings) -> Iterator[Source]:
+def open_in_spark(source: Any, options: SourceOptions) -> Iterator[Source]:
     require_pyspark()
     from sqlfs.engines.spark.engine import SparkEngine
     from sqlfs.engines.spark.sources import find_rows, open_rows
 
-    _refuse_idle_options(settings)
-    located = source if is_spark(source) else _locate(source)
-    table, query = settings.get("table"), settings.get("query")
-    with session_for(located, settings.get("master")) as host, SparkEngine(host) as engine:
-        rows = find_rows(engine, host, located, table, query)
-        name = str(located)
+    for name in FileOptions.given(options) | EngineOptions.given(options):
+        remedy = _REMEDIES.get(name, "Drop it")
+        raise OptionError(f"{named(name)} does not apply to Spark. {remedy}.")
+    path = _local_path(source)
+    located = _parts(path) if path else source
+    with session_for(located, options.master) as host, SparkEngine(host) as engine:
+        rows = find_rows(engine, host, located, options.table, options.query)
+        name = str(path or source)
         if is_spark(source):
-            name = "Spark DataFrame" if host is not source else "Spark catalog"
-        kind = "file" if isinstance(located, Path) and query is None else "spark"
-        origin = Origin(name, kind, table, query)
+            name = "Spark catalog" if host is source else "Spark DataFrame"
+        kind = "file" if path and options.query is None else "spark"
+        origin = Origin(name, kind, options.table, options.query)
         yield Source(engine, open_rows(engine, rows), origin, relation=rows.relation)
 
 
-def _locate(source: object) -> Path | str:
-    """A path on this machine, or else text for Spark to look up."""
+def _local_path(source: object) -> Path | None:
+    """None for Spark's own objects, and for text that Spark is to look up."""
     path = as_path(source)
-    if path is None:
-        raise SourceError(
-            f"--engine spark cannot read a {type(source).__name__} from this program's memory. "
-            "Drop the option, or pass a Spark DataFrame."
-        )
-    is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
-    if isinstance(source, str) and not path.exists():
-        is_file_name = "/" in source or is_parquet
+    if path and isinstance(source, str) and not path.exists():
+        is_file_name = "/" in source or is_pattern(path) or path.suffix.lower() in PARQUET_SUFFIXES
         if "://" in source or not is_file_name:
-            return source
-    require_existing(path)
-    if path.is_file() and not is_parquet:
-        raise SourceError(
-            f"--engine spark reads Parquet files and catalog tables, and {path.absolute()} is "
-            "neither. Drop --engine, or convert it to Parquet."
-        )
-    return path.absolute()
+            return None
+    return path and path.absolute()
 
 
-def _refuse_idle_options(settings: Settings) -> None:
-    require_one_name_for_rows(settings)
-    limits = {name: settings.get(name) for name in _IN_PLACE_OF}
-    for name, value in (vars(read_options(settings)) | limits).items():
-        if value is not None:
-            remedy = _IN_PLACE_OF.get(name, "Drop it")
-            raise OptionError(f"--{name.replace('_', '-')} does not apply to Spark. {remedy}.")
+def _parts(path: Path) -> Parts:
+    base, files = base_folder(path), data_files(path)
+    for file in files:
+        if not file.is_file() or is_database(file) or not is_parquet(file):
+            raise SourceError(
+                f"Spark reads Parquet files and catalog tables, and {file} is neither. "
+                f"Drop {named('engine')}, or convert it to Parquet."
+            )
+    pattern = f"{escape(str(base))}/{path.relative_to(base)}" if is_pattern(path) else None
+    names = [file.relative_to(base).as_posix() for file in files]
+    # Without the scheme, Spark would look on the cluster's file system.
+    return Parts(f"file:{base}", names, f"file:{pattern or escape(str(path))}")

@@ -1,5 +1,6 @@
 """Makes a view, a table or a file of a stored run's columns."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +9,16 @@ from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import is_database, open_database
+from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.lineage import mentions, mentions_file, with_definitions
-from sqlfs.engines.duckdb.sources import as_subquery, open_frame, stored_tables
+from sqlfs.engines.duckdb.sources import as_subquery, stored_tables
 from sqlfs.engines.table import Column, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError, named
-from sqlfs.options import ApplyOptions, FileOptions
+from sqlfs.options import ApplyOptions, ReadOptions
 from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
-from sqlfs.sources.files import PARQUET_SUFFIXES, ReadOptions, is_pattern, would_include
+from sqlfs.sources.files import PARQUET_SUFFIXES, is_pattern, would_include
 from sqlfs.sources.opening import read_data_file
 from sqlfs.store.names import require_free_name
 from sqlfs.store.outputs import output_path, written_whole
@@ -110,7 +112,8 @@ def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[_Selected]:
             "Put it back, or select again from where it is now."
         )
     elif origin.source_kind == "file":
-        options = ReadOptions(**{name: result.options.get(name) for name in FileOptions.declared()})
+        told = ReadOptions.declared().keys() & result.options.keys()
+        options = ReadOptions(**{name: result.options[name] for name in told})
         yield _pick(engine, read_data_file(engine, path, options, result.target).table, result)
     else:
         with open_database(path, write=False) as other:
@@ -174,17 +177,10 @@ def _create_view(selected: _Selected, name: str, replace: bool) -> list[str]:
 
 def _create_table(engine: DuckDBEngine, selected: _Selected, name: str, replace: bool) -> int:
     _require_free(engine, selected, name, replace, as_view=False)
-    query = selected.query if selected.engine is engine else _carry_over(selected, engine)
+    query = carry_over(selected.engine, f"({selected.query})", engine)
     create = f"create {'or replace ' * replace}table {engine.quote(name)}"
-    return int(engine.rows(f"{create} as {query}")[0][0])
-
-
-def _carry_over(selected: _Selected, engine: DuckDBEngine) -> str:
-    """A query on `engine` for another database's rows. The casts restore what Arrow lacks."""
-    selected.engine.configure({"arrow_lossless_conversion": True})
-    copy = open_frame(engine, selected.engine.connection.sql(selected.query))
-    typed = (f"cast({each.sql} as {each.sql_type}) as {each.sql}" for each in selected.columns)
-    return f"select {comma_list(typed)} from {copy.relation}"
+    engine.rows(f"{create} as {query}")
+    return engine.count(engine.quote(name))
 
 
 def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:
@@ -209,4 +205,5 @@ def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, repla
         )
     with written_whole(path) as draft:
         copy = f"copy ({selected.query}) to {engine.literal(str(draft))} (format parquet)"
-        return int(engine.rows(copy)[0][0])
+        engine.rows(copy)
+        return engine.count(f"read_parquet({engine.literal(glob.escape(str(draft)))})")

@@ -17,6 +17,10 @@ class Store:
     def __init__(self, engine: DuckDBEngine, name: str) -> None:
         """Refuses a newer format. `name` is what messages call the database."""
         self.engine, self.name = engine, name
+        self._inspect()
+
+    def _inspect(self) -> None:
+        engine, name = self.engine, self.name
         [(catalog,)] = engine.rows("select current_database()")
         self._schema = f"{engine.quote(catalog)}.main"
         listed = comma_list(map(engine.literal, OWN_NAMES))
@@ -42,8 +46,9 @@ class Store:
 
     def save(self, result: Result) -> int:
         """Writes a run, whole or not at all, and returns its number."""
-        self.require_writable()
         with self.engine.transaction():
+            self._inspect()  # Another thread may have stored a run meanwhile.
+            self.require_writable()
             if len(self._ours) < len(OWN_NAMES):
                 self._create()
             [(run_id,)] = self.engine.rows(self._sql("next_run"))

@@ -15,7 +15,7 @@ def test_without_the_extra_the_message_says_what_to_install(parquet, clients, mo
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"master": "local"}, "Add --engine spark"), ({"engine": "sparc"}, "spark")],
+    [({"master": "local"}, "Add engine=.spark."), ({"engine": "sparc"}, "spark")],
 )
 def test_contradictions_are_refused(clients, options, message):
     with pytest.raises(sqlfs.SqlfsError, match=message):

@@ -118,6 +118,27 @@ def test_a_catalog_table_a_query_and_a_partitioned_folder_name_the_rows(
     assert session.catalog.tableExists("clients")
 
 
+def test_every_parquet_part_is_read_or_named(spark, clients, tmp_path):
+    folder = tmp_path / "a b"
+    (folder / "late" / "z").mkdir(parents=True)
+    for start, name in [(0, "a.parquet"), (100, "000001_0"), (200, "late/z/b.parquet")]:
+        clients[start : start + 100].to_parquet(folder / name)
+    (folder / "_SUCCESS").touch()
+    for source, rows in [(folder, 300), (f"file://{folder}", 300), (f"{folder}/*.parquet", 100)]:
+        score = sqlfs.score(source, "risk", "owner", sql=True, engine="spark")
+        assert score.rows == spark.sql(score.sql).first()[2] == rows
+    clients.to_parquet(folder, partition_cols=["branch"])
+    with pytest.raises(sqlfs.SqlfsError, match="not partitioned by the same"):
+        sqlfs.score(folder, "risk", "owner", engine="spark")
+
+
+def test_the_master_of_spark_defaults_is_kept(spark, tmp_path, monkeypatch):
+    (tmp_path / "spark-defaults.conf").write_text("spark.master local[1]\n")
+    monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+    code = "from sqlfs.engines.spark.sessions import *; print(start_session(None).conf.getAll)"
+    assert "'spark.master': 'local[1]'" in python(tmp_path, "-c", code)
+
+
 @pytest.mark.parametrize("marker", ["_delta_log/0.json", "metadata/v1.metadata.json"])
 def test_the_files_of_a_table_format_are_not_read_as_parquet(spark, parquet, clients, marker):
     folder = parquet(clients).parent

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from sqlfs.engines.duckdb.sources import open_frame
+from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.measures import association
 from sqlfs.measures.association import Association, chi_square_surprise
 from sqlfs.measures.evidence import Evidence

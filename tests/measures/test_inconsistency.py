@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sqlfs
-from sqlfs.engines.duckdb.sources import open_frame
+from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.measures.inconsistency import Inconsistency, Weights
 from sqlfs.options import ColumnOptions
 from sqlfs.preparation.coding import code_columns

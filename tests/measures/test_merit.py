@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.measures.merit import measure_merit, pruning, sampling
 from sqlfs.measures.merit.sampling import query_quotas
 from sqlfs.options import ColumnOptions, MeritOptions
@@ -17,7 +18,7 @@ from tests.measures.merit_reference import reference_merits
 
 
 def load(engine, frame, **options):
-    table = engine.describe(engine.materialize(f"select * from {engine.register(frame)}"))
+    table = open_frame(engine, frame)
     return prepare(engine, table, ColumnOptions("class", **options))
 
 

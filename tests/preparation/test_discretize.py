@@ -7,7 +7,7 @@ from scipy import stats
 
 import sqlfs
 from sqlfs.engines.duckdb.files import open_memory
-from sqlfs.engines.duckdb.sources import open_frame
+from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.options import ColumnOptions, CountOptions
 from sqlfs.preparation.dataset import prepare
 from sqlfs.preparation.discretize import find_cuts

@@ -1,4 +1,5 @@
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -47,6 +48,62 @@ def test_a_frame_keeps_names_that_differ_only_in_case(clients, convert):
     result = sqlfs.select(convert(frame), "risk")
     assert [each.name for each in result.columns] == ["Owner", "owner", "income", "client_id"]
     assert result.selected == ["owner", "income"]
+
+
+@pytest.mark.parametrize(
+    "with_odd",
+    [
+        lambda frame: pl.from_pandas(frame).insert_column(1, pl.Series("odd", [None] * 300)),
+        lambda frame: pl.from_pandas(frame).with_columns(odd=pl.lit(1, pl.Int128)),
+        lambda frame: pa.table(frame).add_column(0, "odd", pa.array([1] * 300, pa.decimal256(50))),
+        lambda frame: pa.table(frame.assign(odd=np.ones(300, np.float16))).to_reader(
+            max_chunksize=7
+        ),
+        lambda frame: frame.assign(odd=np.ones(300, np.longdouble)),
+    ],
+)
+def test_a_column_that_duckdb_cannot_take_is_skipped_with_the_reason(clients, with_odd):
+    result = sqlfs.select(with_odd(clients), "risk")
+    assert result.selected == ANSWER
+    [odd] = [column for column in result.columns if column.name == "odd"]
+    assert odd.status == "skipped"
+    assert any(cause in odd.reason for cause in ("DuckDB cannot take it (", "missing", "empty"))
+
+
+def test_big_endian_numbers_are_read(clients):
+    assert sqlfs.select(clients.astype({"owner": ">i4"}), "risk").selected == ANSWER
+
+
+def test_a_pivot_is_a_query(bank):
+    query = "pivot clients on income using count(*) group by client_id, owner, risk"
+    assert sqlfs.select(bank, "risk", query=query).selected == ["owner", "low"]
+    assert sqlfs.apply(bank, into="wide").rows == 300
+    assert sqlfs.apply(bank, output=bank.with_name("wide.parquet")).rows == 300
+    with pytest.raises(sqlfs.SqlfsError, match=r"(?i)pivot"):
+        sqlfs.apply(bank, view="live")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "delete from clients returning *",
+        "from clients; drop table clients",
+        "insert into clients pivot clients on income",
+        "with gone as (delete from clients returning *) from gone",
+        "from clients); drop table clients; select (1",
+        "",
+    ],
+)
+def test_nothing_but_one_query_is_run(bank, query):
+    with pytest.raises(sqlfs.SqlfsError, match="query"):
+        sqlfs.select(bank, "risk", query=query)
+    assert sqlfs.score(bank, "risk", "owner").rows == 300
+
+
+def test_the_log_names_the_file_of_each_query(bank, caplog):
+    with caplog.at_level("DEBUG", "sqlfs.sql"):
+        assert sqlfs.select(bank, "risk").selected == ANSWER
+    assert any(message.startswith("-- sql/sources/tables.sql\n") for message in caplog.messages)
 
 
 def test_a_late_surprise_in_an_object_column_is_not_lost():
@@ -162,7 +219,7 @@ def test_load_copies_a_file_and_replaces_only_on_request(tmp_path, clients):
     loaded = sqlfs.load(file, database)
     assert (loaded.table, loaded.rows, list(loaded.columns)) == ("my clients", 300, list(clients))
     clients[:100].to_csv(file, index=False)
-    with pytest.raises(sqlfs.OptionError, match=r"already exists.*--replace"):
+    with pytest.raises(sqlfs.OptionError, match=r"already exists.*replace"):
         sqlfs.load(file, database, "MY CLIENTS")
     assert sqlfs.load(file, database, replace=True).rows == 100
     assert sqlfs.select(database, "risk").rows == 100

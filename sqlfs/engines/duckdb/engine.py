@@ -1,5 +1,7 @@
 """The DuckDB engine, over a connection of its own or the user's."""
 
+import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -7,8 +9,8 @@ from typing import Any
 import duckdb
 
 from sqlfs.engines.base import Arrays, Engine, Row
-from sqlfs.engines.table import Column, Family, Table
-from sqlfs.errors import EngineError, OptionError
+from sqlfs.engines.table import Column, Family, Table, as_utf8
+from sqlfs.errors import EngineError, OptionError, named
 
 _INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"]
 _FAMILIES = {
@@ -19,6 +21,8 @@ _FAMILIES = {
     **dict.fromkeys(["DECIMAL", "BIGNUM"], Family.DECIMAL),
     "BOOLEAN": Family.BOOLEAN,
 }
+# Two threads that store a run at once would both take the next number, and one would fail.
+_one_transaction = threading.RLock()
 
 
 def _family(sql_type: str) -> Family:
@@ -33,6 +37,7 @@ def _family(sql_type: str) -> Family:
 class DuckDBEngine(Engine):
     dialect = "duckdb"
     rows_per_statement = 4_000_000
+    out_of_room = (duckdb.OutOfMemoryException, duckdb.IOException)
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         super().__init__()
@@ -45,10 +50,14 @@ class DuckDBEngine(Engine):
             return KeyboardInterrupt()
         if isinstance(error, duckdb.OutOfMemoryException):
             cause = str(error).splitlines()[0]
-            return EngineError(f"{cause}. Raise --memory-limit or lower --threads.")
+            return EngineError(
+                f"{cause}. Raise {named('memory_limit')}, lower {named('threads')}, or make room "
+                f"in the temporary folder {tempfile.gettempdir()}."
+            )
         return EngineError(str(error))
 
     def rows(self, statement: str) -> list[Row]:
+        statement = as_utf8(statement)
         with self.running(statement):
             return self.connection.execute(statement).fetchall()
 
@@ -67,13 +76,17 @@ class DuckDBEngine(Engine):
     def drop_work_table(self, name: str) -> None:
         self.rows(f"drop table if exists temp.main.{name}")
 
-    def register(self, frame: object) -> str:
-        """Makes a pandas, Polars or Arrow table visible under a work name until `close`."""
+    @contextmanager
+    def registered(self, frame: object) -> Iterator[str]:
+        """Makes a pandas table or an Arrow stream visible under a work name."""
         name = next(self._work_names)
-        with self.running(f"-- register a {type(frame).__name__} as {name}"):
+        with self.running(f"-- register a frame as {name}"):
             self.connection.register(name, frame)
-        self.cleanup.callback(self.connection.unregister, name)
-        return name
+        try:
+            yield name
+        finally:
+            with suppress(duckdb.Error):
+                self.connection.unregister(name)
 
     def describe(self, relation: str) -> Table:
         described = self.rows(f"describe select * from {relation}")
@@ -118,7 +131,7 @@ class DuckDBEngine(Engine):
             try:
                 self.rows(f"set {name} = {self.literal(str(value))}")
             except EngineError as error:
-                raise OptionError(f"--{name.replace('_', '-')} {value}: {error}") from error
+                raise OptionError(f"{named(name, value)}: {error}") from error
             self.cleanup.callback(self._restore, name, before)
 
     def _restore(self, name: str, before: object) -> None:
@@ -134,14 +147,15 @@ class DuckDBEngine(Engine):
         if self.rows("select txid_current()") == self.rows("select txid_current()"):
             yield
             return
-        self.rows("begin")
-        try:
-            yield
-            self.rows("commit")
-        except BaseException:
-            with suppress(EngineError):
-                self.rows("rollback")
-            raise
+        with _one_transaction:
+            self.rows("begin")
+            try:
+                yield
+                self.rows("commit")
+            except BaseException:
+                with suppress(EngineError):
+                    self.rows("rollback")
+                raise
 
     def close(self) -> None:
         # An aborted transaction refuses statements, and its rollback drops the tables anyway.

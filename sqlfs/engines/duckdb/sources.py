@@ -1,15 +1,15 @@
-"""Finds the user's rows in a DuckDB database, or brings them in from a frame."""
+"""Finds the user's rows in a DuckDB database."""
 
-import sys
-from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+import os
+from contextlib import suppress
+from dataclasses import dataclass
 
 import duckdb
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.table import Table
-from sqlfs.errors import EngineError, OptionError, SourceError, suggest
+from sqlfs.engines.duckdb.frames import is_frame
+from sqlfs.engines.table import Table, as_utf8
+from sqlfs.errors import EngineError, OptionError, SourceError, named, suggest
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class StoredTable:
         return ".".join(map(engine.quote, parts))
 
 
+def takes(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) or is_connection(source) or is_frame(source)
+
+
 def is_connection(source: object) -> bool:
     return isinstance(source, duckdb.DuckDBPyConnection)
 
@@ -58,7 +62,10 @@ def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...])
             return only[0]
         if not only:
             raise SourceError("The database has no tables. Put one in with `sqlfs load`.")
-        raise OptionError(f"Name the rows with --table or --query. {suggest('', choices)}")
+        raise OptionError(
+            f"Name the rows with {named('table')} or {named('query')}. {suggest('', choices)}"
+        )
+    name = as_utf8(name)
 
     def names_it(table: StoredTable) -> bool:
         spellings = [*table.spellings, f"{table.catalog}.{table.name}"]
@@ -78,10 +85,10 @@ def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...])
     matches = sorted(filter(names_it, tables), key=nearness, reverse=True)
     if not matches:
         hint = suggest(name, choices) if choices else "The database has no tables."
-        raise OptionError(f"--table: there is no table or view {name!r}. {hint}")
+        raise OptionError(f"{named('table')}: there is no table or view {name!r}. {hint}")
     if len(matches) > 1 and nearness(matches[0]) == nearness(matches[1]):
         both = " or ".join(each.spellings[2] for each in matches[:2])
-        raise OptionError(f"--table {name} could be {both}. Write one of those.")
+        raise OptionError(f"{named('table', name)} could be {both}. Write one of those.")
     return matches[0]
 
 
@@ -93,20 +100,28 @@ def open_table(engine: DuckDBEngine, table: StoredTable) -> Table:
 
 
 def as_subquery(query: str) -> str:
-    """A user's query in brackets, once it is known to be a single SELECT."""
+    """A user's query in brackets, where nothing but a query parses."""
+    query = as_utf8(query)
+    code = query.encode()
+    ends = [start for start, _ in duckdb.tokenize(query) if code[start : start + 1] == b";"]
+    first = code[: min(ends, default=None)].decode()
     try:
-        statements = duckdb.extract_statements(query)
+        count = len(duckdb.extract_statements(query))
     except duckdb.Error as error:
-        raise OptionError(f"--query is not valid SQL. {error}") from error
-    if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
-        raise OptionError("--query must be one SELECT statement; sqlfs never alters your tables.")
-    ends = [place for place, _ in duckdb.tokenize(query) if query.encode()[place:][:1] == b";"]
-    # The line break ends a trailing comment.
-    return f"({query.encode()[: min(ends, default=None)].decode()}\n)"
+        raise OptionError(f"{named('query')} is not valid SQL. {error}") from error
+    # DuckDB may count one PIVOT as several statements.
+    with suppress(duckdb.Error):
+        if count == len(duckdb.extract_statements(first)):
+            # The line break ends a trailing comment.
+            duckdb.extract_statements(f"select * from ({first}\n)")
+            return f"({first}\n)"
+    raise OptionError(
+        f"{named('query')} must be one SELECT statement; sqlfs never alters your tables."
+    )
 
 
 def open_query(engine: DuckDBEngine, subquery: str) -> Table:
-    return _snapshot(engine, f"select * from {subquery}", "--query")
+    return _snapshot(engine, f"select * from {subquery}", "The query")
 
 
 def _snapshot(engine: DuckDBEngine, statement: str, what: str) -> Table:
@@ -115,54 +130,3 @@ def _snapshot(engine: DuckDBEngine, statement: str, what: str) -> Table:
         return engine.describe(engine.materialize(statement))
     except EngineError as error:
         raise SourceError(f"{what} fails. {error}") from error
-
-
-class _Stream:
-    """Hides all of an object but Arrow's stream interface, which needs no pyarrow."""
-
-    def __init__(self, source: Any) -> None:
-        self.__arrow_c_stream__ = source.__arrow_c_stream__
-
-
-def open_frame(engine: DuckDBEngine, frame: Any) -> Table:
-    """A pandas frame, or anything with an Arrow stream: Polars, Arrow, a DuckDB relation."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(frame, pandas.DataFrame):
-        names = [str(name) for name in frame.columns]
-        scanned = _plain_pandas(frame)
-        # By default, the type of an object column is guessed from a thousand rows.
-        engine.rows(f"set pandas_analyze_sample = {len(frame) + 1}")
-    elif hasattr(frame, "__arrow_c_stream__"):
-        schema = getattr(frame, "schema", None)
-        names = list(schema.names if hasattr(schema, "field") else getattr(frame, "columns", []))  # type: ignore[union-attr]
-        scanned = _Stream(frame)
-    else:
-        raise SourceError(
-            f"sqlfs cannot read a {type(frame).__name__}. Pass a path, a pandas, Polars or Arrow "
-            "table (collect a lazy one first), or a DuckDB connection or relation."
-        )
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
-        raise SourceError(f"More than one column is named {repeated[0]!r}. Rename one.")
-    table = _snapshot(engine, f"select * from {engine.register(scanned)}", "Reading the frame")
-    # DuckDB renames the second of `Age` and `age`; the user's names stand.
-    named = (replace(c, name=name) for c, name in zip(table.columns, names, strict=False))
-    return replace(table, columns=tuple(named) or table.columns)
-
-
-def _plain_pandas(frame: Any) -> Any:
-    """The frame in types that DuckDB scans."""
-    import pandas as pd
-
-    if frame.columns.empty:
-        raise SourceError("The frame has no columns.")
-    plain = frame.set_axis([str(name) or " " for name in frame.columns], axis="columns")
-    for place, dtype in enumerate(frame.dtypes):
-        column = frame.iloc[:, place]
-        if isinstance(dtype, pd.SparseDtype):
-            plain.isetitem(place, column.sparse.to_dense())
-        elif isinstance(dtype, pd.PeriodDtype):
-            plain.isetitem(place, column.dt.to_timestamp())
-        elif isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype) or dtype.kind == "c":
-            plain.isetitem(place, column.astype(object).map(str).where(column.notna(), None))
-    return plain

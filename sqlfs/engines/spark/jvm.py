@@ -45,13 +45,6 @@ def _only_picks_columns(plan: Any) -> bool:
     return bool(plan.nodeName() == "Project" and plan.outputSet().subsetOf(plan.inputSet()))
 
 
-def any_file_matches(session: SparkSession, pattern: str) -> bool:
-    jvm: Any = session._jvm
-    path = jvm.org.apache.hadoop.fs.Path(pattern)
-    files = path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
-    return bool(files.globStatus(path))
-
-
 def blocks_of(checkpointed: DataFrame) -> Any:
     """The JVM's RDD behind a local checkpoint. Counting it fills it."""
     return checkpointed._jdf.queryExecution().analyzed().rdd()

@@ -9,18 +9,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlfs.errors import EngineError, OptionError
+from sqlfs.errors import EngineError, OptionError, named
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_DEFAULT_MASTER = "local[*]"
 _QUIET = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
 _ON_THIS_MACHINE_ONLY = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": "false",
 }
+
+
+def takes(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) or is_spark(source)
 
 
 def is_spark(source: object) -> bool:
@@ -37,9 +40,9 @@ def require_pyspark() -> None:
     try:
         import pyspark
     except ImportError as error:
-        raise EngineError(f"--engine spark needs pyspark. {remedy}") from error
+        raise EngineError(f"The Spark engine needs pyspark. {remedy}") from error
     if int(pyspark.__version__.split(".")[0]) < 4:
-        raise EngineError(f"--engine spark needs pyspark 4, not {pyspark.__version__}. {remedy}")
+        raise EngineError(f"sqlfs needs pyspark 4, not {pyspark.__version__}. {remedy}")
 
 
 @contextmanager
@@ -58,7 +61,7 @@ def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
             session = SparkSession.builder.getOrCreate()
     if session is None:
         hive = isinstance(source, str) and _has_hive_metastore()
-        with start_session(master or _DEFAULT_MASTER, hive=hive) as started:
+        with start_session(master, hive=hive) as started:
             yield started
         return
     if not isinstance(session, SparkSession) or not hasattr(session, "_jsparkSession"):
@@ -66,7 +69,7 @@ def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
     if session.sparkContext._jsc is None:
         raise EngineError("The SparkSession has been stopped. Start another.")
     if master not in (None, running := session.sparkContext.master):
-        raise OptionError(f"--master {master}: Spark is already running on {running}. Drop it.")
+        raise OptionError(f"{named('master', master)}: Spark already runs on {running}. Drop it.")
     yield session
 
 
@@ -77,28 +80,29 @@ def _has_hive_metastore() -> bool:
     return Path("metastore_db").is_dir() or any(Path(f, "hive-site.xml").exists() for f in folders)
 
 
-def start_session(master: str, *, hive: bool = False) -> "SparkSession":
+def start_session(master: str | None, *, hive: bool = False) -> "SparkSession":
+    """Without a master, that of spark-submit or spark-defaults.conf, and else local[*]."""
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
     from sqlfs.engines.spark.jvm import cause
 
     _require_java()
-    if not re.match(r"local(-cluster)?(\[.+\])?$|yarn$|\w+://", master):
-        raise OptionError(f"--master {master} is no master. Write local[4] or spark://HOST:7077.")
-    is_local = master.startswith("local")
-    settings = _QUIET | (_ON_THIS_MACHINE_ONLY if is_local else {})
-    builder = SparkSession.Builder().appName("sqlfs").master(master).config(map=dict(settings))
-    if hive:
-        builder = builder.enableHiveSupport()
+    if master and not re.match(r"local(-cluster)?(\[.+\])?$|yarn$|\w+://", master):
+        raise OptionError(
+            f"{named('master', master)} is no master. Write local[4] or spark://HOST:7077."
+        )
     try:
-        if is_local:
-            # Settings that launch the JVM would become the defaults of the user's later sessions.
-            SparkContext._ensure_initialized()
-        return builder.getOrCreate()
+        if master is None or master.startswith("local"):
+            # Asking launches the JVM, whose settings would else outlive this session.
+            configured = SparkContext.getSystemProperty("spark.master")
+            master = master or configured or "local[*]"
+        settings = _QUIET | (_ON_THIS_MACHINE_ONLY if master.startswith("local") else {})
+        builder = SparkSession.Builder().appName("sqlfs").master(master).config(map=dict(settings))
+        return (builder.enableHiveSupport() if hive else builder).getOrCreate()
     except Exception as error:
         raise EngineError(
-            f"Spark did not start on {master}: {cause(error)} Check --master, and that Java is "
+            f"Spark did not start: {cause(error)} Check {named('master')}, and that Java is "
             "version 17 or later."
         ) from error
 

@@ -1,18 +1,14 @@
 """Finds the user's rows in Spark: a frame, Parquet files, a catalog's table or a query."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
 from sqlfs.engines.spark import jvm as spark_jvm
 from sqlfs.engines.spark.engine import SparkEngine
-from sqlfs.engines.table import Table
-from sqlfs.errors import EngineError, OptionError, SourceError
-
-_TABLE_FORMAT_FILES = "{_delta_log,.hoodie,metadata/*.metadata.json}"
+from sqlfs.engines.spark.parquet import Parts, list_url, read_parts
+from sqlfs.engines.table import Table, require_distinct
+from sqlfs.errors import EngineError, OptionError, SourceError, named
 
 
 @dataclass(frozen=True)
@@ -25,7 +21,7 @@ class Rows:
 def find_rows(
     engine: SparkEngine, host: SparkSession, source: object, table: str | None, query: str | None
 ) -> Rows:
-    """`source` is a frame, a session, a local Path, or text: a URL, a table or a database."""
+    """`source` is a frame, a session, local files, or text: a URL, a table or a database."""
     session = spark_jvm.cloned(host)
     try:
         with engine.running("-- find the rows"):
@@ -39,18 +35,16 @@ def find_rows(
     except EngineError as error:
         raise SourceError(f"Spark cannot read {_named(source, table, query)}. {error}") from error
     if whole is None:
-        raise OptionError("Name the rows with --table or --query.")
+        raise OptionError(f"Name the rows with {named('table')} or {named('query')}.")
     if table is not None:
-        raise OptionError("--table names rows in a database, and this source is a single table.")
+        raise OptionError(f"{named('table')} is for a database, and this source is one table.")
     return whole
 
 
 def open_rows(engine: SparkEngine, rows: Rows) -> Table:
     if rows.frame.isStreaming:
         raise SourceError("A streaming DataFrame has no end. Pass the table that it writes to.")
-    repeated = [name for name, count in Counter(rows.frame.columns).items() if count > 1]
-    if repeated:
-        raise SourceError(f"More than one column is named {repeated[0]!r}. Rename one.")
+    require_distinct(rows.frame.columns)
     try:
         return engine.describe(engine.register(rows.frame))
     except EngineError as error:
@@ -59,10 +53,10 @@ def open_rows(engine: SparkEngine, rows: Rows) -> Table:
 
 def _named(source: object, table: str | None, query: str | None) -> str:
     if query is not None:
-        return "--query, which must be one SELECT statement"
+        return "the query, which must be one SELECT statement"
     if table is None and isinstance(source, str) and "://" not in source:
         return f"{source}, which is no file or folder here, as a table"
-    return table or str(source)
+    return table or str(source.base if isinstance(source, Parts) else source)
 
 
 def _use_database(session: SparkSession, source: object) -> bool:
@@ -77,19 +71,10 @@ def _use_database(session: SparkSession, source: object) -> bool:
 def _find_table(engine: SparkEngine, session: SparkSession, source: object) -> Rows:
     if isinstance(source, DataFrame):
         return Rows(spark_jvm.moved_to(session, source), None)
-    location = str(source)
-    if isinstance(source, Path):
-        # Spark takes a path for a pattern, and for one on the cluster's file system.
-        location = "file:" + re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", str(source.absolute()))
-    elif "://" not in location:
-        return Rows(session.table(location), location)
-    if spark_jvm.any_file_matches(session, f"{location}/{_TABLE_FORMAT_FILES}"):
-        raise EngineError(
-            "It is a Delta, Hudi or Iceberg table, whose files also hold deleted rows. "
-            "Name it as a table of Spark's catalog, or pass it as a DataFrame."
-        )
-    frame = session.read.parquet(location, mergeSchema=True)
-    return Rows(frame, f"parquet.{engine.quote(location)}")
+    if isinstance(source, str) and "://" not in source:
+        return Rows(session.table(source), source)
+    parts = source if isinstance(source, Parts) else list_url(session, str(source))
+    return Rows(read_parts(session, parts), f"parquet.{engine.quote(parts.pattern)}")
 
 
 def _run_query(session: SparkSession, query: str, whole: Rows | None) -> Rows:

@@ -1,0 +1,118 @@
+"""Copies a pandas, Polars or Arrow table, or a DuckDB relation, into a work table."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.table import Column, Family, Table, require_distinct
+from sqlfs.engines.templates import comma_list
+from sqlfs.errors import EngineError, SourceError
+
+
+class _Stream:
+    """Hides all of an object but Arrow's stream interface, which needs no pyarrow."""
+
+    def __init__(self, source: Any) -> None:
+        self.__arrow_c_stream__ = source.__arrow_c_stream__
+
+
+def is_frame(source: object) -> bool:
+    is_spark = type(source).__module__.startswith("pyspark")
+    return _is_pandas(source) or (hasattr(source, "__arrow_c_stream__") and not is_spark)
+
+
+def _is_pandas(source: object) -> bool:
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def open_frame(engine: DuckDBEngine, frame: Any) -> Table:
+    """A column that DuckDB cannot take is listed as unusable, with the reason."""
+    if hasattr(frame, "read_all"):
+        frame = frame.read_all()  # A reader of batches would not survive a second try.
+    listed = getattr(frame, "column_names" if hasattr(frame, "num_columns") else "columns", [])
+    names = [str(name) for name in listed]
+    require_distinct(names)
+    if _is_pandas(frame):
+        if not names:
+            raise SourceError("The frame has no columns.")
+        # By default, the type of an object column is guessed from a thousand rows.
+        engine.rows(f"set pandas_analyze_sample = {len(frame) + 1}")
+        frame = _plain_pandas(frame)
+    faults: dict[int, str] = {}
+    try:
+        try:
+            copy = _copy(engine, frame)
+        except EngineError:
+            if _is_pandas(frame) or hasattr(frame, "slice"):
+                faults = _faults(engine, frame, range(len(names)))
+            if len(faults) in (0, len(names)):
+                raise
+            copy = _copy(engine, _pick(frame, [i for i in range(len(names)) if i not in faults]))
+    except EngineError as error:
+        raise SourceError(f"Reading the frame fails. {error}") from error
+    table = engine.describe(copy)
+    copied = iter(table.columns)
+    # DuckDB renames the second of `Age` and `age`; the user's names stand.
+    columns = tuple(
+        Column(name, "null", "UNKNOWN", Family.UNUSABLE, faults[index])
+        if index in faults
+        else replace(next(copied), name=name)
+        for index, name in enumerate(names)
+    )
+    return replace(table, columns=columns or table.columns)
+
+
+def carry_over(origin: DuckDBEngine, relation: str, engine: DuckDBEngine) -> str:
+    """A query on `engine` for a relation of `origin`. The casts restore what Arrow lacks."""
+    if origin is engine:
+        return f"select * from {relation}"
+    origin.configure({"arrow_lossless_conversion": True})
+    columns = origin.describe(relation).columns
+    typed = (f"cast({each.sql} as {each.sql_type}) as {each.sql}" for each in columns)
+    copy = _copy(engine, origin.connection.sql(f"select * from {relation}"))
+    return f"select {comma_list(typed)} from {copy}"
+
+
+def _copy(engine: DuckDBEngine, frame: Any) -> str:
+    with engine.registered(frame if _is_pandas(frame) else _Stream(frame)) as name:
+        return engine.materialize(f"select * from {name}")
+
+
+def _pick(frame: Any, indexes: Sequence[int]) -> Any:
+    if hasattr(frame, "num_columns"):
+        return frame.select(list(indexes))
+    return getattr(frame, "iloc", frame)[:, list(indexes)]
+
+
+def _faults(engine: DuckDBEngine, frame: Any, indexes: range) -> dict[int, str]:
+    """Why each column fails to be copied, found by bisection."""
+    try:
+        engine.release(_copy(engine, _pick(frame, indexes)))
+    except EngineError as error:
+        if isinstance(error.__cause__, engine.out_of_room):
+            raise
+        if len(indexes) == 1:
+            return {indexes[0]: f"DuckDB cannot take it ({str(error).splitlines()[0]})"}
+        middle = len(indexes) // 2
+        return _faults(engine, frame, indexes[:middle]) | _faults(engine, frame, indexes[middle:])
+    return {}
+
+
+def _plain_pandas(frame: Any) -> Any:
+    """The frame in types that DuckDB scans."""
+    import pandas as pd
+
+    plain = frame.set_axis([str(name) or " " for name in frame.columns], axis="columns")
+    for index, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.SparseDtype):
+            plain.isetitem(index, frame.iloc[:, index].sparse.to_dense())
+        elif isinstance(dtype, pd.PeriodDtype):
+            plain.isetitem(index, frame.iloc[:, index].dt.to_timestamp())
+        elif isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype) or dtype.kind == "c":
+            column = frame.iloc[:, index]
+            plain.isetitem(index, column.astype(object).map(str).where(column.notna(), None))
+        elif not getattr(dtype, "isnative", True):
+            plain.isetitem(index, frame.iloc[:, index].astype(dtype.newbyteorder()))
+    return plain
