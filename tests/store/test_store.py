@@ -157,7 +157,7 @@ def test_a_database_that_another_process_holds_is_reported(bank, read_only):
 def test_a_read_only_file_works_without_storing_in_it(bank, tmp_path, monkeypatch):
     # Permissions do not bind root, so the answer is given for them.
     monkeypatch.setattr(os, "access", lambda path, mode: path != bank)
-    with pytest.raises(sqlfs.SourceError, match=r"read-only.*--results.*--no-save"):
+    with pytest.raises(sqlfs.SourceError, match=r"read-only.*results=.*save=False"):
         sqlfs.select(bank, "risk")
     assert sqlfs.select(bank, "risk", results=tmp_path / "runs.duckdb").run_id == 1
 

@@ -121,7 +121,7 @@ def as_subquery(query: str) -> str:
 
 
 def open_query(engine: DuckDBEngine, subquery: str) -> Table:
-    return _snapshot(engine, f"select * from {subquery}", "The query")
+    return _snapshot(engine, f"select * from {subquery}", named("query"))
 
 
 def _snapshot(engine: DuckDBEngine, statement: str, what: str) -> Table:
