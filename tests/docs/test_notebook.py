@@ -29,8 +29,8 @@ def test_the_example_runs_and_shows_each_plot_once(tmp_path, monkeypatch):
     plots = [outputs for line, outputs in shown.items() if outputs is not None and ".plot(" in line]
     assert [["image/png" in each.data for each in outputs] for outputs in plots] == [[True]] * 4
     [selection], [validation] = shown["selection"], shown["validation"]
-    assert "of 13 columns selected for “cultivar”" in selection.data["text/html"]
+    assert "of 13 columns for cultivar" in selection.data["text/html"]
     assert "in 178 rows" in validation.data["text/html"]
     [tree] = shown["print(model[-1].export_text())"]
     assert all(f"class_{number}" in tree.text for number in range(3))
-    assert "of 13 columns selected" in (tmp_path / "wine.html").read_text(encoding="utf-8")
+    assert "of 13 columns for" in (tmp_path / "wine.html").read_text(encoding="utf-8")

@@ -7,8 +7,8 @@ from pathlib import Path
 import duckdb
 import pytest
 from click.testing import CliRunner
-from sqlfs.store.schema import FORMAT_VERSION, TABLES
 
+from sqlfs.results.schema import FORMAT_VERSION, TABLES
 from sqlfs_cli.main import app
 
 DOCS = Path(__file__).parents[2] / "docs"
