@@ -10,12 +10,12 @@ from statistics import fmean
 import sqlfs
 from benchmarks.harness import data_folder, print_heading, print_row
 from sqlfs.engines.duckdb.files import open_memory
-from sqlfs.options import ColumnOptions, CountOptions, SearchOptions
+from sqlfs.options import ColumnOptions, CountOptions, ReadOptions, SearchOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
 from sqlfs.search.genesis import Genesis
 from sqlfs.search.history import History
-from sqlfs.sources.files import ReadOptions, read_file
+from sqlfs.sources.files import read_file
 from sqlfs.validation.classifiers import c45
 from sqlfs.validation.folds import Fold, cross_validate
 from sqlfs.validation.nested import NestedSelection

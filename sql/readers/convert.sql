@@ -1,11 +1,5 @@
--- Converts text cells to typed columns, and leaves out empty rows.
--- $cells: a relation of text cells c0, c1, ...; $values: the typed and named columns;
--- $dropped: the columns that were taken to be empty; $surprise: fails the query.
--- Output: $values, in the order of $cells.
+-- Converts text cells to typed columns, in the same order.
+-- $cells: a relation of cells; $lists: the values of columns that convert alike, as lists;
+-- $values: their items, named; $dropped: the cells taken to be empty; $misfit: fails the query.
 select $values
-from $cells
-where case
-    when regexp_matches(concat($dropped), '[^\s\pZ]') then $surprise
-    when regexp_matches(c0, '[^\s\pZ]') then true
-    else regexp_matches(concat(*columns(*)), '[^\s\pZ]')
-end
+from (select $lists from $cells where if(regexp_matches(concat($dropped), '[^\s\pZ]'), $misfit, true))

@@ -1,8 +1,4 @@
 -- Reads a file's JSON objects as text, so that its columns are typed like those of a CSV file.
--- $file: the file; $pointers: a JSON pointer for each key; $cells: the items of `cells`, named.
--- Output: the columns c0, c1, ...
-select $cells
-from (
-    select json_extract_string(json, [$pointers]) as cells
-    from read_json_objects($file, format = 'auto', hive_partitioning = false)
-)
+-- $file: the file; $pointers: a JSON pointer for each key.
+select json_extract_string(json, [$pointers]) as cells
+from read_json_objects($file, format = 'auto', hive_partitioning = false)

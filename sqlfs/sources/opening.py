@@ -14,7 +14,6 @@ from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import EngineOptions, FileOptions, ReadOptions, SourceOptions
 from sqlfs.results import Origin
 from sqlfs.results.schema import OWN_NAMES
-from sqlfs.sources.files import ReadOptions as ToldOptions
 from sqlfs.sources.files import is_pipe, read_file
 from sqlfs.sources.source import Source, as_path
 from sqlfs.sources.spark import open_in_spark
@@ -68,8 +67,7 @@ def connect(database: Any, *, write: bool, create: bool = False) -> DuckDBEngine
 def read_data_file(
     engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None
 ) -> Source:
-    told = ToldOptions(**FileOptions.given(options))
-    table, warnings = read_file(engine, path, told, target, options.nominal)
+    table, warnings = read_file(engine, path, options, target)
     origin = Origin("pipe", "memory") if is_pipe(path) else Origin(str(path.absolute()), "file")
     return Source(engine, table, origin, warnings)
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.measures.merit import measure_merit, pruning, sampling
 from sqlfs.measures.merit.sampling import query_quotas
-from sqlfs.options import ColumnOptions, MeritOptions
+from sqlfs.options import ColumnOptions, MeritOptions, ReadOptions
 from sqlfs.preparation.dataset import prepare
 from sqlfs.progress import Progress
-from sqlfs.sources.files import ReadOptions, read_file
+from sqlfs.sources.files import read_file
 from tests.measures.merit_reference import reference_merits
 
 

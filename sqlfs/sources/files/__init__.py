@@ -10,11 +10,9 @@ from sqlfs.sources.files.listing import (
     is_pipe,
     would_include,
 )
-from sqlfs.sources.files.options import ReadOptions
 
 __all__ = [
     "PARQUET_SUFFIXES",
-    "ReadOptions",
     "base_folder",
     "data_files",
     "is_parquet",

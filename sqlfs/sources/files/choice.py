@@ -1,10 +1,12 @@
 """Chooses each column's notation, and refuses to guess where two give different values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.errors import OptionError, SourceError
+from sqlfs.errors import OptionError, SourceError, named
+from sqlfs.options import ReadOptions
 from sqlfs.sources.files.notations import (
+    ALL,
     DAY_FIRST,
     MONTH_FIRST,
     NUMBERS,
@@ -12,55 +14,62 @@ from sqlfs.sources.files.notations import (
     PLAIN_WHOLE,
     UNAMBIGUOUS,
     Notation,
+    tidy_name,
 )
-from sqlfs.sources.files.options import ReadOptions
-from sqlfs.sources.files.survey import Survey, given_dates
+from sqlfs.sources.files.reading import Cells
+from sqlfs.sources.files.survey import Survey
 
 
 def choose_notations(
-    engine: DuckDBEngine,
-    surveys: Mapping[int, Survey],
-    name_of: Callable[[int], str],
-    options: ReadOptions,
-    point_is_usual: bool,
+    cells: Cells, surveys: Mapping[int, Survey], options: ReadOptions, given: list[Notation]
 ) -> dict[int, Notation]:
     """The notation by position of each column that is not text.
 
     A column that two notations fit follows the columns that only one of them fits.
     """
-    given = [given_dates(engine, options.date_format)] if options.date_format else []
     if given and not any(survey.fits(given[0]) for survey in surveys.values()):
         raise OptionError(
-            f"--date-format {options.date_format!r} fits no column throughout. "
+            f"{named('date_format', options.date_format)} fits no column throughout. "
             "Write it as the dates are, with their time of day if they have one."
         )
-    marks = {at: _decimal_marks(survey, options) for at, survey in surveys.items()}
-    orders = {at: _date_orders(survey) for at, survey in surveys.items()}
-    file_marks = {fitting[0] for fitting in marks.values() if len(fitting) == 1}
+    nominal = {tidy_name(name).casefold() for name in options.nominal}
+    codes = {at for at in surveys if cells.name(at).casefold() in nominal}
+    marks = {
+        at: [mark for mark in options.decimal or ".," if survey.fits(NUMBERS[mark][1])]
+        for at, survey in surveys.items()
+    }
+    orders = {at: list(filter(each.fits, (DAY_FIRST, MONTH_FIRST))) for at, each in surveys.items()}
+    file_marks = {marks[at][0] for at in surveys.keys() - codes if len(marks[at]) == 1}
     file_orders = {fitting[0] for fitting in orders.values() if len(fitting) == 1}
 
     def choose(at: int, survey: Survey) -> Notation | None:
-        for notation in [*given, PLAIN_WHOLE, *UNAMBIGUOUS]:
-            if survey.fits(notation):
-                return notation
-        if len(marks[at]) > 1 and (survey.any("point") or survey.any("comma")):
-            usual = {"."} if point_is_usual and survey.any("point") else set()
-            return _number(survey, _only_mark(file_marks | usual, name_of(at), survey))
+        if at in codes:
+            # Codes stay as they are written, but NA among them is missing as it is among numbers.
+            as_written = (replace(n, value="$cell", is_date=False) for n in ALL if survey.fits(n))
+            return next(as_written, None)
+        for notation in filter(survey.fits, [*given, PLAIN_WHOLE, *UNAMBIGUOUS]):
+            return notation
+        if len(marks[at]) > 1 and survey.traits & {"point", "comma"}:
+            usual = {"."} if cells.point_is_usual and "point" in survey.traits else set()
+            if len(file_marks | usual) == 1:
+                return _number(survey, *file_marks | usual)
+            example = survey.example("point" if "point" in survey.traits else "comma")
+            raise SourceError(
+                f"In column {cells.name(at)!r}, {example!r} may be a fraction or thousands. "
+                f"Name the decimal mark with {named('decimal', '.')} or {named('decimal', ',')}"
+            )
         if marks[at]:
             return _number(survey, marks[at][0])
-        if len(orders[at]) > 1 and survey.any("order matters"):
-            return _only_order(file_orders, name_of(at), survey)
-        return orders[at][0] if orders[at] else None
+        if len(orders[at]) < 2 or "order matters" not in survey.traits:
+            return next(iter(orders[at]), None)
+        if len(file_orders) == 1:
+            return next(iter(file_orders))
+        raise SourceError(
+            f"In column {cells.name(at)!r}, {survey.example('order matters')!r} may have the day "
+            f"or the month first. Pass {named('date_format')}, such as %d/%m/%Y or %m/%d/%Y."
+        )
 
     return {at: found for at, survey in surveys.items() if (found := choose(at, survey))}
-
-
-def _decimal_marks(survey: Survey, options: ReadOptions) -> list[str]:
-    return [mark for mark in options.decimal or ".," if survey.fits(NUMBERS[mark][1])]
-
-
-def _date_orders(survey: Survey) -> list[Notation]:
-    return [order for order in (DAY_FIRST, MONTH_FIRST) if survey.fits(order)]
 
 
 def _number(survey: Survey, mark: str) -> Notation | None:
@@ -70,22 +79,3 @@ def _number(survey: Survey, mark: str) -> Notation | None:
     if survey.all("digits"):
         return None  # Codes too long for an integer would lose digits as a DOUBLE.
     return PLAIN_REAL if mark == "." and survey.fits(PLAIN_REAL) else real
-
-
-def _only_mark(marks: set[str], name: str, survey: Survey) -> str:
-    if len(marks) != 1:
-        example = survey.example("point" if survey.any("point") else "comma")
-        raise SourceError(
-            f"In column {name!r}, {example!r} may be a fraction or thousands. "
-            "Name the decimal mark with --decimal . or --decimal ,"
-        )
-    return next(iter(marks))
-
-
-def _only_order(orders: set[Notation], name: str, survey: Survey) -> Notation:
-    if len(orders) != 1:
-        raise SourceError(
-            f"In column {name!r}, {survey.example('order matters')!r} may have the day or the "
-            "month first. Pass --date-format, such as %d/%m/%Y or %m/%d/%Y."
-        )
-    return next(iter(orders))

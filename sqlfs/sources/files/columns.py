@@ -1,140 +1,145 @@
 """Gives a table of text cells its names and types. Every format but Parquet ends here."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.table import Family, Table
+from sqlfs.engines.table import Table
 from sqlfs.engines.templates import comma_list
-from sqlfs.errors import EngineError, OptionError, SourceError
+from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.sources.files.choice import choose_notations
-from sqlfs.sources.files.conversion import SURPRISE, checked_value, surveyed_value
-from sqlfs.sources.files.notations import DAY_FIRST, MONTH_FIRST, NUMBERS
-from sqlfs.sources.files.options import ReadOptions
-from sqlfs.sources.files.survey import Survey, survey_columns
-from sqlfs.sources.files.text import log
+from sqlfs.sources.files.notations import DAY_FIRST, MONTH_FIRST, NUMBERS, Notation, matches, tidy
+from sqlfs.sources.files.reading import Cells, Reading
+from sqlfs.sources.files.survey import Survey, is_mark, survey_columns
+from sqlfs.sources.files.totals import find_totals
+from sqlfs.sources.marks import MARKS_AMONG_TEXT
 
-_SAMPLE_ROWS = 1024
-# The time that DuckDB takes to plan the checks of a sample's types grows with the width squared.
-_SAMPLED_WIDTH = 200
-_MOSTLY = 0.5
-
-
-@dataclass(frozen=True)
-class Cells:
-    relation: str
-    """SQL that can follow FROM, with a text column c0, c1, ... for each name."""
-    names: list[str]
-    nominal: Collection[int] = ()
-    """The positions of the columns that the file declares to be text."""
-    point_is_usual: bool = True
-    """Whether 1.234 is a fraction when nothing else in the file tells."""
-
-    def name(self, position: int) -> str:
-        return self.names[position] or f"column{position + 1}"
+_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 1024, 500_000
+_MISFIT = "error('a cell unlike those in the sample')"
+# Printable ASCII without outer space.
+_TIDY_TEXT = "[!-~]([ -~]*[!-~])?"
 
 
-def typed_table(engine: DuckDBEngine, cells: Cells, options: ReadOptions) -> Table:
+def typed_table(reading: Reading, cells: Cells) -> Table:
+    given = _given_dates(reading)
+    table, warnings = _type_columns(reading, cells, given)
+    if totals := find_totals(reading, table):
+        reading.engine.release(table.relation)
+        rest = reading.engine.sql("readers/without", cells=cells.relation, rows=comma_list(totals))
+        table, warnings = _type_columns(reading, replace(cells, relation=f"({rest})"), given)
+    reading.warnings.extend(warnings)
+    return table
+
+
+def _type_columns(reading: Reading, cells: Cells, given: list[Notation]) -> tuple[Table, list[str]]:
     """Types the columns by the first rows, or by all of them if a later cell does not fit."""
-    if options.date_format:
-        _check_date_format(engine, options.date_format)
-    if len(cells.names) <= _SAMPLED_WIDTH:
-        sample = f"(select * from {cells.relation} limit {_SAMPLE_ROWS})"
-        rows, surveys = survey_columns(engine, sample, options)
-        if rows < _SAMPLE_ROWS:
-            return _convert(engine, cells, surveys, options, sampled=False)
-        if all(_is_settled(surveys[at]) for at in _kept_positions(cells, surveys)):
+    rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS // max(len(cells.names), 1))
+    surveys = survey_columns(reading, f"(from {cells.relation} limit {rows})", given)
+    if surveys[0].cells == rows:
+        free = (surveys[at] for at in _kept_positions(cells, surveys) if at not in cells.verbatim)
+        if all(s.values and not (s.fits(DAY_FIRST) and s.fits(MONTH_FIRST)) for s in free):
             with suppress(EngineError, SourceError):
-                return _convert(engine, cells, surveys, options, sampled=True)
-    _, surveys = survey_columns(engine, cells.relation, options)
-    return _convert(engine, cells, surveys, options, sampled=False)
+                return _convert(reading, cells, surveys, given)
+        surveys = survey_columns(reading, cells.relation, given)
+    return _convert(reading, cells, surveys, given)
 
 
-def _is_settled(sample: Survey) -> bool:
-    return bool(sample.values) and not (sample.fits(DAY_FIRST) and sample.fits(MONTH_FIRST))
-
-
-def _check_date_format(engine: DuckDBEngine, date_format: str) -> None:
+def _given_dates(reading: Reading) -> list[Notation]:
+    date_format = reading.options.date_format
+    if not date_format:
+        return []
+    value = f"try_strptime($cell, {reading.engine.literal(date_format)})"
+    if "%z" in date_format.lower():
+        value = f"make_timestamp(epoch_us({value}))"
+    elif not re.search("%-?[HIMSTXc]", date_format):
+        value = f"cast({value} as date)"
+    notation = Notation("given date", ".*", value)
     try:
-        engine.rows(f"select try_strptime('', {engine.literal(date_format)}) is null")
+        reading.engine.rows(f"select {notation.read(reading.engine.literal(''))} is null")
     except EngineError as error:
         raise OptionError(
-            f"--date-format {date_format!r} is no strptime format. Give one such as %d/%m/%Y."
+            f"{named('date_format', date_format)} is no strptime format. Give one such as %d/%m/%Y."
         ) from error
+    return [notation]
 
 
 def _convert(
-    engine: DuckDBEngine,
-    cells: Cells,
-    surveys: Mapping[int, Survey],
-    options: ReadOptions,
-    *,
-    sampled: bool,
-) -> Table:
-    kept = _kept_positions(cells, surveys)
+    reading: Reading, cells: Cells, surveys: Mapping[int, Survey], given: list[Notation]
+) -> tuple[Table, list[str]]:
+    engine, kept = reading.engine, _kept_positions(cells, surveys)
     if not kept:
         raise SourceError("It has no values. Export it again.")
-    free = {at: surveys[at] for at in kept if at not in cells.nominal}
-    chosen = choose_notations(engine, free, cells.name, options, cells.point_is_usual)
-    write = checked_value if sampled else surveyed_value
-    values = (write(engine, f"c{at}", surveys[at], chosen.get(at), options) for at in kept)
-    dropped = sorted(set(range(len(cells.names))) - set(kept))
+    free = {at: surveys[at] for at in kept if at not in cells.verbatim}
+    chosen = choose_notations(cells, free, reading.options, given)
+    # Columns that convert alike share one expression, so that the plan is small at any width.
+    alike, items = defaultdict[str, list[int]](list), dict[int, str]()
+    for at in kept:
+        alike[_value(reading, free[at], chosen.get(at)) if at in free else "raw"].append(at)
+    for number, positions in enumerate(alike.values()):
+        items |= {at: f"list{number}[{index}]" for index, at in enumerate(positions, 1)}
     query = engine.sql(
         "readers/convert",
         cells=cells.relation,
-        values=comma_list(
-            f"{value} as {engine.quote(cells.name(at))}"
-            for at, value in zip(kept, values, strict=True)
+        lists=comma_list(
+            f"list_transform(list_select(cells, {[at + 1 for at in positions]}), "
+            f"lambda raw: {value}) as list{number}"
+            for number, (value, positions) in enumerate(alike.items())
         ),
-        dropped=comma_list(["''", *(f"c{at}" for at in dropped)]),
-        surprise=SURPRISE,
+        values=comma_list(f"{items[at]} as {engine.quote(cells.name(at))}" for at in kept),
+        dropped=comma_list(
+            ["''", *(f"cells[{at + 1}]" for at in range(len(cells.names)) if at not in items)]
+        ),
+        misfit=_MISFIT,
     )
-    table = engine.describe(engine.materialize(query))
-    for at in sorted(free.keys() - chosen.keys()):
-        _warn_if_nearly_typed(cells.name(at), surveys[at])
-    _warn_of_totals(engine, table)
-    return table
+    doubts = (_doubt(cells.name(at), survey, chosen.get(at)) for at, survey in free.items())
+    return engine.describe(engine.materialize(query)), list(filter(None, doubts))
+
+
+def _value(reading: Reading, survey: Survey, notation: Notation | None) -> str:
+    """SQL for the value of the cell `raw`, which fails on a cell that does not fit."""
+    if notation is None:
+        is_plain = f"{matches('raw', _TIDY_TEXT)} and not {is_mark(reading, 'raw', ('?',))}"
+        missing = is_mark(reading, tidy("raw"), MARKS_AMONG_TEXT)
+        return f"case when {is_plain} then raw when not {missing} then {tidy('raw')} end"
+    cell = tidy("raw") if "untidy" in survey.traits else "raw"
+    fits, value = matches(cell, notation.pattern), f"coalesce({notation.read(cell)}, {_MISFIT})"
+    if notation.is_date and "clock" not in survey.traits:
+        fits, value = f"{fits} and not contains(raw, ':')", f"cast({value} as date)"
+    present = f"not {is_mark(reading, tidy('raw'))}"
+    # The usual marks are no numbers, so they need not be tested first. The user's may be -999.
+    if reading.options.missing or reading.options.date_format:
+        fits = f"{fits} and {present}"
+    return f"case when {fits} then {value} when {present} then {_MISFIT} end"
 
 
 def _kept_positions(cells: Cells, surveys: Mapping[int, Survey]) -> list[int]:
     """Leaves out the columns with neither name nor values that lie beside the table."""
-    used = [
-        at
-        for at, name in enumerate(cells.names)
-        if name or any("blank" not in group.traits for group in surveys[at].groups)
-    ]
-    if not used or not surveys[0].groups:
+    used = [at for at, name in enumerate(cells.names) if name or "filled" in surveys[at].traits]
+    if not used or not surveys[0].cells:
         return []
     return used if any(cells.names) else list(range(used[-1] + 1))
 
 
-def _warn_if_nearly_typed(name: str, survey: Survey) -> None:
-    """One stray word turns a column of numbers into categories, which the user should know."""
-    total = sum(group.cells for group in survey.values)
-    numbers = {real.name for _, real in NUMBERS.values()}
-    dates = {"iso", "day first", "month first", "month name"}
-    for kind, traits in [("numbers", numbers), ("dates", dates)]:
-        alike = [group for group in survey.values if group.traits & {*traits, "decorated"}]
-        if survey.all("digits") or sum(group.cells for group in alike) <= _MOSTLY * total:
-            continue
-        # Without a stray value, the column mixes notations, and the rarest is at fault.
-        odd = [group for group in survey.values if not group.traits & traits] or survey.values
-        log.warning(
-            "Column %r looks like %s but is read as text, because of %r. "
-            "Mend such values, or name them with --missing if they stand for none.",
-            name,
-            kind,
-            min(odd, key=lambda group: (group.cells, group.example)).example[:40],
+def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
+    """Codes that were read as numbers, or a stray word that made numbers into categories."""
+    if "padded" in survey.traits and notation in NUMBERS["."] + NUMBERS[","]:
+        return (
+            f"Column {name!r} is read as numbers, so {survey.example('padded')!r} loses its "
+            f"leading zero. If it holds codes, name it in {named('nominal')}."
         )
-        return
-
-
-def _warn_of_totals(engine: DuckDBEngine, table: Table) -> None:
-    labels = next((column for column in table.columns if column.family is Family.TEXT), None)
-    if labels:
-        query = engine.sql("readers/totals", table=table.relation, label=labels.sql)
-        for (label,) in engine.rows(query):
-            log.warning(
-                "The last row, %r, looks like totals but is read as data. Delete it.", label
+    if notation or survey.all("digits"):
+        return None
+    dates = {"iso", "day first", "month first", "month name"}
+    for kind, traits in [("numbers", {"real.", "real,"}), ("dates", dates)]:
+        alike = sum(group.cells for group in survey.values if group.traits & {*traits, "decorated"})
+        if 2 * alike > sum(group.cells for group in survey.values):
+            # Without a stray value, the column mixes notations, and the rarest is at fault.
+            odd = [group for group in survey.values if not group.traits & traits] or survey.values
+            example = min(odd, key=lambda group: (group.cells, group.example)).example[:40]
+            return (
+                f"Column {name!r} looks like {kind} but is read as text, because of {example!r}. "
+                f"Mend such values, or name them with {named('missing')} if they stand for none."
             )
+    return None

@@ -1,71 +1,72 @@
 """Excel and OpenDocument workbooks, through python-calamine."""
 
+from contextlib import suppress
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.table import Table
-from sqlfs.errors import OptionError, SourceError, suggest
-from sqlfs.sources.files.columns import Cells, typed_table
-from sqlfs.sources.files.layout import HEAD_LINES, Line, find_layout, holds
-from sqlfs.sources.files.options import ReadOptions
-from sqlfs.sources.files.staging import staged
+from sqlfs.errors import OptionError, SourceError, named, suggest
+from sqlfs.options import ReadOptions
+from sqlfs.sources.files.layout import HEAD_LINES, Line, find_layout, holds, take_head
+from sqlfs.sources.files.reading import Cells, Reading
 
 # Above this, a float's whole digits are no longer all real.
-_EXACT = 2**53
+_MAX_EXACT = 2**53
 
 
-def read_excel(engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None) -> Table:
-    lines = _choose_sheet(_sheets(path, options), target)
-    layout = find_layout(lines[: HEAD_LINES + (options.header or 0)], options, target)
-    rows = (line.cells for line in lines if line.number >= layout.start)
-    with staged(engine, rows, len(layout.names)) as relation:
-        return typed_table(engine, Cells(relation, layout.names), options)
+def read_excel(reading: Reading, path: Path) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
-
-def _sheets(path: Path, options: ReadOptions) -> dict[str, list[Line]]:
-    """The lines that are not empty, of the sheet asked for or else of all."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
+    options, sheets, merged = reading.options, {}, dict[str, list[tuple[range, range]]]()
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
-        names = workbook.sheet_names
-        if options.sheet is not None:
-            names = [name for name in names if name.casefold() == options.sheet.casefold()]
-            if not names:
-                hint = suggest(options.sheet, workbook.sheet_names)
-                raise OptionError(f"--sheet: there is no sheet {options.sheet!r}. {hint}")
-        sheets = {}
-        for name in names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            first = sheet.start[0] + 1 if sheet.start else 1
+        for name in _sheet_names(workbook.sheet_names, options):
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+            top, left = sheet.start or (0, 0)
             lines = (
                 Line(number, [_text(value, options.decimal or ".") for value in row])
-                for number, row in enumerate(sheet.to_python(), first)
+                for number, row in enumerate(sheet.to_python(), top + 1)
             )
-            sheets[name] = [line for line in lines if not line.is_empty]
+            sheets[name], merged[name] = [line for line in lines if line.filled], []
+            with suppress(MergedCellsNotSupported):
+                merged[name] = [
+                    (range(first[0] + 1, last[0] + 2), range(first[1] - left, last[1] - left + 1))
+                    for first, last in sheet.merged_cell_ranges
+                ]
     except CalamineError as error:
         raise SourceError(
             f"It is not a workbook, or it is damaged or has a password ({error}). Save it again."
         ) from error
-    return sheets
+    name = _choose_sheet(sheets, reading.target)
+    layout = find_layout(reading, take_head(sheets[name], options))
+    rows = {line.number: line.cells for line in sheets[name] if line.number >= layout.start}
+    # A merged range shows its value in every cell, but stores it in the first.
+    for numbers, positions in merged[name]:
+        if (first := rows.get(numbers[0])) and 0 <= positions[0] < len(first):
+            for number, at in product(filter(rows.__contains__, numbers), positions):
+                rows[number][at : at + 1] = [first[positions[0]]]
+    return Cells(reading.stage(rows.values()), layout.names)
 
 
-def _choose_sheet(sheets: dict[str, list[Line]], target: str | None) -> list[Line]:
+def _sheet_names(names: list[str], options: ReadOptions) -> list[str]:
+    if options.sheet is None:
+        return names
+    if chosen := [name for name in names if name.casefold() == options.sheet.casefold()]:
+        return chosen
+    hint = suggest(options.sheet, names)
+    raise OptionError(f"{named('sheet')}: there is no sheet {options.sheet!r}. {hint}")
+
+
+def _choose_sheet(sheets: dict[str, list[Line]], target: str | None) -> str:
     tables = [name for name, lines in sheets.items() if len(lines) > 1 and len(lines[0].cells) > 1]
-    if target and len(tables) > 1:
-        named = [
-            name
-            for name in tables
-            if any(holds(line, target) for line in sheets[name][:HEAD_LINES])
-        ]
-        tables = named or [max(tables, key=lambda name: len(sheets[name]))]
+    longest = max(tables or sheets, key=lambda name: len(sheets[name]))
+    if target:
+        tables = [t for t in tables if any(holds(line, target) for line in sheets[t][:HEAD_LINES])]
     if len(tables) > 1:
-        raise SourceError(
-            f"It has tables on the sheets {', '.join(map(repr, tables))}. Pick one with --sheet."
-        )
-    return sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
+        listed = ", ".join(map(repr, tables))
+        raise SourceError(f"It has tables on the sheets {listed}. Pick one with {named('sheet')}.")
+    return tables[0] if tables else longest
 
 
 def _text(value: object, decimal: str) -> str:
@@ -74,6 +75,6 @@ def _text(value: object, decimal: str) -> str:
         value = value.total_seconds()
     if not isinstance(value, float):
         return str(value)
-    if value.is_integer() and abs(value) <= _EXACT:
+    if value.is_integer() and abs(value) <= _MAX_EXACT:
         return str(int(value))
     return repr(value).replace(".", decimal)

@@ -5,36 +5,28 @@ import re
 import shutil
 from pathlib import Path
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.table import Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, SourceError
-from sqlfs.sources.files.columns import Cells, typed_table
 from sqlfs.sources.files.notations import tidy_name
-from sqlfs.sources.files.options import ReadOptions
-from sqlfs.sources.files.text import TextFile, path_literal, scratch_file
+from sqlfs.sources.files.reading import Cells, Reading, scratch_file
+from sqlfs.sources.files.text import TextFile
 
 
-def read_json(engine: DuckDBEngine, path: Path, options: ReadOptions, _: str | None) -> Table:
-    with TextFile.at(path, options.encoding).open() as text, scratch_file() as copy:
-        # DuckDB reads only UTF-8 without a byte-order mark.
-        with copy.open("w", encoding="utf-8") as file:
-            shutil.copyfileobj(text, file)
-        source = path_literal(engine, copy)
-        try:
-            keys = [key for (key,) in engine.rows(engine.sql("readers/json_keys", file=source))]
-        except EngineError as error:
-            raise SourceError(f"{_fault(copy, error)} Write one object on each line.") from error
-        if not keys:
-            raise SourceError("It holds no objects. Write one JSON object on each line.")
-        pointers = ("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
-        query = engine.sql(
-            "readers/json_cells",
-            file=source,
-            pointers=comma_list(map(engine.literal, pointers)),
-            cells=comma_list(f"coalesce(cells[{at + 1}], '') as c{at}" for at in range(len(keys))),
-        )
-        return typed_table(engine, Cells(f"({query})", list(map(tidy_name, keys))), options)
+def read_json(reading: Reading, path: Path) -> Cells:
+    engine, copy = reading.engine, scratch_file(reading.cleanup)
+    # DuckDB reads only UTF-8 without a byte-order mark.
+    with TextFile(reading, path).open() as text, copy.open("w", encoding="utf-8") as file:
+        shutil.copyfileobj(text, file)
+    source = reading.path_literal(copy)
+    try:
+        keys = [key for (key,) in engine.rows(engine.sql("readers/json_keys", file=source))]
+    except EngineError as error:
+        raise SourceError(f"{_fault(copy, error)} Write one object on each line.") from error
+    if not keys:
+        raise SourceError("It holds no objects. Write one JSON object on each line.")
+    pointers = (engine.literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+    query = engine.sql("readers/json_cells", file=source, pointers=comma_list(pointers))
+    return Cells(f"({query})", list(map(tidy_name, keys)))
 
 
 def _fault(path: Path, error: EngineError) -> str:

@@ -2,17 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from sqlfs.errors import OptionError, SourceError
+from sqlfs.errors import OptionError, SourceError, named
+from sqlfs.options import ReadOptions
 from sqlfs.sources.files.notations import is_number, tidy_name
-from sqlfs.sources.files.options import ReadOptions
-from sqlfs.sources.files.text import log
+from sqlfs.sources.files.reading import Reading
+from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 HEAD_LINES = 100
 """How many lines that are not empty show a file's layout."""
+_MIN_HEAD_LINES, _MAX_HEAD_CELLS = 8, 100_000
 
 
 class Line(NamedTuple):
@@ -24,8 +27,8 @@ class Line(NamedTuple):
         return [cell.strip() for cell in self.cells if cell.strip()]
 
     @property
-    def is_empty(self) -> bool:
-        return not "".join(self.cells).strip()
+    def numbers(self) -> list[str]:
+        return list(filter(is_number, self.filled))
 
 
 @dataclass(frozen=True)
@@ -42,40 +45,55 @@ class Layout:
         if len(line.cells) != len(self.names):
             raise SourceError(
                 f"Line {line.number} has {len(line.cells)} field(s) where the table has "
-                f"{len(self.names)}: {' | '.join(line.cells)[:60]!r}. Mend or delete that line, "
-                "or pass --delimiter or --header if they were misjudged."
+                f"{len(self.names)}: {' | '.join(line.cells)[:60]!r}. Mend that line or its quotes, "
+                f"or pass {named('delimiter')} or {named('header')} if they were misjudged."
             )
         return line.cells
 
 
-def find_layout(
-    head: list[Line], options: ReadOptions, target: str | None, *, expect_header: bool = True
-) -> Layout:
-    """`head` holds the first lines that are not empty, down to beyond `options.header`."""
+def take_head(lines: Iterable[Line], options: ReadOptions) -> list[Line]:
+    """The lines that show the layout: fewer, where they are very wide."""
+    head: list[Line] = []
+    for line in lines:
+        head.append(line)
+        wanted = min(HEAD_LINES, max(_MIN_HEAD_LINES, _MAX_HEAD_CELLS // len(line.cells)))
+        if len(head) >= wanted + (options.header or 0):
+            break
+    return head
+
+
+def find_layout(reading: Reading, head: list[Line], *, expect_header: bool = True) -> Layout:
     if not head:
         raise SourceError("It is empty. Export it again.")
-    header = _find_header(head, options, target, expect_header)
+    options, width = reading.options, _usual_width(head)
+    header = _find_header(head, options, reading.target, expect_header)
+    first = header or next((line for line in head if not _is_title(line, width)), head[0])
+    if first is not head[0] and not options.header:
+        reading.warnings.append(
+            f"Skipped what is above line {first.number}, from {head[0].filled[0][:40]!r} on. "
+            f"If the table starts elsewhere, pass {named('header')}."
+        )
     if header is None:
-        width = _usual_width(head)
-        first = next((line for line in head if not _is_title(line, width)), head[0])
-        _report_skipped(head, first)
         return Layout([""] * width, 0, first.number)
     body = [line for line in head if line.number > header.number]
     if not body:
         raise SourceError(
             f"It has no rows below the header on line {header.number}. "
-            "Export it again, or pass --no-header if that line is data."
+            f"Export it again, or pass {named('header', False)} if that line is data."
         )
     if options.header is None:
-        _report_skipped(head, header)
         _refuse_second_header(header, body, options)
-    names = [tidy_name(cell) for cell in header.cells]
+    names, width = [tidy_name(cell) for cell in header.cells], _usual_width(body)
+    beyond = (cell.strip() for line in body for cell in line.cells[len(names) :])
     # A separator may end the header alone, or every row alone.
-    width = _usual_width(body)
-    if not any(cell.strip() for cell in names[width:]) and not any(
-        cell.strip() for line in body for cell in line.cells[len(names) :]
-    ):
+    if not any(names[width:]) and not any(beyond):
         names = (names + [""] * width)[:width]
+    elif width == len(names) + 1 and len({line.cells[0] for line in body}) == len(body) > 1:
+        names.insert(0, "")
+        reading.warnings.append(
+            "The header is one name short, so the first field is read as row names, 'column1', "
+            "as R writes them. If another name is missing, add it."
+        )
     return Layout(names, header.number, body[0].number)
 
 
@@ -92,14 +110,14 @@ def _find_header(
         for line in head:
             if line.number == options.header:
                 return line
-        raise OptionError(f"--header {options.header}: that line is empty. Lines count from 1.")
+        raise OptionError(f"{named('header', options.header)}: that line is empty. Count from 1.")
     # Titles and notes fill few cells. An unnamed first column, as pandas writes it, is no gap.
     fullest = sorted(len(line.filled) for line in head)[len(head) * 3 // 4]
     top = next(line for line in head if 2 * _named_fields(line) > fullest)
-    named = [line for line in head if target and holds(line, target)]
+    holders = [line for line in head if target and holds(line, target)]
     # A name that comes again and again is a class, unless it also heads its column, as spam may.
-    if 0 < len(named) <= 2:
-        candidates = [line for line in named if line.number <= top.number or not _numbers(line)]
+    if 0 < len(holders) <= 2:
+        candidates = [line for line in holders if line.number <= top.number or not line.numbers]
         if candidates:
             return max(candidates, key=_named_fields)
     if target and re.fullmatch(r"column\d+", target, re.IGNORECASE):
@@ -112,7 +130,7 @@ def _reads_as_header(
     top: Line, body: list[Line], options: ReadOptions, expect_header: bool, target: str | None
 ) -> bool:
     columns = _columns(top, body, options)
-    numbers = _numbers(top)
+    numbers = top.numbers
     labels = sum(_labels_numbers(cell, below) for cell, below in columns)
     if labels and labels >= len(numbers):
         return True
@@ -143,7 +161,7 @@ def _reads_as_header(
 def _header_or_data(top: Line) -> SourceError:
     return SourceError(
         f"Line {top.number} may be a header of numbers or a row of data. "
-        f"Pass --header {top.number} or --no-header."
+        f"Pass {named('header', top.number)} or {named('header', False)}."
     )
 
 
@@ -151,30 +169,20 @@ def _refuse_second_header(header: Line, body: list[Line], options: ReadOptions) 
     labels = [
         cell for cell, below in _columns(body[0], body[1:], options) if _labels_numbers(cell, below)
     ]
-    if len(body) > 2 and labels and not _numbers(body[0]) and len(_numbers(body[1])) > 1:
+    if len(body) > 2 and labels and not body[0].numbers and len(body[1].numbers) > 1:
         raise SourceError(
             f"Line {body[0].number} has {labels[0]!r} above a column of numbers, like a row of "
-            f"units or a second header. Delete it, or pass --header {body[0].number} if it holds "
-            f"the names, or --header {header.number} if it is data."
-        )
-
-
-def _report_skipped(head: list[Line], first: Line) -> None:
-    if head[0] is not first:
-        log.warning(
-            "Skipped what is above line %d, from %r on. If the table starts elsewhere, "
-            "pass --header.",
-            first.number,
-            head[0].filled[0][:40],
+            f"units or a second header. Delete it, or pass {named('header', body[0].number)} if it "
+            f"holds the names, or {named('header', header.number)} if it is data."
         )
 
 
 def _columns(top: Line, body: list[Line], options: ReadOptions) -> list[tuple[str, list[str]]]:
     """Each cell of a line with the values below it. Missing values are blank or left out."""
-    marks = {"", *options.marks_among_numbers}
+    marks = {"", *map(str.lower, options.missing or MARKS_AMONG_NUMBERS)}
     rows = ([cell.strip() for cell in line.cells] for line in [top, *body])
     return [
-        ("" if cell in marks else cell, [value for value in below if value not in marks])
+        ("" if cell.lower() in marks else cell, [v for v in below if v.lower() not in marks])
         for cell, *below in zip_longest(*rows, fillvalue="")
     ]
 
@@ -183,17 +191,13 @@ def _labels_numbers(cell: str, below: list[str]) -> bool:
     return bool(cell and below) and not is_number(cell) and all(map(is_number, below))
 
 
-def _numbers(line: Line) -> list[str]:
-    return [cell for cell in line.filled if is_number(cell)]
-
-
 def _named_fields(line: Line) -> int:
     return len(line.filled) + (not line.cells[0].strip())
 
 
 def _is_title(line: Line, width: int) -> bool:
     sparse = 2 * len(line.cells) <= width or len(line.filled) == 1 < width - 1
-    return sparse and 2 * len(_numbers(line)) < len(line.filled)
+    return sparse and 2 * len(line.numbers) < len(line.filled)
 
 
 def _usual_width(lines: list[Line]) -> int:

@@ -20,7 +20,8 @@ class Notation:
     """What a tidy cell must match in full."""
     value: str
     """SQL for the value of the cell $cell, NULL if it has none."""
-    sql_type: str
+    is_date: bool = False
+    """Whether the value is a timestamp that is a date unless some cell has a time of day."""
 
     def read(self, cell: str) -> str:
         return self.value.replace("$cell", cell)
@@ -54,22 +55,19 @@ def _numbers(point: str, thousands: str) -> tuple[Notation, Notation]:
     real, whole = f"try_cast({plain} as double)", f"try_cast({plain} as bigint)"
     # The cast alone would round 1.6 to 2.
     exact = f"case when {whole} = {real} then {whole} end"
-    return (
-        Notation(f"whole{point}", pattern, exact, "bigint"),
-        Notation(f"real{point}", pattern, real, "double"),
-    )
+    return Notation(f"whole{point}", pattern, exact), Notation(f"real{point}", pattern, real)
 
 
 def _date(name: str, pattern: str, *formats: str) -> Notation:
     with_clocks = [date + clock for date in formats for clock in _CLOCKS]
     value = f"try_strptime(translate($cell, '.-', '//'), {with_clocks})"
-    return Notation(name, f"({pattern}){_CLOCK}", value, "timestamp")
+    return Notation(name, f"({pattern}){_CLOCK}", value, is_date=True)
 
 
 # The plain forms convert several times faster than the general ones.
-PLAIN_WHOLE = Notation("plain whole", r"-?\d{1,18}", "try_cast($cell as bigint)", "bigint")
+PLAIN_WHOLE = Notation("plain whole", r"-?(0|[1-9]\d{0,17})", "try_cast($cell as bigint)")
 PLAIN_REAL = Notation(
-    "plain real", rf"-?\d+(\.\d+)?{_EXPONENT}", "try_cast($cell as double)", "double"
+    "plain real", rf"-?(0|[1-9]\d*)(\.\d+)?{_EXPONENT}", "try_cast($cell as double)"
 )
 NUMBERS = {".": _numbers(".", ","), ",": _numbers(",", ".")}
 """By decimal mark: the notation for whole numbers, and that for all numbers."""
@@ -89,22 +87,23 @@ UNAMBIGUOUS = (
         "iso",
         rf"\d{{4}}[-/]\d\d?[-/]\d\d?({_ISO_CLOCK})?",
         "try_cast($cell as timestamp)",
-        "timestamp",
+        is_date=True,
     ),
     Notation(
         "iso with zone",
         rf"\d{{4}}-\d\d-\d\d{_ISO_CLOCK}(Z|[+-]\d\d(:?\d\d)?)",
         "make_timestamp(epoch_us(try_cast($cell as timestamptz)))",
-        "timestamp",
     ),
     _date(
         "month name",
         r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|\d\d?-[A-Za-z]{3}-\d\d|[A-Za-z]{3,9} \d\d?, \d{4}",
         *["%d/%b/%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
     ),
-    Notation("time", r"\d\d:\d\d:\d\d(\.\d+)?", "try_cast($cell as time)", "time"),
-    Notation("truth", "(?i)true|false", "try_cast($cell as boolean)", "boolean"),
+    Notation("time", r"\d\d:\d\d:\d\d(\.\d+)?", "try_cast($cell as time)"),
+    Notation("truth", "(?i)true|false", "try_cast($cell as boolean)"),
 )
+
+ALL = [PLAIN_WHOLE, PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
 
 _AMOUNT = r"-?\d[\d.,]*"
 DECORATED = rf"-?[$€£¥] ?{_AMOUNT}|{_AMOUNT}( ?[$€£¥%]| [^\d ]{{1,5}}|-)|\({_AMOUNT}\)"

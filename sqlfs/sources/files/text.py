@@ -1,94 +1,68 @@
-"""Turns a file's bytes into text, and names files to DuckDB."""
+"""Turns a file's bytes into text."""
 
 import codecs
-import glob
 import gzip
 import io
-import logging
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TextIO
+from typing import TextIO
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.errors import OptionError, SourceError
-
-log = logging.getLogger("sqlfs.readers")
+from sqlfs.errors import OptionError, SourceError, named
+from sqlfs.sources.files.reading import Reading
 
 _SAMPLE_BYTES = 4 << 20
 # Left to choose among all code pages, charset-normalizer takes Western text for Baltic or Korean.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-@dataclass(frozen=True)
 class TextFile:
-    path: Path
-    encoding: str
-
-    @classmethod
-    def at(cls, path: Path, encoding: str | None) -> Self:
+    def __init__(self, reading: Reading, path: Path) -> None:
+        self.path, given = path, reading.options.encoding
         try:
-            return cls(path, codecs.lookup(encoding or _guess_encoding(path)).name)
+            self.encoding = codecs.lookup(given or self._guess_encoding()).name
         except LookupError as error:
             raise OptionError(
-                f"--encoding {encoding}: no such encoding. Give one such as utf-8 or cp1252."
+                f"{named('encoding', given)}: no such encoding. Give one such as utf-8 or cp1252."
             ) from error
+        if self.encoding == "cp1252" and not given:
+            reading.warnings.append(
+                f"Read {path} as Windows-1252. If its letters look wrong, pass {named('encoding')}."
+            )
 
-    @property
-    def compression(self) -> str:
-        return "gzip" if is_gzipped(self.path) else "none"
+    def open_bytes(self) -> gzip.GzipFile | io.BufferedReader:
+        return gzip.open(self.path) if is_gzipped(self.path) else self.path.open("rb")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """The text without a byte-order mark, with every kind of line end as a newline."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         try:
-            with io.TextIOWrapper(_open_bytes(self.path), encoding) as text:
+            with io.TextIOWrapper(self.open_bytes(), encoding) as text:
                 yield text
         except UnicodeError as error:
-            raise SourceError(
-                f"It is not {self.encoding} text throughout. "
-                "Name its encoding with --encoding, such as cp1252."
-            ) from error
+            raise _undecodable(self.encoding) from error
+
+    def _guess_encoding(self) -> str:
+        from charset_normalizer import from_bytes
+
+        with self.open_bytes() as file:
+            sample = bytearray(file.read(_SAMPLE_BYTES))
+            # A sample that ends inside a character would not decode.
+            while not (more := file.read(4)).isascii():
+                sample += more
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf"))
+        # Its ranking is by how much the text reads like prose, which says nothing about a table.
+        possible = [name for match in matches for name in match.could_be_from_charset]
+        if not possible:
+            raise _undecodable("UTF-8, UTF-16 or Windows-1252")
+        return min(possible, key=_ENCODINGS.index)
 
 
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def path_literal(engine: DuckDBEngine, path: Path) -> str:
-    """DuckDB takes a path for a pattern, so that g[1].csv would read g1.csv."""
-    return engine.literal(glob.escape(str(path.absolute())))
-
-
-@contextmanager
-def scratch_file() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="sqlfs-") as folder:
-        yield Path(folder, "scratch")
-
-
-def _open_bytes(path: Path) -> gzip.GzipFile | io.BufferedReader:
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
-
-
-def _guess_encoding(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    with _open_bytes(path) as file:
-        sample = bytearray(file.read(_SAMPLE_BYTES))
-        # A sample that ends inside a character would not decode.
-        while not (more := file.read(4)).isascii():
-            sample += more
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    # Its ranking is by how much the text reads like prose, which says nothing about a table.
-    possible = [name for match in matches for name in match.could_be_from_charset]
-    if not possible:
-        raise SourceError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
-        )
-    encoding = min(possible, key=_ENCODINGS.index)
-    if encoding == "cp1252":
-        log.warning("Read %s as Windows-1252. If its letters look wrong, pass --encoding.", path)
-    return encoding
+def _undecodable(encoding: str) -> SourceError:
+    remedy = f"Name its encoding with {named('encoding')}, such as cp1252."
+    return SourceError(f"It is not {encoding} text throughout. {remedy}")

@@ -1,8 +1,11 @@
 from datetime import date, datetime, time
 
+import pandas as pd
 import pytest
 
+import sqlfs
 from sqlfs.errors import SourceError
+from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 
 @pytest.fixture
@@ -105,7 +108,7 @@ def test_date_format_reads_digits(column):
         (["1", "2", "3", "about 4"], "looks like numbers but is read as text, because of 'about"),
         (["$1.50", "$2"], "looks like numbers"),
         (["2024-01-01"] * 3 + ["2024-02-30"], "looks like dates"),
-        (["North", "South", "Total"], "'Total', looks like totals"),
+        (["North", "South", "Total"], "totals, such as row 3, 'Total', read as data"),
     ],
 )
 def test_doubts_are_reported(column, caplog, cells, warning):
@@ -118,3 +121,73 @@ def test_a_wide_table(read):
     table = read("\n".join(map(",".join, lines)))
     expected = [("BIGINT", [1, None]), ("DOUBLE", [None, 2.5]), ("VARCHAR", ["a", None])]
     assert list(table.values()) == expected * 400
+
+
+@pytest.mark.parametrize("times", [1, 600])
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "xlsx"])
+def test_nominal_keeps_codes_as_they_are_written(read, tmp_path, ending, times):
+    frame = pd.DataFrame({"Code": ["250.1", "250.10", "007", "1,234", "NA"] * times, "n": 1})
+    path = tmp_path / f"a.{ending}"
+    {
+        "csv": lambda: frame.to_csv(path, index=False),
+        "jsonl": lambda: frame.to_json(path, orient="records", lines=True),
+        "xlsx": lambda: frame.to_excel(path, index=False),
+    }[ending]()
+    written = ["250.1", "250.10", "007", "1,234", None] * times
+    assert read(path, nominal=["code"])["Code"] == ("VARCHAR", written)
+    assert not read.warnings
+
+
+def test_nominal_reaches_load_and_apply(tmp_path):
+    file, database = tmp_path / "a.csv", tmp_path / "a.duckdb"
+    file.write_text("code,y\n" + "01,a\n1,b\n" * 20)
+    assert sqlfs.load(file, database, nominal="code").columns["code"] == "VARCHAR"
+    assert sqlfs.select(file, "y", nominal="code", results=database).selected == ["code"]
+    sqlfs.apply(database, output=tmp_path / "a.parquet")
+    assert list(pd.read_parquet(tmp_path / "a.parquet").code[:2]) == ["01", "1"]
+
+
+@pytest.mark.parametrize("before", [1, 3000])
+def test_a_lost_leading_zero_is_reported(read, column, before):
+    assert column(["10115"] * before + ["01067"])[1][-1] == 1067
+    assert "'01067' loses its leading zero. If it holds codes, name it in --nom" in read.warnings
+
+
+def test_files_and_frames_have_the_same_missing_marks(tmp_path):
+    marks = [*MARKS_AMONG_NUMBERS, *map(str.upper, MARKS_AMONG_NUMBERS)]
+    numbers = [f"{n}.5" for n in range(200)]
+    frame = pd.DataFrame({"x": numbers + marks, "y": [0] * 100 + [1] * 100 + [2] * len(marks)})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    for source in (frame, tmp_path / "a.csv"):
+        result = sqlfs.select(source, "y")
+        assert (result.selected, result.inconsistent_rows) == (["x"], 0)
+        assert list(result.features.kind) == ["numeric"]
+
+
+ROWS = "".join(f"{n},{n % 3}.5,{'ab'[n % 2]}\n" for n in range(1, 7))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ROWS + "Total,9,\n",
+        ROWS + "21,9.001,TOTAL\n",
+        ROWS + "\n,,\n21,9,\n",
+        ROWS + "Grand total:,,\n",
+        "All total,9,\n" + ROWS,
+        ROWS + "Subtotal,9,\n" + ROWS + "Subtotal,9,\nTotal,18,\n",
+        ROWS * 500 + "Sum,4500,\n",
+    ],
+)
+def test_totals_are_left_out(read, rows):
+    table = read("id,x,y\n" + rows)
+    assert "Left out" in read.warnings
+    assert table == read("id,x,y\n" + ROWS * rows.count("1,1.5,b"))
+
+
+@pytest.mark.parametrize(
+    "rows", [ROWS + "21,8,\n", ROWS + "7,1,total\n8,2,total\n", "1,1,\n2,2,\n3,3,\n", ROWS * 2]
+)
+def test_rows_that_are_no_totals_stay(read, rows):
+    assert len(read("id,x,y\n" + rows)["x"][1]) == rows.count("\n")
+    assert not read.warnings

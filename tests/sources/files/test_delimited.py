@@ -1,9 +1,13 @@
+import csv
 import gzip
+import io
 import subprocess
 import sys
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sqlfs.errors import OptionError, SourceError
 
@@ -170,8 +174,78 @@ def test_a_clean_file_imports_no_heavy_library(tmp_path):
     script = f"""
 import pathlib, sys
 from sqlfs.engines.duckdb.files import open_memory
-from sqlfs.sources.files import ReadOptions, read_file
+from sqlfs.options import ReadOptions
+from sqlfs.sources.files import read_file
 read_file(open_memory(), pathlib.Path({str(path)!r}), ReadOptions(), None)
-assert not {{"pandas", "scipy", "pyarrow", "arff", "python_calamine"}} & set(sys.modules)
+assert not {{"pandas", "scipy", "pyarrow", "python_calamine"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.arff.gz", "a.jsonl.gz"])
+@pytest.mark.parametrize("start", ['a,b\n1,"x\ny"\n', "a,b\n"])
+def test_a_wrong_checksum_is_refused(read, name, start):
+    start, row = {
+        "a.csv.gz": (start, "1," + "x" * 1000),
+        "a.arff.gz": ("@attribute a string\n@data\n", "x" * 1000),
+        "a.jsonl.gz": ("", f'{{"a": "{"x" * 1000}"}}'),
+    }[name]
+    packed = gzip.compress((start + f"{row}\n" * 6000).encode(), 1)
+    with pytest.raises(SourceError, match="CRC check failed"):
+        read(packed[:-8] + bytes(4) + packed[-4:], name)
+
+
+@pytest.mark.parametrize("title", ["", "Title\n"])
+@pytest.mark.parametrize("before", [1, 3000])
+@pytest.mark.parametrize("between", [0, 50])
+@pytest.mark.parametrize("row", ["1,{}big{},a\n", "{}1{},big,a\n", "x,1,{}big{}\n"])
+def test_stray_quotes_that_swallow_rows_are_refused(read, title, before, between, row):
+    plain = row.format("", "")
+    rows = plain * before + row.format('"', "") + plain * between + row.format("", '"') + plain
+    with pytest.raises(SourceError, match=f"quote that opens on line {before + 2 + bool(title)} "):
+        read(f"{title}a,b,c\n{rows}", target="c")
+
+
+def test_a_cell_of_two_lines_that_may_be_rows_is_reported(read):
+    table = read('id,name,address\n1,Ann,"Elm St\nAda, Ohio, US"\n2,Bo,x\n')
+    assert table["address"][1] == ["Elm St\nAda, Ohio, US", "x"]
+    assert "quote that opens on line 2" in read.warnings
+
+
+def test_a_long_cell_of_many_lines(read):
+    cell = "so, so, on\n" * 20_000 + "."
+    assert read(f'a,b\n1,"{cell}"\n2,x\n')["b"][1] == [cell, "x"]
+    assert not read.warnings
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", " ", ";"])
+@pytest.mark.parametrize("prefix", ["", "s"])
+def test_row_names_as_r_writes_them(read, delimiter, prefix):
+    rows = "".join(f'"{prefix}{n}" {n}.5 "{"ab"[n % 2]}"\n' for n in range(300))
+    table = read(f'"x" "y"\n{rows}'.replace(" ", delimiter), "a.txt")
+    assert {name: values[1] for name, (_, values) in table.items()} == {
+        "column1": "s1" if prefix else 1,
+        "x": 1.5,
+        "y": "b",
+    }
+    assert "row names" in read.warnings
+
+
+def test_a_short_header_above_repeated_values_is_refused(read):
+    with pytest.raises(SourceError, match="Line 2 has 3 field"):
+        read("x,y\n1,2,a\n1,3,b\n")
+
+
+def test_delimiters_inside_quotes_do_not_count(read):
+    assert read('1,"a;b;c"\n2,"d;e;f"\n', header=0)["column2"][1] == ["a;b;c", "d;e;f"]
+
+
+@given(
+    st.lists(st.tuples(*[st.text("ab,;\"' \n\\", max_size=6)] * 2), min_size=1, max_size=20),
+    st.sampled_from(",;\t|"),
+)
+def test_what_the_csv_module_writes_is_read_back(read, rows, delimiter):
+    rows = [(f"x{one}x", f"x{other}x") for one, other in rows]
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([("p", "q"), *rows])
+    table = read(text.getvalue(), target="q")
+    assert list(zip(table["p"][1], table["q"][1], strict=True)) == rows

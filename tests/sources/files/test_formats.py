@@ -16,14 +16,6 @@ TABLE = {
     "day": ("DATE", [date(2024, 1, 2), None]),
     "class": ("VARCHAR", ["a", "b"]),
 }
-ARFF = """% A comment
-@relation 'a b'
-@attribute size integer
-@attribute\t'unit price' NUMERIC
-@attribute day date 'yyyy-MM-dd'
-@attribute class {0, 1}
-@data
-"""
 
 
 @pytest.fixture
@@ -55,20 +47,18 @@ def test_excel_with_several_tables(read, workbook):
         read(path, sheet="sale")
 
 
-def test_arff_dense_and_sparse(read):
-    rows = "1.6,9007199254740993,2024-01-02,1\n{1 ?, 2 2024-01-03}\n"
-    assert read(ARFF + rows, "a.arff") == {
-        "size": ("DOUBLE", [1.6, 0]),
-        "unit price": ("BIGINT", [9007199254740993, None]),
-        "day": ("DATE", [date(2024, 1, 2), date(2024, 1, 3)]),
-        "class": ("VARCHAR", ["1", "0"]),
-    }
-
-
-@pytest.mark.parametrize("row", ["1,2", "1,2,?,7", "5%,2"])
-def test_arff_names_a_bad_line(read, row):
-    with pytest.raises(SourceError, match="line 9"):
-        read(f"{ARFF}1,2,?,0\n{row}\n1,2,?,0\n", "a.arff")
+def test_a_merged_range_fills_its_cells_below_the_header(read, tmp_path):
+    book = Workbook()
+    for row in [["Sales"], ["class", "x", "y"], ["a", 1, 2], [None, 3, 4], ["b", 5]]:
+        book.active.append([None, *row])
+    for cells in ("B1:D1", "B3:B4", "C5:D5"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    assert [values for _, values in read(tmp_path / "book.xlsx").values()] == [
+        ["a", "a", "b"],
+        [1, 3, 5],
+        [2, 4, 5],
+    ]
 
 
 @pytest.mark.parametrize("form", ["{0}\n\n{1}\n", "\ufeff{0}\r\n{1}", "[{0},\n{1}]"])
@@ -120,7 +110,7 @@ def test_a_broken_file_is_refused(read, name, content):
         ("vote.arff", 435, 17, 0, "Class", "democrat", 267),
         ("vehicle.arff", 846, 19, 18, "Class", "van", 199),
         ("soybean.arff", 683, 36, 0, "class", "anthracnose", 44),
-        ("spdc2693.arff", 17610, 2, 2, "date", 260101, 1),
+        ("spdc2693.arff", 17610, 2, 1, "date", date(1993, 6, 11), 1),
         ("medical.arff", 978, 1494, 0, "Class-4-753_0", "1", 266),
         ("crx.data", 690, 16, 6, "column16", "+", 307),
         ("adult.data", 32561, 15, 6, "column15", ">50K", 7841),

@@ -1,0 +1,58 @@
+"""Dialect detection: the delimiter is the one that the longest run of lines agrees on."""
+
+import re
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from sqlfs.errors import OptionError, SourceError, named
+from sqlfs.options import ReadOptions
+from sqlfs.sources.files.layout import HEAD_LINES
+from sqlfs.sources.files.text import TextFile
+
+_SAMPLE_CHARACTERS = 1 << 20
+_MIN_RUN = 8
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_SINGLE_QUOTED = re.compile(r"(^|[,;\t|]) *'[^']*' *([,;\t|]|$)")
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quotechar: str = '"'
+    escapechar: str | None = None
+
+
+def find_dialect(file: TextFile, options: ReadOptions) -> Dialect:
+    given = _DELIMITER_NAMES.get(options.delimiter or "", options.delimiter)
+    if given is not None and (len(given) != 1 or given in '"\r\n'):
+        raise OptionError(f"{named('delimiter', given)}: give one character, 'tab' or 'space'.")
+    with file.open() as text:
+        list(islice(text, max(options.header or 0, 1) - 1))
+        lines = list(islice(filter(str.strip, text.readlines(_SAMPLE_CHARACTERS)), HEAD_LINES))
+    if lines and "\0" in lines[0][:-2]:
+        raise SourceError(
+            "It is not a text file, or it is UTF-16 without a byte-order mark. "
+            f"Give it the ending of its format, or pass {named('encoding', 'utf-16-le')}."
+        )
+    sample = "".join(lines)
+    single = [bool(_SINGLE_QUOTED.search(line)) for line in lines]
+    quote = "'" if any(single[:1]) or 2 * sum(single) > len(single) else '"'
+    if re.search(r'(^|[,;\t|])"', sample, re.MULTILINE):
+        quote = '"'
+    # A file escapes its quotes with backslashes only if it doubles none.
+    escaped = re.search(r'\\"[^,;\t|\n]', sample) and not re.search(r'[^\\,;\t|\n]""', sample)
+    bare = re.sub(rf"(?<![^,;\t| \n])({quote}[^{quote}]*{quote})+", "_", sample.rstrip("\n")).split(
+        "\n"
+    )
+    length, _, found = max(
+        (
+            (len(list(run)), count, delimiter)
+            for delimiter in ",;\t|"
+            for count, run in groupby(line.count(delimiter) for line in bare)
+            if count
+        ),
+        default=(0, 0, ","),
+    )
+    # Even in a short file, some run must miss both the title and an odd row.
+    if length < min(_MIN_RUN, max(len(bare) // 2, 2), len(bare)):
+        found = "," if ".csv" in map(str.lower, file.path.suffixes[-2:]) else " "
+    return Dialect(given or found, quote, "\\" if escaped else None)
