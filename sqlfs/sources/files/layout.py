@@ -45,7 +45,7 @@ class Layout:
         if len(line.cells) != len(self.names):
             raise SourceError(
                 f"Line {line.number} has {len(line.cells)} field(s) where the table has "
-                f"{len(self.names)}: {' | '.join(line.cells)[:60]!r}. Mend that line or its quotes, "
+                f"{len(self.names)}: {' | '.join(line.cells)[:60]!r}. Mend it or its quotes, "
                 f"or pass {named('delimiter')} or {named('header')} if they were misjudged."
             )
         return line.cells
