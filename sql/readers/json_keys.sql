@@ -1,21 +1,12 @@
--- Lists the keys of a file's JSON objects.
--- $file: the file.
--- Output: each key, in the order of first appearance.
+-- Lists the keys of the JSON objects in $file, in the order of their first appearance.
 with objects as (
-    select
-        row_number() over () as number,
-        case json_type(json)
-            when 'OBJECT' then json_keys(json)
-            else error('The value ' || left(json, 40) || ' is no object.')
-        end as keys
+    select row_number() over () as number,
+        if(json_type(json) = 'OBJECT', json_keys(json), error(left(json, 40) || ' is no object.')) as keys
     from read_json_objects($file, format = 'auto', hive_partitioning = false)
-),
-
-key_lists as (
-    select keys, min(number) as number from objects group by keys
 )
 
 select key
-from (select number, unnest(keys) as key, generate_subscripts(keys, 1) as place from key_lists)
+from (select keys, min(number) as number from objects group by keys),
+    unnest(keys) with ordinality as listed(key, position)
 group by key
-order by min([number, place])
+order by min([number, position])

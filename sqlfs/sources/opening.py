@@ -14,7 +14,8 @@ from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import EngineOptions, FileOptions, ReadOptions, SourceOptions
 from sqlfs.results import Origin
 from sqlfs.results.schema import OWN_NAMES
-from sqlfs.sources.files import is_pipe, read_file
+from sqlfs.sources.files import read_file
+from sqlfs.sources.files.listing import is_pipe
 from sqlfs.sources.source import Source, as_path
 from sqlfs.sources.spark import open_in_spark
 

@@ -11,7 +11,13 @@ from sqlfs.engines.spark.sessions import is_spark, require_pyspark, session_for
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import EngineOptions, FileOptions, SourceOptions
 from sqlfs.results import Origin
-from sqlfs.sources.files import PARQUET_SUFFIXES, base_folder, data_files, is_parquet, is_pattern
+from sqlfs.sources.files.listing import (
+    PARQUET_SUFFIXES,
+    base_folder,
+    data_files,
+    is_parquet,
+    is_pattern,
+)
 from sqlfs.sources.source import Source, as_path
 
 _REMEDIES = {

@@ -18,7 +18,7 @@ from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
 from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
-from sqlfs.sources.files import PARQUET_SUFFIXES, is_pattern, would_include
+from sqlfs.sources.files.listing import PARQUET_SUFFIXES, is_pattern, would_include
 from sqlfs.sources.opening import read_data_file
 from sqlfs.store.names import require_free_name
 from sqlfs.store.outputs import output_path, written_whole

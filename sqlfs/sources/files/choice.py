@@ -5,17 +5,8 @@ from dataclasses import replace
 
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import ReadOptions
-from sqlfs.sources.files.notations import (
-    ALL,
-    DAY_FIRST,
-    MONTH_FIRST,
-    NUMBERS,
-    PLAIN_REAL,
-    PLAIN_WHOLE,
-    UNAMBIGUOUS,
-    Notation,
-    tidy_name,
-)
+from sqlfs.sources.files import notations
+from sqlfs.sources.files.notations import ALL, DAY_FIRST, MONTH_FIRST, NUMBERS, Notation
 from sqlfs.sources.files.reading import Cells
 from sqlfs.sources.files.survey import Survey
 
@@ -32,7 +23,7 @@ def choose_notations(
             f"{named('date_format', options.date_format)} fits no column throughout. "
             "Write it as the dates are, with their time of day if they have one."
         )
-    nominal = {tidy_name(name).casefold() for name in options.nominal}
+    nominal = {notations.tidy_name(name).casefold() for name in options.nominal}
     codes = {at for at in surveys if cells.name(at).casefold() in nominal}
     marks = {
         at: [mark for mark in options.decimal or ".," if survey.fits(NUMBERS[mark][1])]
@@ -47,8 +38,8 @@ def choose_notations(
             # Codes stay as they are written, but NA among them is missing as it is among numbers.
             as_written = (replace(n, value="$cell", is_date=False) for n in ALL if survey.fits(n))
             return next(as_written, None)
-        for notation in filter(survey.fits, [*given, PLAIN_WHOLE, *UNAMBIGUOUS]):
-            return notation
+        if sure := next(filter(survey.fits, [*given, *notations.UNAMBIGUOUS]), None):
+            return sure
         if len(marks[at]) > 1 and survey.traits & {"point", "comma"}:
             usual = {"."} if cells.point_is_usual and "point" in survey.traits else set()
             if len(file_marks | usual) == 1:
@@ -78,4 +69,4 @@ def _number(survey: Survey, mark: str) -> Notation | None:
         return whole
     if survey.all("digits"):
         return None  # Codes too long for an integer would lose digits as a DOUBLE.
-    return PLAIN_REAL if mark == "." and survey.fits(PLAIN_REAL) else real
+    return notations.PLAIN_REAL if mark == "." and survey.fits(notations.PLAIN_REAL) else real

@@ -7,8 +7,7 @@ without a word. Any other goes through the csv module, which takes more forms an
 import csv
 import re
 from collections import deque
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -24,7 +23,7 @@ from sqlfs.sources.files.text import TextFile, is_gzipped
 _MAX_SCANNED_WIDTH = 1500
 _MAX_FIELD_CHARACTERS = 2 << 20
 _BLOCK_BYTES = 1 << 20
-_NEITHER_QUOTE_NOR_BREAK = bytes(set(range(256)) - set(b'"\r\n'))
+_OTHER_BYTES = bytes(set(range(256)) - set(b'"\r\n'))
 # So many delimiters in step with the table's are no coincidence of prose.
 _MAX_CHANCE_DELIMITERS = 10
 
@@ -33,8 +32,7 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_FIELD_CHARACTERS))
     file = TextFile(reading, path)
     dialect = find_dialect(file, reading.options)
-    with closing(_lines(file, dialect, strict=False)) as lines:
-        head = take_head(lines, reading.options)
+    head = take_head(_lines(file, dialect, strict=False), reading.options)
     if reading.options.delimiter is None:
         _check_delimiter(reading, head)
     is_uci = not {".data", ".dat"}.isdisjoint(map(str.lower, path.suffixes[-2:]))
@@ -43,22 +41,21 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
         if line.number >= layout.start:
             layout.fit(line)
 
-    def rows() -> Iterator[list[str]]:
-        lines = _lines(file, dialect, strict=True, start=layout.start)
-        return map(layout.fit, _checked_for_stray_quotes(reading, lines, dialect.delimiter))
-
+    lines = _lines(file, dialect, strict=True, start=layout.start)
+    rows = map(layout.fit, _check_quotes(reading, lines, dialect.delimiter))
     point_is_usual = dialect.delimiter != ";"
     if not (
-        file.encoding == "utf-8"
+        reading.in_place
+        and file.encoding == "utf-8"
         and dialect == Dialect(dialect.delimiter) != Dialect(" ")
         and (layout.header or layout.start) == 1
         and len(layout.names) <= _MAX_SCANNED_WIDTH
         # DuckDB takes the first line break for the file's kind, even one inside quotes.
         and "\n" not in "".join(head[0].cells)
     ):
-        return Cells(reading.stage(rows()), layout.names, (), point_is_usual)
+        return Cells(reading.stage(rows), layout.names, point_is_usual=point_is_usual)
     if _has_open_quote(file):
-        deque(rows(), maxlen=0)
+        deque(rows, maxlen=0)
     scan = reading.engine.sql(
         "readers/csv",
         file=reading.path_literal(path),
@@ -67,7 +64,7 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
         header=bool(layout.header),
         compression="gzip" if is_gzipped(path) else "none",
     )
-    return Cells(f"({scan})", layout.names, (), point_is_usual, lambda: reading.stage(rows()))
+    return Cells(f"({scan})", layout.names, point_is_usual=point_is_usual)
 
 
 def _check_delimiter(reading: Reading, head: list[Line]) -> None:
@@ -85,16 +82,12 @@ def _has_open_quote(file: TextFile) -> bool:
     """Whether a line ends inside quotes. Reading to the end also verifies a gzip's checksum."""
     with file.open_bytes() as content:
         while block := content.read(_BLOCK_BYTES) + content.readline():
-            if b'"' in block:
-                quotes = block.translate(None, _NEITHER_QUOTE_NOR_BREAK)
-                if b'"' in quotes.replace(b'""', b""):
-                    return True
+            if b'"' in block and b'"' in block.translate(None, _OTHER_BYTES).replace(b'""', b""):
+                return True
     return False
 
 
-def _checked_for_stray_quotes(
-    reading: Reading, lines: Iterator[Line], delimiter: str
-) -> Iterator[Line]:
+def _check_quotes(reading: Reading, lines: Iterator[Line], delimiter: str) -> Iterator[Line]:
     """Two stray quotes make one cell of the rows between them, each as wide as the table."""
     warned = False
     for line in lines:
@@ -118,9 +111,7 @@ def _checked_for_stray_quotes(
             warned = True
 
 
-def _lines(
-    file: TextFile, dialect: Dialect, *, strict: bool, start: int = 1
-) -> Generator[Line, None, None]:
+def _lines(file: TextFile, dialect: Dialect, *, strict: bool, start: int = 1) -> Iterator[Line]:
     """The rows that are not empty, each with the line that it begins on."""
     with file.open() as text:
         source: Iterator[str] = islice(text, start - 1, None)

@@ -35,23 +35,18 @@ def find_dialect(file: TextFile, options: ReadOptions) -> Dialect:
         )
     sample = "".join(lines)
     single = [bool(_SINGLE_QUOTED.search(line)) for line in lines]
-    quote = "'" if any(single[:1]) or 2 * sum(single) > len(single) else '"'
-    if re.search(r'(^|[,;\t|])"', sample, re.MULTILINE):
-        quote = '"'
+    is_single = any(single[:1]) or 2 * sum(single) > len(single)
+    quote = "'" if is_single and not re.search(r'(?m)(^|[,;\t|])"', sample) else '"'
     # A file escapes its quotes with backslashes only if it doubles none.
     escaped = re.search(r'\\"[^,;\t|\n]', sample) and not re.search(r'[^\\,;\t|\n]""', sample)
-    bare = re.sub(rf"(?<![^,;\t| \n])({quote}[^{quote}]*{quote})+", "_", sample.rstrip("\n")).split(
-        "\n"
+    quoted = rf"(?<![^,;\t| \n])({quote}[^{quote}]*{quote})+"
+    bare = re.sub(quoted, "_", sample.rstrip("\n")).split("\n")
+    runs = (
+        (len(list(run)) if count else 0, count, delimiter)
+        for delimiter in ",;\t|"
+        for count, run in groupby(line.count(delimiter) for line in bare)
     )
-    length, _, found = max(
-        (
-            (len(list(run)), count, delimiter)
-            for delimiter in ",;\t|"
-            for count, run in groupby(line.count(delimiter) for line in bare)
-            if count
-        ),
-        default=(0, 0, ","),
-    )
+    length, _, found = max(runs)
     # Even in a short file, some run must miss both the title and an odd row.
     if length < min(_MIN_RUN, max(len(bare) // 2, 2), len(bare)):
         found = "," if ".csv" in map(str.lower, file.path.suffixes[-2:]) else " "

@@ -6,12 +6,10 @@ from itertools import product
 from pathlib import Path
 
 from sqlfs.errors import OptionError, SourceError, named, suggest
-from sqlfs.options import ReadOptions
 from sqlfs.sources.files.layout import HEAD_LINES, Line, find_layout, holds, take_head
 from sqlfs.sources.files.reading import Cells, Reading
 
-# Above this, a float's whole digits are no longer all real.
-_MAX_EXACT = 2**53
+_MAX_EXACT = 2**53  # Above this, a float's whole digits are no longer all real.
 
 
 def read_excel(reading: Reading, path: Path) -> Cells:
@@ -21,7 +19,8 @@ def read_excel(reading: Reading, path: Path) -> Cells:
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
-        for name in _sheet_names(workbook.sheet_names, options):
+        names = workbook.sheet_names
+        for name in _sheet_names(names, options.sheet) if options.sheet else names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
             top, left = sheet.start or (0, 0)
             lines = (
@@ -49,13 +48,10 @@ def read_excel(reading: Reading, path: Path) -> Cells:
     return Cells(reading.stage(rows.values()), layout.names)
 
 
-def _sheet_names(names: list[str], options: ReadOptions) -> list[str]:
-    if options.sheet is None:
-        return names
-    if chosen := [name for name in names if name.casefold() == options.sheet.casefold()]:
+def _sheet_names(names: list[str], wanted: str) -> list[str]:
+    if chosen := [name for name in names if name.casefold() == wanted.casefold()]:
         return chosen
-    hint = suggest(options.sheet, names)
-    raise OptionError(f"{named('sheet')}: there is no sheet {options.sheet!r}. {hint}")
+    raise OptionError(f"{named('sheet')}: there is no sheet {wanted!r}. {suggest(wanted, names)}")
 
 
 def _choose_sheet(sheets: dict[str, list[Line]], target: str | None) -> str:

@@ -5,7 +5,7 @@ import logging
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from shutil import copyfileobj
@@ -26,89 +26,75 @@ from sqlfs.sources.files.parquet import read_parquet
 from sqlfs.sources.files.reading import Cells, Reading, scratch_file
 from sqlfs.sources.files.text import is_gzipped
 
-log = logging.getLogger("sqlfs.readers")
-
-_FORMATS = {
+_TEXT, _PARQUET, _WORKBOOK = "delimited text", "Parquet", "a workbook"
+_ENDINGS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "JSON"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "a workbook"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], _WORKBOOK),
     ".arff": "ARFF",
 }
 _SIGNATURES = {b"\x1f\x8b": ".gz", b'{"': ".json", b"[{": ".json", b"PK\3\4": ".xlsx"}
-_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-_READERS = {"text": read_delimited, "a workbook": read_excel, "JSON": read_json, "ARFF": read_arff}
+_READERS = {_TEXT: read_delimited, _WORKBOOK: read_excel, "JSON": read_json, "ARFF": read_arff}
 _OPTIONS = {
-    "text": {"delimiter", "header", "encoding", "missing", "decimal", "date_format"},
-    "a workbook": {"sheet", "header", "missing", "decimal", "date_format"},
+    _TEXT: {"delimiter", "header", "encoding", "missing", "decimal", "date_format"},
+    _WORKBOOK: {"sheet", "header", "missing", "decimal", "date_format"},
     "JSON": {"encoding", "missing", "decimal", "date_format"},
     "ARFF": {"encoding", "missing", "date_format"},
-    "Parquet": set(),
 }
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_file(
     engine: DuckDBEngine, path: Path, options: ReadOptions, target: str | None = None
 ) -> tuple[Table, list[str]]:
-    """The typed rows of a file, folder, glob or pipe in their order, and warnings about them.
-
-    `target` tells which row is the header.
-    """
-    with ExitStack() as cleanup:
+    """The typed rows of a file, folder, glob or pipe, and warnings. `target` marks the header."""
+    files, base = data_files(path), base_folder(path)
+    with ExitStack() as cleanup, _blaming(path):
+        if is_pipe(path):
+            files = [_drain(engine, path)]
+            base = files[0].parent
         reading = Reading(engine, options, target, cleanup)
-        files = data_files(path)
-        with _blaming(path):
-            source = _drain(engine, path) if is_pipe(path) else path
-            table = _read(reading, [source] if files == [path] else files, source)
+        table = _read(reading, files, base)
     warnings = list(dict.fromkeys(reading.warnings))
     for warning in warnings:
-        log.warning("%s", warning)
+        logging.getLogger("sqlfs.readers").warning("%s", warning)
     return table, warnings
 
 
-def _read(reading: Reading, files: list[Path], path: Path) -> Table:
+def _read(reading: Reading, files: list[Path], base: Path) -> Table:
     examples = {_format(file): file for file in files}
     if len(examples) > 1:
         found = " and ".join(f"{file} is {kind}" for kind, file in examples.items())
         raise SourceError(f"{found}. Move one away, or name the files with a glob such as *.csv.")
     [kind] = examples
-    for option in FileOptions.given(reading.options).keys() - _OPTIONS[kind]:
-        raise OptionError(f"{named(option)} does not apply to {path}, which is {kind}. Drop it.")
-    base = base_folder(path)
-    if kind == "Parquet":
+    for option in FileOptions.given(reading.options).keys() - _OPTIONS.get(kind, ()):
+        raise OptionError(f"{named(option)} does not apply to {kind}. Drop it.")
+    if kind == _PARQUET:
         return read_parquet(reading, files, base)
-    parts = {}
-    for file in files:
-        with _blaming(file.relative_to(base) if file != path else None):
-            parts[file] = _READERS[kind](reading, file)
-    if any(part.restage for part in parts.values()):
+    if kind == _TEXT:
         with suppress(EngineError):
-            return typed_table(reading, _stack(reading.engine, parts, base))
-    for file, part in parts.items():
-        with _blaming(file.relative_to(base) if file != path else None):
-            parts[file] = replace(part, relation=part.restage()) if part.restage else part
-    return typed_table(reading, _stack(reading.engine, parts, base))
+            return typed_table(reading, _stack(reading, kind, files, base))
+    return typed_table(reading, _stack(replace(reading, in_place=False), kind, files, base))
 
 
 def _format(file: Path) -> str:
     suffix = (Path(file.stem) if is_gzipped(file) else file).suffix.lower()
-    return _FORMATS.get(suffix) or ("Parquet" if is_parquet(file) else "text")
+    return _ENDINGS.get(suffix) or (_PARQUET if is_parquet(file) else _TEXT)
 
 
-def _stack(engine: DuckDBEngine, parts: dict[Path, Cells], base: Path) -> Cells:
+def _stack(reading: Reading, kind: str, files: list[Path], base: Path) -> Cells:
     """The files' rows end to end, with a column for each folder named key=value."""
-    names: dict[Path, list[str]] = {}
-    queries = []
-    for file, part in parts.items():
+    names, queries = list[str](), []
+    for file in files:
+        with _blaming(file) if len(files) > 1 else nullcontext():
+            part = _READERS[kind](reading, file)
         folders = file.relative_to(base).parent.parts
         keys = dict(unquote(folder).split("=", 1) for folder in folders if "=" in folder)
-        names[file] = [*part.names, *keys]
-        first = next(iter(names))
-        if names[file] != names[first]:
-            raise SourceError(f"{file} has other columns than {first}. Move one away.")
-        values = (engine.literal(value.replace(_HIVE_NULL, "")) for value in keys.values())
-        queries.append(f"select cells || [{comma_list(values)}] as cells from {part.relation}")
-    if len(parts) == 1 and not keys:
-        return part
-    return replace(parts[first], relation=f"({union_all(queries)})", names=names[first])
+        if (names := names or [*part.names, *keys]) != [*part.names, *keys]:
+            raise SourceError(f"{file} has other columns than {files[0]}. Move one away.")
+        values = (reading.engine.literal(each.replace(_HIVE_NULL, "")) for each in keys.values())
+        cells = f"cells || [{comma_list(values)}]" if keys else "cells"
+        queries.append(f"select {cells} as cells from {part.relation}")
+    return replace(part, relation=f"({union_all(queries)})", names=names)
 
 
 def _drain(engine: DuckDBEngine, pipe: Path) -> Path:
@@ -125,19 +111,15 @@ def _drain(engine: DuckDBEngine, pipe: Path) -> Path:
 
 
 @contextmanager
-def _blaming(path: Path | None) -> Iterator[None]:
+def _blaming(path: Path) -> Iterator[None]:
     """Names the file in an error, unless the temporary folder is at fault."""
     try:
         yield
-    except (SourceError, OSError, EOFError, zlib.error) as error:
-        if path is None:
-            raise
-        if isinstance(error, SourceError):
-            raise SourceError(f"Cannot read {path}. {error}") from error
+    except SourceError as error:
+        raise SourceError(f"Cannot read {path}. {error}") from error
+    except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise EngineError(
-                f"The temporary folder {tempfile.gettempdir()} is full: {cause}. "
-                "Make room there, or set TMPDIR to another folder."
-            ) from error
+            full = f"The temporary folder {tempfile.gettempdir()} is full: {cause}."
+            raise EngineError(f"{full} Make room there, or set TMPDIR to another.") from error
         raise SourceError(f"Cannot read {path}: {cause}. Check the file.") from error

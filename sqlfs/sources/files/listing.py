@@ -5,9 +5,11 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from itertools import product
 from pathlib import Path
 
-from sqlfs.errors import SourceError, suggest
+from sqlfs.engines.duckdb.files import is_database, require_existing
+from sqlfs.errors import SourceError
 
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
@@ -56,14 +58,17 @@ def data_files(path: Path) -> list[Path]:
     if not path.is_dir() and path.exists():
         return [path]
     base = base_folder(path)
-    pattern = str(path.relative_to(base))
-    matches = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
-    if not matches and not is_pattern(path):
-        alike = [each.name for each in path.parent.glob("*") if each.suffix == path.suffix]
-        hint = suggest(path.name, sorted(alike), listed=5) if alike else "Check the path."
-        raise SourceError(f"The file {path} does not exist. {hint}")
+    matches = glob.glob(str(path.relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
+    if not is_pattern(path):
+        require_existing(path)
     found = sorted({file for match in matches for file in _walk(base / match)})
-    _refuse_table_formats({folder for file in found for folder in file.absolute().parents})
+    folders = sorted({folder for file in found for folder in file.absolute().parents})
+    for folder, (name, marker) in product(folders, _TABLE_FORMATS.items()):
+        if any(folder.glob(marker)):
+            raise SourceError(
+                f"{folder} is a table in the {name} format, whose files also hold deleted rows. "
+                "Read it with a query that knows the format, or as a table of Spark's catalog."
+            )
     files = [file for file in found if _is_data(file, file.relative_to(base).as_posix())]
     if not files:
         raise SourceError(f"There is no data file in {path}. Check the path.")
@@ -80,7 +85,7 @@ def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _is_data(file: Path, name: str) -> bool:
-    if _NOT_DATA.search(name):
+    if _NOT_DATA.search(name) or is_database(file):
         return False
     if not _HIDDEN.search(name):
         # Hive writes an empty part for an empty bucket.
@@ -91,13 +96,3 @@ def _is_data(file: Path, name: str) -> bool:
             "with _ or a dot. Rename it or move it away."
         )
     return False
-
-
-def _refuse_table_formats(folders: set[Path]) -> None:
-    for folder in sorted(folders):
-        for name, marker in _TABLE_FORMATS.items():
-            if any(folder.glob(marker)):
-                raise SourceError(
-                    f"{folder} is a table in the {name} format, whose files also hold deleted "
-                    "rows. Read it with a query that knows the format, or as a table of Spark."
-                )

@@ -10,6 +10,7 @@ _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _EXPONENT = r"([eE](\d\d?|[+-]\d{1,3}))?"
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _CLOCK = r"( \d{1,2}:\d\d(:\d\d)?( [AP]M)?)?"
+_ISO_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
 _ISO_CLOCK = r"[ T]\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
 
 
@@ -65,7 +66,6 @@ def _date(name: str, pattern: str, *formats: str) -> Notation:
 
 
 # The plain forms convert several times faster than the general ones.
-PLAIN_WHOLE = Notation("plain whole", r"-?(0|[1-9]\d{0,17})", "try_cast($cell as bigint)")
 PLAIN_REAL = Notation(
     "plain real", rf"-?(0|[1-9]\d*)(\.\d+)?{_EXPONENT}", "try_cast($cell as double)"
 )
@@ -73,22 +73,13 @@ NUMBERS = {".": _numbers(".", ","), ",": _numbers(",", ".")}
 """By decimal mark: the notation for whole numbers, and that for all numbers."""
 
 # %y comes first because %Y takes 24 for the year 24.
-DAY_FIRST = _date(
-    "day first",
-    r"\d\d?[/.-]\d\d?[/.-]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
-    "%d/%m/%y",
-    "%d/%m/%Y",
-)
-MONTH_FIRST = _date(
-    "month first", r"\d\d?[/-]\d\d?[/-]\d{4}|\d\d?/\d\d?/\d\d", "%m/%d/%y", "%m/%d/%Y"
-)
+_DAY_OR_MONTH = r"\d\d?[/-]\d\d?[/-]\d{4}|\d\d?/\d\d?/\d\d"
+_WITH_POINTS = r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
+DAY_FIRST = _date("day first", f"{_DAY_OR_MONTH}|{_WITH_POINTS}", "%d/%m/%y", "%d/%m/%Y")
+MONTH_FIRST = _date("month first", _DAY_OR_MONTH, "%m/%d/%y", "%m/%d/%Y")
 UNAMBIGUOUS = (
-    Notation(
-        "iso",
-        rf"\d{{4}}[-/]\d\d?[-/]\d\d?({_ISO_CLOCK})?",
-        "try_cast($cell as timestamp)",
-        is_date=True,
-    ),
+    Notation("plain whole", r"-?(0|[1-9]\d{0,17})", "try_cast($cell as bigint)"),
+    Notation("iso", f"{_ISO_DAY}({_ISO_CLOCK})?", "try_cast($cell as timestamp)", is_date=True),
     Notation(
         "iso with zone",
         rf"\d{{4}}-\d\d-\d\d{_ISO_CLOCK}(Z|[+-]\d\d(:?\d\d)?)",
@@ -103,7 +94,7 @@ UNAMBIGUOUS = (
     Notation("truth", "(?i)true|false", "try_cast($cell as boolean)"),
 )
 
-ALL = [PLAIN_WHOLE, PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
+ALL = [PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
 
 _AMOUNT = r"-?\d[\d.,]*"
 DECORATED = rf"-?[$€£¥] ?{_AMOUNT}|{_AMOUNT}( ?[$€£¥%]| [^\d ]{{1,5}}|-)|\({_AMOUNT}\)"

@@ -3,7 +3,7 @@
 import glob
 import json
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,8 +22,6 @@ class Cells:
     """The positions of the columns that the file declares to be text."""
     point_is_usual: bool = True
     """Whether 1.234 is a fraction when nothing else in the file tells."""
-    restage: Callable[[], str] | None = None
-    """For a file that DuckDB scans in place: reads it through Python, which names a bad line."""
 
     def name(self, position: int) -> str:
         return self.names[position] or f"column{position + 1}"
@@ -36,6 +34,8 @@ class Reading:
     target: str | None
     cleanup: ExitStack
     warnings: list[str] = field(default_factory=list)
+    in_place: bool = True
+    """Whether DuckDB may scan a text file. Python is slower, but names a bad line."""
 
     def path_literal(self, path: Path) -> str:
         """DuckDB takes a path for a pattern, so that g[1].csv would read g1.csv."""

@@ -10,7 +10,7 @@ import pytest
 
 import sqlfs
 from sqlfs.errors import OptionError, SourceError
-from sqlfs.sources.files import would_include
+from sqlfs.sources.files.listing import would_include
 
 
 @pytest.fixture
