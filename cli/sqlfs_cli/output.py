@@ -61,11 +61,14 @@ class Output:
         summary = sqlfs.summarize(result)
         if self.as_json:
             self.tell(result.to_dict(), "")
-        elif summary.sql and not sys.stdout.isatty():
-            # A program that reads the query needs its names as they are, in any locale.
-            sys.stdout.buffer.write(f"{summary.sql}\n".encode())
         elif summary.sql or self.quiet:
-            write(*(summary.sql.split("\n") if summary.sql else summary.answer), wrap=False)
+            lines = summary.sql.split("\n") if summary.sql else summary.answer
+            if sys.stdout.isatty():
+                write(*lines, wrap=False)
+            else:
+                # A program needs the names as they are, in any locale, and one answer a line.
+                shown = lines if summary.sql else map(sqlfs.printable, lines)
+                sys.stdout.buffer.write("".join(f"{line}\n" for line in shown).encode())
         else:
             write(*laid_out(summary))
         unsaved = result.save_error if isinstance(result, sqlfs.Result) else None

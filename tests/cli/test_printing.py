@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 from html import unescape
 
 import pytest
@@ -32,3 +35,10 @@ def test_a_pipe_is_wrapped_only_at_the_width_that_columns_gives(run, bank, monke
     assert max(map(len, run("show", bank).out.splitlines())) == 60
     monkeypatch.setenv("COLUMNS", "4")
     assert run("show", bank, "--quiet").out == "income\nowner\n"
+
+
+def test_a_piped_answer_is_utf8_whatever_the_consoles_encoding(tmp_path, clients):
+    clients.rename(columns={"income": "収入"}).to_parquet(tmp_path / "t.parquet")
+    command = ["-m", "sqlfs_cli", "select", tmp_path / "t.parquet", "--target", "risk", "--quiet"]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "cp1252"}
+    assert subprocess.check_output([sys.executable, *command], env=env) == "収入\nowner\n".encode()
