@@ -50,7 +50,7 @@ def merge_spellings(counts: Mapping[str, int], target: str) -> tuple[dict[str, s
 
 def _key(label: str) -> str:
     """Signs stay, since A+ and A- are two grades."""
-    words = unicodedata.normalize("NFC", label).casefold().split()
+    words = unicodedata.normalize("NFKC", label).casefold().split()
     return " ".join(words).rstrip(".,;") or label
 
 
