@@ -25,7 +25,12 @@ def laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
         yield "; ".join(" ".join(figure) for figure in summary.figures) + "."
     for grid in summary.grids[:1]:
         yield from ("", _table(grid), "")
-    for line in filter(None, [*summary.notes, summary.footer]):
+    if summary.findings:
+        yield plain(summary.lead_in, "bold")
+        for name, finding in summary.findings.items():
+            yield Text.assemble("  ", plain(name, "green"), plain(f": {finding}"))
+        yield ""
+    for line in filter(None, [*summary.remarks, summary.footer]):
         yield plain(line, "dim")
 
 

@@ -29,7 +29,9 @@ create table if not exists $schema.sqlfs_runs (
     lower_bound integer,
     proof varchar,
     stopped varchar not null,
-    warnings varchar[] not null
+    warnings varchar[] not null,
+    task varchar default 'classification',
+    d2 double
 );
 
 create table if not exists $schema.sqlfs_features (
@@ -45,7 +47,12 @@ create table if not exists $schema.sqlfs_features (
     score double,
     standard_error double,
     chance_score double,
-    rank integer
+    rank integer,
+    gain double,
+    gain_alone double,
+    substitutes varchar[] default [],
+    drift double,
+    parts varchar[] default []
 );
 
 create table if not exists $schema.sqlfs_generations (
@@ -62,8 +69,9 @@ create table if not exists $schema.sqlfs_subsets (
     run_id integer not null,
     size integer not null,
     columns varchar[] not null,
-    inconsistent_rows bigint not null,
-    inconsistency_rate double not null
+    inconsistent_rows bigint,
+    inconsistency_rate double,
+    d2 double
 );
 
 create table if not exists $schema.sqlfs_validation (
@@ -71,14 +79,33 @@ create table if not exists $schema.sqlfs_validation (
     position integer not null,
     fold integer not null,
     variant varchar not null,
-    accuracy double not null,
+    accuracy double,
     nodes integer,
     columns varchar[] not null,
     p_value double,
-    f_p_value double
+    f_p_value double,
+    d2 double,
+    log_loss double,
+    auc double,
+    balanced_accuracy double,
+    mae double,
+    d2_low double,
+    d2_high double,
+    difference_low double,
+    difference_high double
 );
 
-create view if not exists $schema.sqlfs_latest as
+create table if not exists $schema.sqlfs_effects (
+    run_id integer not null,
+    name varchar not null,
+    position integer not null,
+    bin varchar not null,
+    rows bigint not null,
+    class varchar,
+    target_mean double not null
+);
+
+create or replace view $schema.sqlfs_latest as
 select *
 from sqlfs_features
 where run_id = (select max(run_id) from sqlfs_runs where command in ('select', 'rank'))

@@ -1,11 +1,18 @@
 """A result's details as grids of text."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-from sqlfs.results import Feature, Ranking, Selection, Validation
+from sqlfs.reporting.effects import mean_text
+from sqlfs.results import Feature, FeatureResult, Selection, Validation, Variant
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
 from sqlfs.results.validation import ALL, MAJORITY
+
+T = TypeVar("T")
+
+_MAX_SUBSTITUTES = 3
 
 
 @dataclass(frozen=True)
@@ -17,63 +24,69 @@ class Grid:
     footnote: str = ""
 
 
+def in_order_of_entry(result: FeatureResult) -> list[Feature]:
+    """Of a selection, the selected columns first. A ranking is in order already."""
+    if not isinstance(result, Selection):
+        return list(result.columns)
+    return sorted(
+        result.columns,
+        key=lambda column: (
+            [SELECTED, DROPPED, SKIPPED].index(column.status),
+            column.rank or len(result.columns) + 1,
+            -(column.gain_alone or column.rows_lost or 0),
+        ),
+    )
+
+
 def variant_label(name: str) -> str:
-    return {ALL: "all columns", MAJORITY: "largest class"}.get(name, name)
+    return {ALL: "all columns", MAJORITY: "guessing"}.get(name, name)
 
 
-def _number(value: float | None, form: str) -> str:
-    return "" if value is None else format(value, form)
-
-
-def fates(result: Selection) -> Grid:
-    statuses = [SELECTED, DROPPED, SKIPPED]
-    columns = sorted(result.columns, key=lambda c: (statuses.index(c.status), -(c.rows_lost or 0)))
-    return Grid(
+def features_grid(result: FeatureResult) -> Grid:
+    has_gains = any(column.gain is not None for column in result.columns)
+    return _grid(
         "Each column",
-        {"Column": "name", "Kind": "kind", "Status": "status", "Reason": "reason"},
-        [[each.name, each.kind, each.status, each.reason] for each in columns],
+        in_order_of_entry(result),
+        {
+            "Rank": ("rank", lambda c: _number(c.rank, ",")),
+            "Column": ("name", lambda c: c.name),
+            "Kind": ("kind", lambda c: c.kind),
+            "Status": ("status", lambda c: c.status),
+            "Gain": ("number", lambda c: _number(c.gain, "+z.1%")),
+            "Alone": ("number", lambda c: _number(c.gain_alone, "z.1%")),
+            "Drift": ("number", lambda c: _number(c.drift, ".2f")),
+            "Score": ("number", _score),
+            "Merit": ("number", lambda c: _number(c.merit, ",.2f")),
+            "Reason": ("reason", _reason),
+        },
+        "Gain is what a column explains beyond those before it; alone, what it explains by itself."
+        * has_gains,
     )
 
 
-def ranks(result: Ranking) -> Grid:
-    has_scores = any(column.score is not None for column in result.columns)
-    measures = ["Score", "Merit"] if has_scores else ["Merit"]
-
-    def cells(column: Feature) -> list[str]:
-        error = "" if column.standard_error is None else f" ± {column.standard_error:.4f}"
-        values = {"Score": _number(column.score, "z.4f") + error}
-        values["Merit"] = _number(column.merit, ",.2f")
-        shown = [values[measure] for measure in measures]
-        return [_number(column.rank, ","), column.name, column.status, *shown, column.reason]
-
-    headings = {"Rank": "rank", "Column": "name", "Status": "status"}
-    headings |= dict.fromkeys(measures, "number") | {"Reason": "reason"}
-    return Grid("Each column", headings, [cells(column) for column in result.columns])
-
-
-def accuracies(result: Validation) -> Grid:
-    tests = ["p (McNemar)"] if result.selected.f_p_value is None else ["p (t)", "p (F)"]
-    measures = ["Accuracy", "Columns", "Tree nodes", *tests]
-    rows = [
-        [
-            variant_label(each.name),
-            f"{each.accuracy:.1%}",
-            f"{each.features:,.1f}",
-            _number(each.nodes, ",.1f"),
-            *(_number(p, ".3f") for p in [each.p_value, each.f_p_value][: len(tests)]),
-        ]
-        for each in result.variants
-    ]
-    return Grid(
-        "Accuracy",
-        {"Predicted from": "name"} | dict.fromkeys(measures, "number"),
-        rows,
-        "Means over the folds. A p below 0.05 says that the accuracy differs from that of all "
-        "columns by more than chance would explain.",
-    )
+def measures_grid(result: Validation) -> Grid:
+    by_d2, by_time = result.all.d2 is not None, result.selected.f_p_value is None
+    cells: dict[str, tuple[str, Callable[[Variant], str]]] = {
+        "Predicted from": ("name", lambda v: variant_label(v.name)),
+        "Columns": ("number", lambda v: f"{v.features:,.1f}"),
+        "Explains (D2)": ("number", lambda v: _number(v.d2, "z.1%")),
+        "Log loss": ("number", lambda v: _number(v.log_loss, ".3f")),
+        "AUC": ("number", lambda v: _number(v.auc, ".3f")),
+        "Balanced accuracy": ("number", lambda v: _number(v.balanced_accuracy, ".1%")),
+        "Accuracy": ("number", lambda v: _number(v.accuracy, ".1%")),
+        "Mean error": ("number", lambda v: "" if v.mae is None else mean_text(v.mae, None)),
+    }
+    if result.all.nodes is not None:
+        cells["Tree nodes"] = "number", lambda v: _number(v.nodes, ",.1f")
+    footnote = "Means over the folds."
+    if result.options.get("judge") == "c45" or not by_d2:
+        cells["p (McNemar)" if by_time else "p (t)"] = "number", lambda v: _number(v.p_value, ".3f")
+        cells["p (F)"] = "number", lambda v: _number(v.f_p_value, ".3f")
+        footnote += " With p below 0.05, the accuracy differs from that of all columns."
+    return _grid("On held-out rows", result.variants, cells, footnote)
 
 
-def times_selected(result: Validation) -> Grid:
+def stability_grid(result: Validation) -> Grid:
     times: dict[str, Counter[str]] = {variant.name: Counter() for variant in result.variants}
     for fold in result.fold_scores:
         times[fold.variant].update(fold.columns)
@@ -85,3 +98,33 @@ def times_selected(result: Validation) -> Grid:
         {"Column": "name"} | {variant.capitalize(): "number" for variant in sweep},
         [[name, *(str(times[variant][name]) for variant in sweep)] for name in names],
     )
+
+
+def _grid(
+    title: str, records: Sequence[T], cells: dict[str, tuple[str, Callable[[T], str]]], note: str
+) -> Grid:
+    """Leaves out a heading that has nothing under it."""
+    texts = {heading: [cell(each) for each in records] for heading, (_, cell) in cells.items()}
+    texts = {heading: column for heading, column in texts.items() if any(column)}
+    rows = [list(row) for row in zip(*texts.values(), strict=True)]
+    return Grid(title, {heading: cells[heading][0] for heading in texts}, rows, note)
+
+
+def _number(value: float | None, form: str) -> str:
+    return "" if value is None else format(value, form)
+
+
+def _score(column: Feature) -> str:
+    """Beside a gain, the score is only the test's statistic."""
+    if column.score is None or column.merit is None:
+        return ""
+    error = "" if column.standard_error is None else f" ± {column.standard_error:.4f}"
+    return f"{column.score:z.4f}{error}"
+
+
+def _reason(column: Feature) -> str:
+    if not column.substitutes:
+        return column.reason
+    names, hidden = column.substitutes[:_MAX_SUBSTITUTES], column.substitutes[_MAX_SUBSTITUTES:]
+    others = f" or {len(hidden):,} more" if hidden else ""
+    return f"{column.reason}; {', '.join(names)}{others} could stand in"

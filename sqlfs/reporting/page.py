@@ -10,7 +10,7 @@ from sqlfs.reporting.html import render
 from sqlfs.reporting.plots import PLOTS, draw, kinds_of
 from sqlfs.reporting.summary import summarize
 from sqlfs.reporting.text import file_name, without_folders
-from sqlfs.results import Result, Selection
+from sqlfs.results import FeatureResult, Result, Selection
 
 _MAX_ROWS = 60
 _PAGE_INCHES, _PHONE_INCHES = 8.4, 3.9
@@ -40,9 +40,7 @@ def require_page_or_nothing(path: Path) -> None:
 
 
 def page_html(result: Result) -> str:
-    kinds = kinds_of(result)
-    if isinstance(result, Selection) and not result.generations:
-        kinds.remove("history")
+    first, last = _kinds(result)
     query = result.origin.source_query
     return render(
         "page.html",
@@ -50,11 +48,22 @@ def page_html(result: Result) -> str:
         source=_source(result),
         summary=summarize(result),
         warnings=_warnings(result),
-        pictures=[_picture(result, kind) for kind in kinds],
+        pictures=[_picture(result, kind) for kind in first],
+        last_pictures=[_picture(result, kind) for kind in last],
         settings=_settings(result),
         sql=query and without_folders(query),
         max_rows=_MAX_ROWS,
     )
+
+
+def _kinds(result: Result) -> tuple[list[str], list[str]]:
+    """The plots that any reader can follow, and those of the method."""
+    if not isinstance(result, FeatureResult) or result.method == "merit":
+        return kinds_of(result), []
+    first = ["subsets", "effects"] if result.bin_effects else ["subsets"]
+    if isinstance(result, Selection):
+        return first, ["history"] if result.generations else []
+    return first, ["gains"]
 
 
 def _warnings(result: Result) -> list[str]:
@@ -92,6 +101,7 @@ def _settings(result: Result) -> dict[str, str]:
         "Source": _source(result),
         "Target": result.target,
         "Rows": f"{result.rows:,}",
+        "Task": result.task,
         "Command": result.command,
         "Method": result.method,
         **{

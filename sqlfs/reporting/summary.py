@@ -1,11 +1,29 @@
 """The one summary of a result, which the terminal, the notebook and the page only lay out."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from sqlfs.progress import FINISHED
-from sqlfs.reporting.grids import Grid, accuracies, fates, ranks, times_selected
+from sqlfs.reporting.effects import column_effects, mean_text, subject
+from sqlfs.reporting.grids import (
+    Grid,
+    features_grid,
+    measures_grid,
+    stability_grid,
+)
 from sqlfs.reporting.text import plural
 from sqlfs.results import FeatureResult, Ranking, Result, Score, Selection, Validation
+from sqlfs.results.base import REGRESSION
+from sqlfs.results.features import SELECTED
+from sqlfs.results.validation import NEGLIGIBLE_LOSS
+
+_MAX_FINDINGS = 5
+_SCALE = "Explaining 0% is no better than guessing the average, and 100% is perfect prediction."
+_JUDGES = {
+    "boosting": "Gradient boosting",
+    "c45": "A C4.5 decision tree",
+    "linear": "A linear model",
+}
 
 
 @dataclass(frozen=True)
@@ -13,22 +31,35 @@ class Summary:
     headline: str
     answer: list[str]
     """For a program: only the selected names, the verdict or the one figure."""
-    columns: list[str]
-    """The names that the headline speaks of."""
+    columns: list[str] = field(default_factory=list)
+    """The names that the headline speaks of, in order of entry."""
     figures: list[tuple[str, str]] = field(default_factory=list)
     """Each is a value and what it is."""
+    lead_in: str = ""
+    """What the findings are figures of."""
+    findings: dict[str, str] = field(default_factory=dict)
+    """How the target moves with each of the first columns."""
     notes: list[str] = field(default_factory=list)
+    """How to read the figures."""
     grids: list[Grid] = field(default_factory=list)
     """The main one first."""
+    details: list[str] = field(default_factory=list)
+    """For a reader who knows the method."""
     sql: str | None = None
     warnings: list[str] = field(default_factory=list)
     footer: str = ""
+
+    @property
+    def remarks(self) -> list[str]:
+        """All the small print, for a layout that has only the main grid."""
+        footnotes = [grid.footnote for grid in self.grids[:1] if grid.footnote]
+        return [*self.notes, *footnotes, *self.details]
 
 
 def summarize(result: Result | Score) -> Summary:
     """What a result says, as plain text. Names are as they are: see `printable`."""
     if isinstance(result, Score):
-        headline = f"{_inconsistent(result)} for {result.target}"
+        headline = f"{_inconsistency(result)} for {result.target}"
         answer = [str(result.inconsistency_rate)]
         return Summary(headline, answer, result.features, sql=result.sql, warnings=result.warnings)
     if isinstance(result, Selection):
@@ -43,79 +74,117 @@ def summarize(result: Result | Score) -> Summary:
     return replace(summary, warnings=result.warnings, footer=footer)
 
 
-def _headline(result: FeatureResult) -> str:
+def _chosen(result: FeatureResult) -> Summary:
+    """What `select` and `rank` say alike."""
     so_far = "" if result.stopped == FINISHED else f" so far ({result.stopped})"
     counts = f"{len(result.selected):,} of {plural(len(result.columns), 'column')}"
-    return f"Selected {counts} for {result.target}{so_far}"
+    chosen = [column for column in result.columns if column.status == SELECTED]
+    summary = Summary(
+        f"Selected {counts} for {result.target}{so_far}",
+        result.selected,
+        [column.name for column in sorted(chosen, key=lambda column: column.rank or math.inf)],
+        grids=[features_grid(result)],
+    )
+    if result.d2 is not None:
+        later = "later" if result.options.get("order_by") else "held-out"
+        figures = [(f"{result.d2:z.1%}", f"of {result.target} explained on {later} rows (D2)")]
+        summary = replace(summary, figures=figures, notes=[_SCALE])
+    if effects := column_effects(result)[:_MAX_FINDINGS]:
+        label, *others = effects[0].means
+        overall = "" if others else f" ({mean_text(effects[0].average(label), label)} overall)"
+        findings = {effect.name: effect.sentence() for effect in effects}
+        lead_in = subject(effects[0], result.target) + overall
+        summary = replace(summary, lead_in=lead_in, findings=findings)
+    return summary
 
 
-def _inconsistent(result: Selection | Score) -> str:
+def _inconsistency(result: Selection | Score) -> str:
     rate = f"{result.inconsistency_rate:.2%}"
+    if result.inconsistent_rows is None:
+        return f"{rate} of the variance in {result.rows:,} rows is left within groups"
     return f"{result.inconsistent_rows:,} of {result.rows:,} rows are inconsistent ({rate})"
 
 
 def _selection(result: Selection) -> Summary:
-    figures = [
-        (f"{result.inconsistency_rate:.2%}", "inconsistent with the selection"),
-        (f"{result.baseline_rate:.2%}", "with all candidate columns"),
-    ]
-    figures += [
-        (f"{each.inconsistency_rate:.2%}", "with no column")
-        for each in result.best_subsets
-        if not each.size
-    ]
+    summary, is_numeric = _chosen(result), result.task == REGRESSION
+    meaning = (
+        "of the variance left among rows that match in these columns"
+        if is_numeric
+        else "of rows are exceptions among those that match in these columns"
+    )
     weighted = " Every class counts equally." if result.options.get("class_weight") else ""
-    notes = [
-        f"{_inconsistent(result)}: another class prevails among the rows that match them in the "
-        f"selected columns.{weighted}"
+    floors = [each.inconsistency_rate for each in result.best_subsets if not each.size]
+    details = [
+        f"{_inconsistency(result)}; with all candidate columns {result.baseline_rate:.2%}"
+        + "".join(f", and with none {rate:.2%}" for rate in floors if rate is not None)
+        + f". This is counted on the rows themselves, and is no error on new ones.{weighted}"
     ]
     if result.proof:
-        notes += [f"{'Proven minimal' if result.proven_minimal else 'Lower bound'}: {result.proof}"]
-    names = result.selected
-    return Summary(_headline(result), names, names, figures, notes, [fates(result)])
+        claim = "Proven minimal" if result.proven_minimal else "Lower bound"
+        details.append(f"{claim}: {result.proof}")
+    figures = [*summary.figures, (f"{result.inconsistency_rate:.1%}", meaning)]
+    return replace(summary, figures=figures, details=details)
 
 
 def _ranking(result: Ranking) -> Summary:
-    ranked = sum(column.rank is not None for column in result.columns)
-    figures = [(f"{ranked:,}", "columns ranked"), (f"{result.sampled_rows:,}", "rows examined")]
+    summary = _chosen(result)
+    ranked = [column for column in result.columns if column.rank is not None]
+    figures = [*summary.figures, (f"{len(ranked):,}", "columns ranked")]
+    if result.method != "merit":
+        return replace(summary, figures=figures)
     beyond_chance = [
         column.score > column.chance_score
-        for column in result.columns
+        for column in ranked
         if column.score is not None and column.chance_score is not None
     ]
     note = (
-        "A column has merit where it tells apart rows that are of different classes and otherwise "
+        "A column has merit where it tells apart rows that differ in the target and are otherwise "
         "much alike. "
     )
     if beyond_chance:
         figures.insert(0, (f"{sum(beyond_chance):,}", "with merit beyond chance"))
-        note += "Its score is how much better it does so than with the classes shuffled."
+        note += "Its score is how much better it does so than with the target shuffled."
     else:
         note += "These merits are not corrected for chance, which favours columns of many values."
-    names = result.selected
-    return Summary(_headline(result), names, names, figures, [note], [ranks(result)])
+    figures.append((f"{result.sampled_rows:,}", "rows examined"))
+    return replace(summary, figures=figures, notes=[note])
 
 
 def _validation(result: Validation) -> Summary:
-    whose = result.selected.name if result.sweep[1:] else "selection"
-    figures = [
-        (f"{result.selected.accuracy:.1%}", f"right with the {whose}"),
-        (f"{result.all.accuracy:.1%}", "with all columns"),
-        (f"{result.majority_accuracy:.1%}", "by guessing the largest class"),
-    ]
+    ours, whole = result.selected, result.all
+    whose = f"the {ours.name}" if result.sweep[1:] else "the selection"
     split = (
         "trained on earlier rows and tested on later ones"
         if result.options.get("order_by")
         else "trained on one half and tested on the other, ten times over"
     )
-    notes = [
-        f"{result.options.get('classifier', 'A C4.5 decision tree')} predicted {result.target} "
-        f"in {plural(result.sampled_rows, 'row')}, {split}."
-    ]
+    judge = result.options.get("classifier") or _JUDGES[result.options.get("judge", "c45")]
+    notes = [f"{judge} predicted {result.target} in {plural(result.sampled_rows, 'row')}, {split}."]
     if result.method != "given":
         notes.append("The columns were selected anew each time, from the training rows alone.")
     if result.sweep[1:]:
-        best = max(result.sweep, key=lambda variant: variant.accuracy)
+        best = max(result.sweep, key=lambda each: each.standing)
         notes.append(f"The {best.name} did best, but the best of several is flattered by luck.")
-    details = [accuracies(result), times_selected(result)]
-    return Summary(result.verdict, [result.verdict], [], figures, notes, details)
+    if ours.d2 is None:
+        figures = [
+            (f"{ours.accuracy:.1%}", f"right with {whose}"),
+            (f"{whole.accuracy:.1%}", "with all columns"),
+            (f"{result.majority_accuracy:.1%}", "by guessing the largest class"),
+        ]
+    else:
+        figures = [
+            (f"{ours.d2:z.1%}", f"explained by {whose} ({round(ours.features, 1):g} columns)"),
+            (f"{whole.d2:z.1%}", f"by all {whole.features:,.0f}"),
+        ]
+        notes.insert(0, _SCALE)
+    if ours.difference_low is not None and ours.difference_high is not None:
+        span = f"{100 * ours.difference_low:+z.1f} to {100 * ours.difference_high:+z.1f}"
+        figures.append((span, "points of difference, with 95% confidence"))
+        notes.insert(
+            1, f"A loss within {NEGLIGIBLE_LOSS:.0%} of what all columns explain counts as none."
+        )
+    cut = "" if result.stopped == FINISHED else f" Selections were cut short ({result.stopped})."
+    grids = [measures_grid(result), stability_grid(result)]
+    return Summary(
+        result.verdict + cut, [result.verdict], figures=figures, notes=notes, grids=grids
+    )

@@ -1,13 +1,14 @@
 """What a run found, as frozen objects that hold no connection."""
 
 from sqlfs.results.base import Origin, Result
-from sqlfs.results.features import Feature, FeatureResult
+from sqlfs.results.features import Effect, Feature, FeatureResult, SubsetScore
 from sqlfs.results.ranking import Ranking
 from sqlfs.results.score import Score
-from sqlfs.results.selection import Generation, Selection, SubsetScore
+from sqlfs.results.selection import Generation, Selection
 from sqlfs.results.validation import Fold, Validation, Variant
 
 __all__ = [
+    "Effect",
     "Feature",
     "FeatureResult",
     "Fold",

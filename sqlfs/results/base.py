@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+CLASSIFICATION, REGRESSION = "classification", "regression"
+
 
 class Displayable:
     """Shows itself through two functions that the package injects, so results import no layout."""
@@ -41,6 +43,7 @@ class Result(Displayable):
     """None unless the run was stored."""
     origin: Origin
     target: str
+    task: str = CLASSIFICATION
     method: str
     options: dict[str, Any]
     seed: int
@@ -49,7 +52,7 @@ class Result(Displayable):
     """In UTC."""
     seconds: float
     rows: int
-    """The rows that have a class."""
+    """The rows that have a target."""
     stopped: str
     """`finished`, `time limit` or `interrupted`."""
     warnings: list[str]
@@ -72,8 +75,13 @@ class Result(Displayable):
         return Displayable.plotter(self, kind)
 
 
+def as_row(record: Any) -> dict[str, Any]:
+    """A record's fields under their public names: `class_` is `class`."""
+    return {name.removesuffix("_"): value for name, value in asdict(record).items()}
+
+
 def as_frame(records: Iterable[Any], record_type: type) -> "pd.DataFrame":
     import pandas as pd
 
-    columns = [each.name for each in fields(record_type)]
-    return pd.DataFrame([vars(record) for record in records], columns=columns)
+    columns = [each.name.removesuffix("_") for each in fields(record_type)]
+    return pd.DataFrame(map(as_row, records), columns=columns)

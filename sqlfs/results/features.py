@@ -1,9 +1,9 @@
-"""Each column's fate."""
+"""What `select` and `rank` say of each column and each size."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from sqlfs.results.base import Result, as_frame
+from sqlfs.results.base import Result, as_frame, as_row
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +29,43 @@ class Feature:
     chance_score: float | None = None
     """The score that the column must exceed to be beyond chance."""
     rank: int | None = None
+    """Its order of entry, or its place by merit, from 1."""
+    gain: float | None = None
+    """The D2 that it added on entry."""
+    gain_alone: float | None = None
+    substitutes: list[str] = field(default_factory=list)
+    """The dropped columns that could stand in for it."""
+    drift: float | None = None
+    """Its population stability index between the earlier and the later rows."""
+    parts: list[str] = field(default_factory=list)
+    """Which of a date's `hour`, `weekday` and `month` were selected."""
+
+
+@dataclass(frozen=True)
+class SubsetScore:
+    """Each figure is None where it was not measured."""
+
+    size: int
+    columns: list[str]
+    inconsistent_rows: int | None
+    inconsistency_rate: float | None
+    d2: float | None = None
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The target in one bin of a selected column."""
+
+    name: str
+    position: int
+    """The bin's, within its column, from 1."""
+    bin: str
+    rows: int
+    """All rows of the bin."""
+    class_: str | None
+    """None for a numeric target."""
+    target_mean: float
+    """The class's share of the bin, or the mean."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -37,6 +74,10 @@ class FeatureResult(Result):
 
     columns: tuple[Feature, ...]
     """Every column but the target."""
+    d2: float | None = None
+    """The share of the loss that the selection removes on held-out rows."""
+    best_subsets: tuple[SubsetScore, ...] = ()
+    bin_effects: tuple[Effect, ...] = ()
 
     @property
     def selected(self) -> list[str]:
@@ -47,9 +88,25 @@ class FeatureResult(Result):
         """`columns` as a DataFrame."""
         return as_frame(self.columns, Feature)
 
+    @property
+    def subsets(self) -> "pd.DataFrame":
+        """The best subset seen of each size."""
+        return as_frame(self.best_subsets, SubsetScore)
+
+    @property
+    def effects(self) -> "pd.DataFrame":
+        """How the target moves across the bins of each selected column."""
+        return as_frame(self.bin_effects, Effect)
+
     def to_dict(self) -> dict[str, Any]:
-        features = [asdict(column) for column in self.columns]
-        return {**super().to_dict(), "selected": self.selected, "features": features}
+        return {
+            **super().to_dict(),
+            "selected": self.selected,
+            "d2": self.d2,
+            "features": [*map(as_row, self.columns)],
+            "subsets": [*map(as_row, self.best_subsets)],
+            "effects": [*map(as_row, self.bin_effects)],
+        }
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(target={self.target!r}, selected={self.selected!r})"

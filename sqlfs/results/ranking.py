@@ -13,7 +13,7 @@ class Ranking(FeatureResult):
     command = "rank"
 
     sampled_rows: int
-    """How many rows looked for neighbours."""
+    """How many rows were examined: under merit, those that looked for neighbours."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "sampled_rows": self.sampled_rows}

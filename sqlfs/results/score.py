@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlfs.results.base import Displayable
+from sqlfs.results.base import CLASSIFICATION, Displayable
 
 
 @dataclass(frozen=True)
@@ -11,11 +11,13 @@ class Score(Displayable):
     target: str
     features: list[str]
     rows: int
-    inconsistent_rows: int
+    inconsistent_rows: int | None
+    """None for a numeric target."""
     inconsistency_rate: float
     warnings: list[str]
     sql: str | None = None
     """A query that computes the same figures without sqlfs, if it was asked for."""
+    task: str = CLASSIFICATION
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,6 +1,6 @@
 """The result of `select`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sqlfs.results.base import as_frame
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Generation:
     generation: int
     stage: str
-    """`core`, `smallest` or `lanzi`. Fitness is a cost, comparable only within a stage."""
+    """Which search it belongs to. Fitness is a cost, comparable only within a stage."""
     best_fitness: float
     mean_fitness: float
     size: int
@@ -23,20 +23,14 @@ class Generation:
     """Subsets scored up to and including this generation."""
 
 
-@dataclass(frozen=True)
-class SubsetScore:
-    size: int
-    columns: list[str]
-    inconsistent_rows: int
-    inconsistency_rate: float
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Selection(FeatureResult):
     command = "select"
 
-    inconsistent_rows: int
+    inconsistent_rows: int | None
+    """None for a numeric target."""
     inconsistency_rate: float
+    """For a numeric target, the share of the sum of squares that is left within groups."""
     baseline_rate: float
     """The rate on all candidate columns."""
     proven_minimal: bool
@@ -45,17 +39,11 @@ class Selection(FeatureResult):
     proof: str | None
     """What was proven, among which columns and bins."""
     generations: tuple[Generation, ...]
-    best_subsets: tuple[SubsetScore, ...]
 
     @property
     def history(self) -> "pd.DataFrame":
         """A row for each generation of the genetic search."""
         return as_frame(self.generations, Generation)
-
-    @property
-    def subsets(self) -> "pd.DataFrame":
-        """The least inconsistent subset seen of each size."""
-        return as_frame(self.best_subsets, SubsetScore)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,5 +54,4 @@ class Selection(FeatureResult):
             "proven_minimal": self.proven_minimal,
             "lower_bound": self.lower_bound,
             "proof": self.proof,
-            "subsets": [asdict(subset) for subset in self.best_subsets],
         }

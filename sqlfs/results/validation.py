@@ -1,6 +1,6 @@
 """The result of `validate`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -9,28 +9,61 @@ from sqlfs.results.base import Result, as_frame
 if TYPE_CHECKING:
     import pandas as pd
 
-_SIGNIFICANT = 0.05
 ALL, MAJORITY = "all", "majority"
+NEGLIGIBLE_LOSS = 0.05
+"""The margin of non-inferiority, as a share of the D2 of all columns."""
+
+_SIGNIFICANT = 0.05
+# An interval that reaches this D2 leaves room for a useful model.
+_USEFUL_D2 = 0.05
+# Below this, a judge learns nothing in any fold, and its interval is narrow for that reason.
+_MIN_ROWS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measures:
+    """On held-out rows. Each is None where it does not apply."""
+
+    d2: float | None = None
+    log_loss: float | None = None
+    auc: float | None = None
+    balanced_accuracy: float | None = None
+    mae: float | None = None
+
+    @property
+    def standing(self) -> float:
+        """What variants are compared by: D2, or in a run of format 1, the accuracy."""
+        return self.d2 if self.d2 is not None else float(vars(self)["accuracy"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intervals:
+    """At 95%, over all folds: of a variant's D2, and of that less the D2 of all columns."""
+
+    d2_low: float | None = None
+    d2_high: float | None = None
+    difference_low: float | None = None
+    difference_high: float | None = None
 
 
 @dataclass(frozen=True)
-class Fold:
+class Fold(Intervals, Measures):
     fold: int
     variant: str
-    accuracy: float
+    accuracy: float | None
     nodes: int | None
     columns: list[str]
-    p_value: float | None
+    p_value: float | None = None
     """The variant against all columns, over all folds."""
-    f_p_value: float | None
+    f_p_value: float | None = None
 
 
 @dataclass(frozen=True)
-class Variant:
+class Variant(Intervals, Measures):
     """One choice of columns, averaged over the folds."""
 
     name: str
-    accuracy: float
+    accuracy: float | None
     features: float
     nodes: float | None
     p_value: float | None
@@ -49,7 +82,7 @@ class Validation(Result):
 
     @property
     def variants(self) -> list[Variant]:
-        """All columns, each selection, and the majority class."""
+        """All columns, each selection, and the floor: the class shares or the mean."""
         by_name: dict[str, list[Fold]] = {}
         for fold in self.fold_scores:
             by_name.setdefault(fold.variant, []).append(fold)
@@ -69,7 +102,7 @@ class Validation(Result):
         return self.sweep[0]
 
     @property
-    def majority_accuracy(self) -> float:
+    def majority_accuracy(self) -> float | None:
         return next(each.accuracy for each in self.variants if each.name == MAJORITY)
 
     @property
@@ -83,23 +116,51 @@ class Validation(Result):
 
     @property
     def verdict(self) -> str:
-        selected = self.selected
-        points = 100 * (selected.accuracy - self.all.accuracy)
-        subject = f"The {selected.name}" if self.sweep[1:] else "The selection"
-        if not points:
+        """A test of non-inferiority on D2, which says no more than the intervals show."""
+        ours, whole = self.selected, self.all
+        subject = f"the {ours.name}" if self.sweep[1:] else "the selection"
+        if ours.d2 is None or whole.d2 is None:
+            return self._verdict_on_accuracy(subject.capitalize())
+        figures = f"{subject} explains {ours.d2:z.1%}, and all columns {whole.d2:z.1%}"
+        low, high = ours.difference_low, ours.difference_high
+        if low is None or high is None or self.sampled_rows < _MIN_ROWS:
+            return f"The rows are too few for a verdict: {figures}."
+        if _is_useless(ours) and _is_useless(whole):
+            return f"Nothing predicts {self.target} better than guessing: {figures}."
+        if _beats_floor(ours) and low >= -NEGLIGIBLE_LOSS * max(whole.d2, 0):
+            how = "better than all columns" if low > 0 else "as well as all columns"
+        elif high < 0:
+            how = "no better than guessing" if _is_useless(ours) else "worse than all columns"
+        else:
+            doubt = "loses anything" if _beats_floor(ours) else "beats guessing"
+            return (
+                f"The rows are too few to tell whether {subject} {doubt}: it explains "
+                f"{ours.d2:z.1%}, and all columns {whole.d2:z.1%}."
+            )
+        return (
+            f"{subject.capitalize()} predicts {how}: it explains {ours.d2:z.1%}, and all columns "
+            f"{whole.d2:z.1%}."
+        )
+
+    def _verdict_on_accuracy(self, subject: str) -> str:
+        """A run of format 1 has measured nothing else."""
+        ours, whole = self.selected.standing, self.all.standing
+        if max(ours, whole) <= (self.majority_accuracy or 0):
+            return "Nothing is more accurate than guessing the largest class."
+        if ours == whole:
             return f"{subject} predicts exactly as well as all columns."
-        # F uses all ten differences and t only the first, so F is the steadier judge.
-        p = selected.p_value if selected.f_p_value is None else selected.f_p_value
+        p = self.p_value if self.selected.f_p_value is None else self.selected.f_p_value
         judged = "more than" if p is not None and p < _SIGNIFICANT else "no more than"
         return (
-            f"{subject} is {abs(points):.1f} points {'above' if points > 0 else 'below'} "
-            f"all columns, which is {judged} chance would explain."
+            f"{subject} is {100 * abs(ours - whole):.1f} points "
+            f"{'above' if ours > whole else 'below'} all columns, which is {judged} chance would "
+            "explain."
         )
 
     def to_dict(self) -> dict[str, Any]:
         folds: dict[int, dict[str, Any]] = {}
         for fold in self.fold_scores:
-            scores = {"accuracy": fold.accuracy, "nodes": fold.nodes, "columns": fold.columns}
+            scores = {name: getattr(fold, name) for name in (*_AVERAGED, "columns")}
             folds.setdefault(fold.fold, {"fold": fold.fold})[fold.variant] = scores
         return {
             **super().to_dict(),
@@ -115,19 +176,24 @@ class Validation(Result):
         }
 
     def __repr__(self) -> str:
-        return (
-            f"Validation(target={self.target!r}, all={self.all.accuracy:.3f}, "
-            f"selected={self.selected.accuracy:.3f}, majority={self.majority_accuracy:.3f})"
-        )
+        return f"Validation(target={self.target!r}, verdict={self.verdict!r})"
+
+
+_AVERAGED = (*(each.name for each in fields(Measures)), "accuracy", "nodes")
+_SHARED = (*(each.name for each in fields(Intervals)), "p_value", "f_p_value")
 
 
 def _average(folds: list[Fold]) -> Variant:
-    sizes = [fold.nodes for fold in folds if fold.nodes is not None]
-    return Variant(
-        name=folds[0].variant,
-        accuracy=fmean(fold.accuracy for fold in folds),
-        features=fmean(len(fold.columns) for fold in folds),
-        nodes=fmean(sizes) if sizes else None,
-        p_value=folds[0].p_value,
-        f_p_value=folds[0].f_p_value,
-    )
+    figures = {name: getattr(folds[0], name) for name in _SHARED}
+    for name in _AVERAGED:
+        known = [value for fold in folds if (value := getattr(fold, name)) is not None]
+        figures[name] = fmean(known) if known else None
+    return Variant(folds[0].variant, features=fmean(len(f.columns) for f in folds), **figures)
+
+
+def _beats_floor(variant: Variant) -> bool:
+    return (variant.d2_low or 0) > 0
+
+
+def _is_useless(variant: Variant) -> bool:
+    return not _beats_floor(variant) and (variant.d2_high or 0) < _USEFUL_D2

@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from sqlfs.results import (
+    Effect,
     Feature,
     FeatureResult,
     Fold,
@@ -17,6 +18,7 @@ from sqlfs.results import (
     SubsetScore,
     Validation,
 )
+from sqlfs.results.base import as_row
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -30,6 +32,7 @@ _DETAILS: dict[str, tuple[str, type, str]] = {
     "generations": ("sqlfs_generations", Generation, "generation"),
     "best_subsets": ("sqlfs_subsets", SubsetScore, "size"),
     "fold_scores": ("sqlfs_validation", Fold, "position"),
+    "bin_effects": ("sqlfs_effects", Effect, "rowid"),
 }
 
 
@@ -39,24 +42,26 @@ def to_records(result: Result, run_id: int) -> dict[str, list[Record]]:
     run |= {"run_id": run_id, "command": result.command, "options": json.dumps(result.options)}
     if isinstance(result, FeatureResult):
         run["selected"] = result.selected
+    elif isinstance(result, Validation):
+        run["d2"] = result.selected.d2
     records = {"sqlfs_runs": [run]}
     for attribute, (table, _, _) in _DETAILS.items():
         records[table] = [
-            vars(detail) | {"run_id": run_id, "position": position}
+            {"run_id": run_id, "position": position} | as_row(detail)
             for position, detail in enumerate(getattr(result, attribute, ()), 1)
         ]
     return records
 
 
-def from_records(run: Record, read: Callable[[str], Iterable[Record]]) -> Result:
-    """`read` gives the run's rows in a table."""
+def from_records(run: Record, read: Callable[[str, str], Iterable[Record]]) -> Result:
+    """`read` gives the run's rows in a table, ordered by a column."""
     values = run | {"origin": _build(Origin, run), "options": json.loads(run["options"])}
     for attribute, (table, record_type, order) in _DETAILS.items():
-        details = sorted(read(table), key=lambda record: record[order])
-        values[attribute] = tuple(_build(record_type, record) for record in details)
+        values[attribute] = tuple(_build(record_type, record) for record in read(table, order))
     return _build(_RESULT_TYPES[run["command"]], values)
 
 
 def _build(record_type: type[T], record: Record) -> T:
-    names = {each.name for each in fields(record_type)}  # type: ignore[arg-type]
-    return record_type(**{name: record[name] for name in names & record.keys()})
+    """A field that an older format lacks keeps its default."""
+    names = {each.name.removesuffix("_"): each.name for each in fields(record_type)}  # type: ignore[arg-type]
+    return record_type(**{names[column]: record[column] for column in names.keys() & record})

@@ -27,6 +27,11 @@ class Store:
         existing = engine.rows(engine.sql("store/existing", names=listed))
         self._ours = {each[0] for each in existing if is_ours(*each)}
         self._theirs = sorted({each[0] for each in existing} - self._ours)
+        # The columns tell, since a user may have dropped sqlfs_format.
+        self._is_format_1 = any(
+            name in self._ours and len(columns) < len((TABLES | VIEWS)[name][1])
+            for name, _, columns in existing
+        )
         if "sqlfs_format" in self._ours:
             [(version,)] = engine.rows(self._sql("version"))
             if (version or 0) > FORMAT_VERSION:
@@ -49,9 +54,11 @@ class Store:
         with self.engine.transaction():
             self._inspect()  # Another thread may have stored a run meanwhile.
             self.require_writable()
-            if len(self._ours) < len(OWN_NAMES):
+            if self._is_format_1:
+                self.engine.rows(self._sql("migrate_to_2"))
+            if self._is_format_1 or len(self._ours) < len(OWN_NAMES):
                 self._create()
-            [(run_id,)] = self.engine.rows(self._sql("next_run"))
+            [(run_id,)] = self.engine.rows(self._sql("next_run", version=FORMAT_VERSION))
             for table, records in to_records(result, run_id).items():
                 self._insert(table, records)
         return int(run_id)
@@ -74,7 +81,7 @@ class Store:
             run_id = fitting[-1]["run_id"]
         self._require_runs([run_id])
         [run] = self._read("sqlfs_runs", run_id)
-        return from_records(run, lambda table: self._read(table, run_id))
+        return from_records(run, lambda table, order: self._read(table, run_id, order))
 
     def delete(self, run_ids: Sequence[int]) -> None:
         self._require_runs(run_ids)
@@ -92,10 +99,10 @@ class Store:
                 known = f"The newest is {stored[-1]}" if stored else "It has none"
                 raise StoreError(f"{self.name} has no run {run_id}. {known}; see `sqlfs runs`.")
 
-    def _read(self, table: str, run_id: int) -> list[Record]:
+    def _read(self, table: str, run_id: int, order: str = "run_id") -> list[Record]:
         if table not in self._ours:
             return []
-        return self.engine.records(self._sql("read", table=table, run=int(run_id)))
+        return self.engine.records(self._sql("read", table=table, run=int(run_id), order=order))
 
     def _sql(self, query: str, **placeholders: object) -> str:
         return self.engine.sql(f"store/{query}", schema=self._schema, **placeholders)

@@ -4,6 +4,7 @@ from datetime import datetime
 import pytest
 
 from sqlfs.results import (
+    Effect,
     Feature,
     Fold,
     Generation,
@@ -38,8 +39,10 @@ def selection():
         columns=(
             Feature("id", "numeric", "skipped", "excluded"),
             Feature("age", "numeric", "dropped", "no more than chance"),
-            Feature("debt", "numeric", "selected", "worth 50 rows", rows_lost=50),
-            Feature("income", "numeric", "selected", "worth 90 rows", rows_lost=90),
+            Feature("debt", "numeric", "selected", "adds", rank=2, gain=0.08, gain_alone=0.1),
+            Feature(
+                "income", "numeric", "selected", "first", rank=1, gain=0.2, substitutes=["age"]
+            ),
         ),
         inconsistent_rows=120,
         inconsistency_rate=0.12,
@@ -53,11 +56,39 @@ def selection():
             Generation(2, "smallest", 2.5, 3.5, 2, 96),
         ),
         best_subsets=(
-            SubsetScore(0, [], 300, 0.3),
-            SubsetScore(1, ["income"], 170, 0.17),
-            SubsetScore(2, ["debt", "income"], 120, 0.12),
+            SubsetScore(0, [], 300, 0.3, 0),
+            SubsetScore(1, ["income"], 170, 0.17, 0.2),
+            SubsetScore(2, ["debt", "income"], 120, 0.12, 0.28),
+            SubsetScore(3, ["age", "debt", "income"], None, None, 0.27),
+        ),
+        d2=0.28,
+        bin_effects=tuple(
+            Effect(name, position, text, rows, label, share if label == "high" else 1 - share)
+            for name, position, text, rows, share in [
+                ("income", 1, "up to 30", 400, 0.6),
+                ("income", 2, "over 30", 590, 50 / 590),
+                ("income", 3, "missing", 10, 1),
+                ("debt", 1, "0", 500, 0.2),
+                ("debt", 2, "over 0", 500, 0.4),
+            ]
+            for label in ("high", "low")
         ),
     )
+
+
+@pytest.fixture
+def with_effects(selection):
+    """Makes a selection of one column, from each class's figures in the bins a and b."""
+
+    def make(means, name="x"):
+        effects = (
+            Effect(name, position, text, 50, label, each[position - 1])
+            for position, text in [(1, "a"), (2, "b")]
+            for label, each in means.items()
+        )
+        return replace(selection, bin_effects=tuple(effects))
+
+    return make
 
 
 @pytest.fixture

@@ -35,15 +35,19 @@ def page(tmp_path):
     return lambda result: sqlfs.report(result, tmp_path / "page.html").read_text(encoding="utf-8")
 
 
-def test_the_answer_comes_first_then_fates_warnings_plots_and_settings(selection, page):
+def test_the_answer_comes_first_and_the_method_last(selection, page):
     html = page(replace(selection, warnings=["Mind the leak."]))
     parts = [
-        "Selected 2 of 4 columns for risk debt income",
-        "12.00% inconsistent with the selection 11.00% with all candidate columns 30.00% with no",
-        "Proven minimal: No one column will do.",
-        "Each column",
+        "Selected 2 of 4 columns for risk income debt",
+        "28.0% of risk explained on held-out rows (D2) 12.0% of rows",
+        "Share of rows where risk is high (30% overall)",
+        "income 60% for “up to 30”, but 8.5% for “over 30” debt 40% for “over 0”, but 20% for “0”",
+        "How many columns are enough?",
+        "How the target moves with each column",
         "Warnings Mind the leak.",
-        "Inconsistency by number of columns",
+        "Each column Rank",
+        "(12.00%); with all candidate columns 11.00%, and with none 30.00%",
+        "Proven minimal: No one column will do.",
         "Progress of the genetic search",
         "Settings Source clients in bank.duckdb",
         "Exclude id, zip Screen yes Seed 7 Run 3",
@@ -51,13 +55,29 @@ def test_the_answer_comes_first_then_fates_warnings_plots_and_settings(selection
     places = [text(html).index(part) for part in parts]
     assert places == sorted(places)
     assert rows(html) == [
-        ["income", "numeric", "selected", "worth 90 rows"],
-        ["debt", "numeric", "selected", "worth 50 rows"],
-        ["age", "numeric", "dropped", "no more than chance"],
-        ["id", "numeric", "skipped", "excluded"],
+        ["1", "income", "numeric", "selected", "+20.0%", "", "first; age could stand in"],
+        ["2", "debt", "numeric", "selected", "+8.0%", "10.0%", "adds"],
+        ["", "age", "numeric", "dropped", "", "", "no more than chance"],
+        ["", "id", "numeric", "skipped", "", "", "excluded"],
     ]
     links = re.findall(r'(?:src|srcset|href)="(data:|#|[^"]*)', html)
-    assert links == ["#", *["data:"] * 4]
+    assert links == ["#", *["data:"] * 6]
+
+
+@pytest.mark.parametrize(
+    ("means", "lead_in", "finding"),
+    [
+        ({None: [1500, -0.5]}, "Average risk (750 overall)", "1,500 for “a”, but -0.5 for “b”"),
+        ({"no": [0.1, 0.3], "yes": [0.9, 0.7]}, "is yes (80% overall)", "90% for “a”, but 70%"),
+        ({"ok": [0.998, 1], "bad": [0.002, 0]}, "is bad (0.1% overall)", "0.2% for “a”, but 0%"),
+        ({"p": [0.5, 0.4], "q": [0.1, 0.6], "r": [0.4, 0]}, "each class", "q is 60% for “b”"),
+        ({"0": [0.5, 0.5], "1": [0.5, 0.5]}, "is 1", "on its own it makes no difference"),
+    ],
+)
+def test_a_finding_speaks_of_the_event_or_the_mean(with_effects, means, lead_in, finding):
+    summary = sqlfs.summarize(with_effects(means))
+    assert lead_in in summary.lead_in
+    assert summary.findings["x"].startswith(finding)
 
 
 def test_a_run_that_was_cut_short_before_it_found_anything(selection, page):
@@ -69,12 +89,19 @@ def test_a_run_that_was_cut_short_before_it_found_anything(selection, page):
 
 def test_rankings(ranking, raw_ranking):
     assert rows(ranking._repr_html_()) == [
-        ["1", "income", "selected", "0.5000 ± 0.1250", "80.00", "why"],
-        ["2", "age", "dropped", "-0.2500 ± 0.0625", "95.00", "why"],
-        ["", "id", "skipped", "", "", "an identifier"],
+        ["1", "income", "numeric", "selected", "0.5000 ± 0.1250", "80.00", "why"],
+        ["2", "age", "numeric", "dropped", "-0.2500 ± 0.0625", "95.00", "why"],
+        ["", "id", "numeric", "skipped", "", "", "an identifier"],
     ]
     assert "1 with merit beyond chance · 2 columns ranked" in text(ranking._repr_html_())
-    assert rows(raw_ranking._repr_html_())[0] == ["1", "income", "selected", "80.00", "why"]
+    assert rows(raw_ranking._repr_html_())[0] == [
+        "1",
+        "income",
+        "numeric",
+        "selected",
+        "80.00",
+        "why",
+    ]
     assert "not corrected for chance" in raw_ranking._repr_html_()
 
 
@@ -83,10 +110,10 @@ def test_a_sweep(sweep, page):
     assert f"{sweep.verdict} 70.0% right with the top 2 75.0% with all" in text(html)
     assert "The top 1 did best" in text(html)
     assert rows(html) == [
-        ["all columns", "75.0%", "3.0", "10.0", "", ""],
-        ["top 2", "70.0%", "2.0", "5.0", "0.500", "0.400"],
-        ["top 1", "85.0%", "1.0", "3.0", "0.030", "0.020"],
-        ["largest class", "60.0%", "0.0", "1.0", "0.010", "0.010"],
+        ["all columns", "3.0", "75.0%", "10.0", "", ""],
+        ["top 2", "2.0", "70.0%", "5.0", "0.500", "0.400"],
+        ["top 1", "1.0", "85.0%", "3.0", "0.030", "0.020"],
+        ["guessing", "0.0", "60.0%", "1.0", "0.010", "0.010"],
         ["income", "2", "2"],
         ["age", "1", "0"],
         ["debt", "1", "0"],
@@ -103,7 +130,7 @@ def test_one_selection_split_by_time_and_judged_by_another_classifier(sweep):
     html = replace(sweep, fold_scores=folds, options=options)._repr_html_()
     assert text(html).startswith("The selection is 10.0 points above all columns")
     assert "GaussianNB() predicted risk in 1,000 rows, trained on earlier rows" in text(html)
-    assert rows(html)[1] == ["selected", "85.0%", "1.0", "", "0.030"]
+    assert rows(html)[1] == ["selected", "1.0", "85.0%", "0.030"]
 
 
 def test_a_score_in_a_notebook():

@@ -24,8 +24,39 @@ def drawn_texts(figure):
     return [each.text for each in root.iter("{http://www.w3.org/2000/svg}text")]
 
 
-def test_subsets_mark_the_selection_and_the_baseline(selection):
-    figure = selection.plot()
+def test_the_curve_is_held_out_d2_by_size(selection):
+    drawn = lines(selection.plot().axes[0])
+    assert drawn["best seen"].get_xydata().tolist() == [[0, 0], [1, 0.2], [2, 0.28], [3, 0.27]]
+    assert drawn["selection"].get_xydata().tolist() == [[2, 0.28]]
+
+
+def test_gains_come_in_order_of_entry(selection):
+    [axes] = selection.plot("gains").axes
+    assert labels(axes) == ["income", "debt"]
+    assert [bar.get_width() for bar in axes.patches] == [0.2, 0.08]
+
+
+def test_effects_have_a_panel_for_each_column_on_one_scale(selection):
+    income, debt = selection.plot("effects").axes
+    assert labels(income) == ["up to 30", "over 30", "missing"]
+    assert [bar.get_width() for bar in debt.patches] == [0.2, 0.4]
+    assert income.get_xlim() == debt.get_xlim()
+
+
+def test_many_classes_are_stacked_and_the_rarest_pooled(with_effects):
+    figure = with_effects({f"${n}_$": [0.05, 0.05] for n in range(20)}).plot("effects")
+    ends = [bar.get_x() + bar.get_width() for bar in figure.axes[0].patches[::2]]
+    assert ends == pytest.approx([*(0.05 * n for n in range(1, 10)), 1])
+    assert {"$0_$", "other classes"} <= set(drawn_texts(figure))
+
+
+def test_a_class_whose_name_starts_with_an_underscore_is_in_the_legend(with_effects):
+    figure = with_effects({"_a": [0.2, 0.4], "b": [0.4, 0.2], "c": [0.4, 0.4]}).plot("effects")
+    assert "_a" in drawn_texts(figure)
+
+
+def test_inconsistency_marks_the_selection_and_the_baseline(selection):
+    figure = selection.plot("inconsistency")
     drawn = lines(figure.axes[0])
     assert isinstance(figure, Figure)
     assert drawn["best seen"].get_xydata().tolist() == [[0, 0.3], [1, 0.17], [2, 0.12]]
@@ -61,7 +92,7 @@ def test_a_sweep_shows_each_fold_from_the_fewest_columns_to_all(sweep):
     assert labels(axes) == ["top 1\n85.0%", "top 2\n70.0%", "all columns\n75.0%"]
     folds = [dots.get_offsets()[:, 0].tolist() for dots in axes.collections]
     assert folds == [[0.9, 0.8], [0.7, 0.7], [0.8, 0.7]]
-    assert set(lines(axes)["largest class"].get_xdata()) == {0.6}
+    assert set(lines(axes)["guessing"].get_xdata()) == {0.6}
 
 
 def test_results_with_nothing_to_show(selection, ranking):
@@ -70,10 +101,13 @@ def test_results_with_nothing_to_show(selection, ranking):
         columns=(),
         generations=(),
         best_subsets=(),
+        bin_effects=(),
+        d2=0,
         inconsistency_rate=0,
         baseline_rate=0,
     )
-    assert "selection" in drawn_texts(empty.plot())
+    assert "Selected: 0 columns, 0.0%" in drawn_texts(empty.plot())
+    assert "No column has a measured effect." in drawn_texts(empty.plot("effects"))
     assert "No genetic search ran." in drawn_texts(empty.plot("history"))
     skipped = replace(ranking, columns=ranking.columns[2:])
     assert "No column could be ranked." in drawn_texts(skipped.plot())
@@ -104,5 +138,5 @@ def test_pyplot_holds_no_figure(selection):
 
 
 def test_a_kind_that_the_result_lacks(selection):
-    with pytest.raises(sqlfs.OptionError, match="Choose from 'subsets', 'history'"):
+    with pytest.raises(sqlfs.OptionError, match="Choose from 'subsets', 'effects'"):
         selection.plot("merits")

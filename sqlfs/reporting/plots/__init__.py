@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sqlfs.errors import OptionError, suggest
-from sqlfs.results import Ranking, Result, Selection, Validation
+from sqlfs.results import Result, Selection, Validation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,33 +17,39 @@ _INCHES = 7.5
 
 @dataclass(frozen=True)
 class Plot:
-    of: type[Result]
     title: str
     caption: str
 
 
 PLOTS = {
     "subsets": Plot(
-        Selection,
-        "Inconsistency by number of columns",
-        "Each point is the best subset of its size that the search saw. Where the curve is flat, "
+        "How many columns are enough?",
+        "Each point is the best set of that many columns that was tried. Where the curve is flat, "
         "another column adds little.",
     ),
+    "effects": Plot(
+        "How the target moves with each column",
+        "Each picture takes one column by itself. It shows what goes together, not what causes "
+        "what.",
+    ),
+    "gains": Plot(
+        "What each column adds",
+        "A column that explains much alone and adds little repeats what earlier ones say.",
+    ),
+    "inconsistency": Plot(
+        "Inconsistency by number of columns",
+        "Counted on the rows themselves, so it falls with every column, useful or not.",
+    ),
     "history": Plot(
-        Selection,
         "Progress of the genetic search",
-        "The cost of the best and of the average subset in each generation. Lower is better, and "
-        "each stage has its own scale.",
+        "The cost of the best and of the average subset in each generation. Lower is better.",
     ),
     "merits": Plot(
-        Ranking,
-        "Contextual merit",
-        "The further right its bar reaches, the more a column helps to tell similar rows of "
-        "different classes apart.",
+        "Scores against chance",
+        "The further right its bar reaches, the more a column helps to tell rows apart.",
     ),
     "validation": Plot(
-        Validation,
-        "Accuracy on held-out rows",
+        "Each fold on its held-out rows",
         "Where the folds of two rows overlap widely, the gap between their means says little. "
         "A useful model lies well to the right of the dashed line.",
     ),
@@ -52,18 +58,16 @@ PLOTS = {
 
 def kinds_of(result: Result) -> list[str]:
     """The main one first."""
-    return [kind for kind, each in PLOTS.items() if isinstance(result, each.of)]
+    if isinstance(result, Selection):
+        return ["subsets", "effects", "gains", "inconsistency", "history"]
+    if isinstance(result, Validation):
+        return ["validation"]
+    return ["merits"] if result.method == "merit" else ["gains", "subsets", "effects", "merits"]
 
 
 def plot(result: Result, kind: str | None = None) -> "Figure":
-    """A figure that a notebook displays and `savefig` writes. pyplot does not hold on to it.
-
-    A selection has the kinds `subsets` (its default) and `history`, a ranking has `merits`, and
-    a validation has `validation`.
-    """
+    """A figure that a notebook displays and `savefig` writes. pyplot does not hold on to it."""
     kinds = kinds_of(result)
-    if not kinds:
-        raise OptionError("Only the result of select, rank or validate has a plot.")
     if kind is not None and kind not in kinds:
         raise OptionError(
             f"The result of {result.command} has no plot {kind!r}. {suggest(str(kind), kinds)}"
@@ -76,7 +80,7 @@ def draw(result: Result, kind: str, inches: float, title: str | None = None) -> 
     from sqlfs.reporting.plots.chart import Chart, styled
 
     with styled():
-        chart = Chart(figsize=(inches, 3.4), layout="constrained")
+        chart = Chart(figsize=(inches, 3.2), layout="constrained")
         import_module(f"{__name__}.{kind}").draw(chart, result)
         if title:
             chart.suptitle(title, x=0.01, horizontalalignment="left", fontweight="bold")

@@ -2,19 +2,27 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-ACCENT, MUTED, INK, REFERENCE = "#0f766e", "#a8b3bd", "#1f2933", "#b45309"
+from sqlfs.reporting.text import shortened
+from sqlfs.results.features import DROPPED, SELECTED, Feature
+
+ACCENT, MUTED, INK = "#0f766e", "#a8b3bd", "#1f2933"
+REFERENCE: dict[str, Any] = {"color": "#b45309", "linestyle": "--", "linewidth": 1.1}
 
 _NARROW_INCHES = 5
+_MAX_MARKERS = 60
+_MAX_BARS = 30
 # For the scripts that matplotlib's own font lacks, on Linux, macOS and Windows.
 _FALLBACK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "WenQuanYi Zen Hei"),
@@ -68,10 +76,52 @@ class Chart(Figure):
         self.set_figheight(1.2)
         self.text(0.5, 0.4, message, horizontalalignment="center")
 
-    def add_legend(self) -> None:
-        handles, labels = self.axes[0].get_legend_handles_labels()
-        columns = 2 if self.is_narrow else len(labels)
-        self.legend(handles, labels, loc="outside lower center", ncols=columns)
+    def add_legend(self, title: str | None = None, keys: Sequence[Any] = ()) -> None:
+        handles = [*keys] or self.axes[0].get_legend_handles_labels()[0]
+        columns = 2 if self.is_narrow else 5
+        blank = [""] * len(handles)
+        legend = self.legend(handles, blank, title=title, loc="outside lower center", ncols=columns)
+        # Set afterwards, since matplotlib leaves out a label that starts with an underscore.
+        for text, handle in zip(legend.get_texts(), handles, strict=True):
+            text.set_text(str(handle.get_label()))
+
+    def curve(self, by_size: dict[int, float | None], size: int, value: float) -> Axes:
+        """A share against the number of columns, with the selection marked."""
+        known = {size: share for size, share in by_size.items() if share is not None}
+        axes, marker = self.subplots(), "o" * (len(known) <= _MAX_MARKERS)
+        sizes, shares = [*known], [*known.values()]
+        axes.plot(sizes, shares, color=MUTED, marker=marker, markersize=4.5, label="best seen")
+        axes.plot([size], [value], "o", color=ACCENT, markersize=10, label="selection")
+        widest, top, bottom = (
+            max([1, size, *sizes]),
+            max([0.01, value, *shares]),
+            min([0, value, *shares]),
+        )
+        axes.set(xlabel="Number of columns", xlim=(-0.04 * widest, 1.04 * widest))
+        axes.set_ylim(bottom - 0.05 * (top - bottom), top + 0.15 * (top - bottom))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y")
+        return axes
+
+    def bars(
+        self, columns: list[Feature], length: Callable[[Feature], float | None]
+    ) -> tuple[Axes, list[Feature]]:
+        """A bar for each of the first columns, and which those are."""
+        axes, shown = self.subplots(), columns[:_MAX_BARS]
+        self.set_figheight(1.5 + 0.22 * len(shown))
+        for status, colour in [(SELECTED, ACCENT), (DROPPED, MUTED)]:
+            if own := {at: length(c) or 0 for at, c in enumerate(shown) if c.status == status}:
+                axes.barh([*own], [*own.values()], 0.68, color=colour, label=status)
+        names = [shortened(column.name, 18 if self.is_narrow else 36) for column in shown]
+        axes.set_yticks(range(len(shown)), names)
+        axes.set_ylim(len(shown) - 0.5, -0.5)
+        axes.locator_params(axis="x", nbins=3 if self.is_narrow else 7)
+        axes.grid(axis="x")
+        if len(shown) < len(columns):
+            axes.set_title(f"The best {len(shown)} of {len(columns):,} columns")
+        return axes, shown
 
     def draw(self, renderer: RendererBase) -> None:
         # Ticks are made and text is laid out only now.

@@ -1,36 +1,27 @@
-"""Inconsistency against the number of columns."""
+"""Held-out D2 against the number of columns."""
 
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-from sqlfs.reporting.plots.chart import ACCENT, MUTED, REFERENCE, Chart
-from sqlfs.results import Selection
-
-_MAX_MARKERS = 60
+from sqlfs.reporting.plots import inconsistency
+from sqlfs.reporting.plots.chart import ACCENT, Chart
+from sqlfs.reporting.text import plural
+from sqlfs.results import FeatureResult, Selection
 
 
-def draw(chart: Chart, result: Selection) -> None:
-    sizes = [subset.size for subset in result.best_subsets]
-    rates = [subset.inconsistency_rate for subset in result.best_subsets]
-    size = len(result.selected)
-    axes = chart.subplots()
-    marker = "o" if len(sizes) <= _MAX_MARKERS else ""
-    axes.plot(sizes, rates, color=MUTED, marker=marker, markersize=4.5, label="best seen")
-    axes.plot(
-        [size], [result.inconsistency_rate], "o", color=ACCENT, markersize=10, label="selection"
-    )
-    axes.axhline(
-        result.baseline_rate,
-        color=REFERENCE,
-        linestyle="--",
-        linewidth=1.1,
-        zorder=1,
-        label="all candidates",
-    )
-    widest = max([1, size, *sizes])
-    highest = max(result.inconsistency_rate, result.baseline_rate, *rates) or 0.01
-    axes.set(xlabel="Columns", ylabel="Inconsistent rows")
-    axes.set(xlim=(-0.04 * widest, 1.04 * widest), ylim=(-0.05 * highest, 1.08 * highest))
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="y")
-    chart.add_legend()
+def draw(chart: Chart, result: FeatureResult) -> None:
+    if result.d2 is not None:
+        size = len(result.selected)
+        axes = chart.curve({each.size: each.d2 for each in result.best_subsets}, size, result.d2)
+        is_left = size < axes.get_xlim()[1] / 2
+        axes.annotate(
+            f"Selected: {plural(size, 'column')}, {result.d2:z.1%}",
+            (size, result.d2),
+            (8 if is_left else -8, -18 if is_left and size else 10),
+            textcoords="offset points",
+            horizontalalignment="left" if is_left else "right",
+            color=ACCENT,
+            fontweight="bold",
+        )
+        axes.set_ylabel("Explained on held-out rows")
+    elif isinstance(result, Selection):
+        inconsistency.draw(chart, result)
+    else:
+        chart.say("Nothing was measured on held-out rows.")

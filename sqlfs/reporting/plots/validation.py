@@ -1,4 +1,4 @@
-"""Each fold's accuracy with all columns and with each selection, above the majority's floor."""
+"""Each fold's D2 with all columns and with each selection, above the floor of guessing."""
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -13,7 +13,7 @@ def draw(chart: Chart, result: Validation) -> None:
     chart.set_figheight(1.4 + 0.5 * len(variants))
     axes = chart.subplots()
     for index, variant in enumerate(variants):
-        folds = [fold.accuracy for fold in result.fold_scores if fold.variant == variant.name]
+        folds = [fold.standing for fold in result.fold_scores if fold.variant == variant.name]
         axes.scatter(
             folds,
             # Folds that tie would hide each other on one line.
@@ -24,17 +24,13 @@ def draw(chart: Chart, result: Validation) -> None:
             linewidths=0,
             label=None if index else "a fold",
         )
-    means, indexes = [variant.accuracy for variant in variants], range(len(variants))
+    means, indexes = [variant.standing for variant in variants], range(len(variants))
     axes.plot(means, indexes, "|", color=INK, markersize=14, markeredgewidth=2, label="mean")
-    axes.axvline(
-        result.majority_accuracy,
-        color=REFERENCE,
-        linestyle="--",
-        linewidth=1.1,
-        label="largest class",
-    )
-    axes.set_yticks(indexes, [f"{variant_label(v.name)}\n{v.accuracy:.1%}" for v in variants])
-    axes.set(xlabel="Accuracy", ylim=(len(variants) - 0.5, -0.5))
+    by_d2 = result.all.d2 is not None
+    axes.axvline(0 if by_d2 else result.majority_accuracy or 0, label="guessing", **REFERENCE)
+    axes.set_yticks(indexes, [f"{variant_label(v.name)}\n{v.standing:z.1%}" for v in variants])
+    axes.set_xlabel("Explained on held-out rows" if by_d2 else "Accuracy")
+    axes.set(ylim=(len(variants) - 0.5, -0.5))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", nbins=4 if chart.is_narrow else 8)
     axes.grid(axis="x")
