@@ -18,7 +18,7 @@ import pandas as pd
 import sqlfs
 from benchmarks.harness import run_parts
 
-NAMES = [f"x{place}" for place in range(36)]
+NAMES = [f"x{index}" for index in range(36)]
 INFORMATIVE = {"x5", "x11", "x20", "x33"}
 NEIGHBOURS = 11
 
@@ -36,15 +36,16 @@ class Timing(NamedTuple):
         return f"{self.wall:.2f} s ({self.cpu:.2f} s of CPU){first}"
 
 
-def make_table(rows: int) -> pd.DataFrame:
+def make_table(rows: int, columns: int = len(NAMES)) -> pd.DataFrame:
     """Uniform columns, and three equal classes cut from the sum of the informative ones."""
-    frame = pd.DataFrame(np.random.default_rng(0).random((rows, len(NAMES))), columns=NAMES)
+    frame = pd.DataFrame(np.random.default_rng(0).random((rows, columns))).add_prefix("x")
     frame["class"] = pd.qcut(frame[sorted(INFORMATIVE)].sum(axis=1), 3, labels=False)
     return frame
 
 
 def ours(frame: pd.DataFrame, **options: Any) -> list[str]:
-    return [column.name for column in sqlfs.rank(frame, target="class", **options).columns]
+    ranking = sqlfs.rank(frame, target="class", method="merit", **options)
+    return [column.name for column in ranking.columns]
 
 
 def plain_window_query(frame: pd.DataFrame) -> None:
@@ -78,7 +79,7 @@ def fast_select(frame: pd.DataFrame) -> list[str]:
 
 def by_importance(relief: Any, frame: pd.DataFrame) -> list[str]:
     relief.fit(frame[NAMES].to_numpy(), frame["class"].to_numpy())
-    return [NAMES[place] for place in np.argsort(-relief.feature_importances_)]
+    return [NAMES[index] for index in np.argsort(-relief.feature_importances_)]
 
 
 def timed(rank: Ranker, frame: pd.DataFrame) -> Timing:
@@ -112,11 +113,20 @@ def million_rows() -> None:
     print(f"  peak of the process so far, with the frame: {peak:.2f} GiB", flush=True)
 
 
+def widths() -> None:
+    for columns in (125, 250, 500, 1000):
+        timing = timed(all_pairs, make_table(2000, columns))
+        print(
+            f"2,000 x {columns:,}: {timing}; {1000 * timing.cpu / columns:.1f} ms of CPU a column"
+        )
+
+
 all_pairs = partial(ours, raw=True, sample="all")
 PARTS: dict[str, Callable[[], None]] = {
     "million": million_rows,
+    "widths": widths,
     "rebate": partial(compare, 1924, all_pairs, scikit_rebate, 20),
-    "compiled": partial(compare, 8000, all_pairs, fast_select, 1 / 6),
+    "compiled": partial(compare, 8000, all_pairs, fast_select, 1 / 2.5),
     "sampled": partial(compare, 100_000, ours, fast_select, 3),
     "plain": partial(compare, 8000, all_pairs, plain_window_query, 40),
 }

@@ -6,3 +6,4 @@ from $points
 where $in_block
 group by $labels
 having count(*) > $size
+order by members desc, $labels

@@ -1,6 +1,6 @@
 -- Every query point beside every other point, with their approximate distance.
 -- The offset keeps a filter from moving into the join, where the distance takes twice as long.
--- Placeholders: queries, others (side); differences, carried (aliased, over a and b); distance
+-- Placeholders: queries, others (of points); differences, carried (aliased, over a and b); distance
 -- (from the differences); names (of the carried columns).
 -- Output: query_id, other_id, approx, the carried columns.
 select query_id, other_id, $distance as approx, $names

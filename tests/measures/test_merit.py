@@ -1,4 +1,6 @@
+import logging
 import math
+import re
 from itertools import product
 
 import numpy as np
@@ -8,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sqlfs.engines.duckdb.frames import open_frame
-from sqlfs.measures.merit import measure_merit, pruning, sampling
+from sqlfs.measures.merit import Dependence, measure_merit, pruning, sampling, search
+from sqlfs.measures.merit import measure as measuring
 from sqlfs.measures.merit.sampling import query_quotas
 from sqlfs.options import ColumnOptions, MeritOptions, ReadOptions
 from sqlfs.preparation.dataset import prepare
@@ -154,6 +157,74 @@ def test_an_outlier_squeezes_a_column_without_drowning_the_others(engine, small_
     classes = [0, 1, 0, 1, 1, 0]
     frame = pd.DataFrame({"x0": columns[0], "x1": columns[1], "class": classes})
     assert_matches(engine, frame, reference_merits(columns, classes))
+
+
+@pytest.mark.parametrize("raw", [True, False])
+def test_scans_of_some_columns_each_add_up(engine, small_blocks, monkeypatch, rng, raw):
+    monkeypatch.setattr(pruning, "_MAX_COLUMNS_PER_SCAN", 2)
+    monkeypatch.setattr(sampling, "MAX_PERMUTATIONS", 1)
+    frame = pd.DataFrame(rng.integers(0, 8, (70, 6)) / 10).add_prefix("x")
+    frame[["x1", "x4"]] = rng.choice(["a", "b", "c"], (70, 2))
+    frame["class"] = rng.integers(0, 2, 70)
+    *columns, classes = (frame[name].tolist() for name in frame)
+    assert_matches(engine, frame, reference_merits(columns, classes), raw=raw)
+
+
+@pytest.mark.parametrize(
+    ("code", "share"), [(999_999_999, 0.03), (-999, 0.3), (1e300, 0.002), ([-99, 999], 0.1)]
+)
+def test_the_score_survives_a_special_code_and_the_merit_stays(engine, rng, code, share):
+    frame = crossed(600)
+    coded = rng.choice(600, math.ceil(600 * share), replace=False)
+    frame.loc[coded, "x0"] = np.resize(code, len(coded))
+    dataset = load(engine, frame)
+    merits = measure(dataset)
+    # x1 tells nothing unless the neighbours are near in x0.
+    assert beyond_chance(dataset, merits) == {"x0", "x1"}
+    assert merits.merit == pytest.approx(measure(dataset, raw=True).merit)
+
+
+def test_a_special_code_scores_as_if_it_were_infinite(engine, rng):
+    frame = crossed(200).assign(x2=rng.integers(1, 6, 200) / 1)
+    scores = [
+        measure(load(engine, frame.assign(x2=frame.x2.mask(frame.index < 20, code)))).score
+        for code in (99, math.inf)
+    ]
+    assert scores[0] == pytest.approx(scores[1])
+
+
+def test_a_special_code_can_be_the_signal(engine, rng):
+    frame = crossed(300).assign(**{"class": rng.random(300) < 0.3})
+    dataset = load(engine, frame.assign(x2=frame.x2.mask(frame["class"], 9999)))
+    assert beyond_chance(dataset, measure(dataset)) == {"x2"}
+
+
+def test_copies_change_the_merit_but_not_the_score(engine):
+    frame = crossed(120)
+    once = measure(load(engine, frame))
+    dataset = load(engine, pd.concat([frame, *[frame[:30]] * 4]))
+    copied = measure_merit(dataset, MeritOptions(), Progress(), Dependence(copies=0.5))
+    assert (copied.score, copied.threshold) == (once.score, once.threshold)
+    assert copied.merit == pytest.approx(measure(dataset, raw=True).merit)
+
+
+@pytest.mark.parametrize(("groups", "expected"), [(300, {"x0", "x1"}), (1, set())])
+def test_the_score_rests_on_one_row_of_each_group(engine, rng, groups, expected):
+    frame = pd.concat([crossed(300).assign(client=np.arange(300) % groups)] * 6)
+    dataset = load(engine, frame.assign(visit=rng.random(1800)), exclude=("client",))
+    [group] = dataset.roles.exclude
+    merits = measure_merit(dataset, MeritOptions(), Progress(), Dependence(group))
+    assert beyond_chance(dataset, merits) == expected
+    assert merits.query_rows == 1800
+
+
+def test_no_window_spans_all_rows(engine, caplog):
+    """Spark gives each partition of a window to one task."""
+    dataset = load(engine, crossed(50))
+    with caplog.at_level(logging.DEBUG, "sqlfs.sql"):
+        measure(dataset)
+    windows = re.findall(r"(?:over|window \w+ as) \(\s*(\S+)", caplog.text)
+    assert set(windows) == {"partition"}
 
 
 def test_rows_that_are_all_equal_have_no_merit(engine):
@@ -311,6 +382,35 @@ def test_a_stopped_run_estimates_from_the_blocks_done(engine, small_blocks):
     assert (interrupted.stopped, interrupted.query_rows) == ("interrupted", 128)
     assert late.merit == pytest.approx(whole.merit, rel=0.2)
     assert interrupted.merit == pytest.approx(whole.merit, rel=0.2)
+
+
+@pytest.fixture
+def large(engine, small_blocks, monkeypatch):
+    """A table that counts as slow to prepare."""
+    monkeypatch.setattr(measuring, "_PILOT_ROWS", 300)
+    monkeypatch.setattr(search, "_MIN_BLOCK_SIZE", 1000)
+    return load(engine, crossed(2000, noise=1))
+
+
+def test_a_large_table_has_an_estimate_before_it_is_prepared(large):
+    def interrupt(doing, _):
+        if doing == "Sorting rows":
+            raise KeyboardInterrupt
+
+    for stopped, progress in [
+        ("interrupted", Progress(interrupt)),
+        ("time limit", Progress(None, 0)),
+    ]:
+        merits = measure(large, progress)
+        assert merits.stopped == stopped
+        assert 200 < merits.query_rows == merits.searched_rows < 400
+        assert set(by_score(large, merits)[:2]) == {"x0", "x1"}
+
+
+def test_a_time_limit_that_is_not_reached_changes_nothing(large):
+    unhurried = measure(large, sample=100)
+    assert (unhurried.query_rows, unhurried.searched_rows) == (100, 2000)
+    assert measure(large, Progress(seconds=3600), sample=100) == unhurried
 
 
 def test_an_interrupt_before_any_block_is_passed_on(engine):

@@ -1,5 +1,5 @@
 """Contextual merit: how much each column sets rows apart from their nearest other-class rows."""
 
-from sqlfs.measures.merit.measure import Merits, measure_merit
+from sqlfs.measures.merit.measure import Dependence, Merits, measure_merit
 
-__all__ = ["Merits", "measure_merit"]
+__all__ = ["Dependence", "Merits", "measure_merit"]

@@ -51,8 +51,8 @@ def approximate_distance(dimensions: Sequence[Dimension]) -> Distance:
 
 
 def approximation_error(dimensions: Sequence[Dimension]) -> str:
-    """A bound. In units of 2^-24, a term is off by at most 6, and by 2 at each level of the sum."""
-    units = len(dimensions) * (8 + 2 * len(dimensions).bit_length())
+    """A bound. In units of 2^-24, a term is off by at most 6, and by 2 at each level of a sum."""
+    units = len(dimensions) * (10 + 2 * len(dimensions).bit_length())
     return f"cast('{units * 2**-24}' as float)"
 
 

@@ -1,21 +1,28 @@
-"""Contextual merit as an anytime algorithm: a random block of query points at a time."""
+"""Contextual merit and its score, by progressive sampling where a table is slow to prepare."""
 
-import math
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import NamedTuple
 
-import numpy as np
-
-from sqlfs.measures.merit.neighbours import Sums, find_neighbours, sum_distances, sum_merit
-from sqlfs.measures.merit.points import Points, build_points, totals_below
-from sqlfs.measures.merit.scaling import column_names
+from sqlfs.engines.base import Engine
+from sqlfs.engines.table import Column
+from sqlfs.engines.templates import bisect_case, double
+from sqlfs.measures.merit.outliers import rescale_outliers
+from sqlfs.measures.merit.points import build_points
+from sqlfs.measures.merit.rows import number_rows, one_per_group
+from sqlfs.measures.merit.sampling import MIN_QUERY_ROWS, permutation_count, query_quotas
+from sqlfs.measures.merit.scaling import Scaling, column_names, scale_rows
+from sqlfs.measures.merit.search import Search
 from sqlfs.measures.merit.significance import score_beyond_chance
 from sqlfs.options import MeritOptions
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.progress import INTERRUPTED, TIME_LIMIT, Progress
+from sqlfs.progress import INTERRUPTED, TIME_LIMIT, OutOfTimeError, Progress
 
-_MIN_BLOCK_SIZE = 64
-_MAX_RANKINGS = 20_000
-"""Of query points times permutations in a block: the engine cannot spill their nearest-so-far."""
+_PILOT_ROWS = 2000
+_MIN_GROWTH = 2
+"""A sample that is not this many times the last one is not worth its time."""
 
 
 @dataclass(frozen=True)
@@ -35,59 +42,125 @@ class Merits:
     """The score above which a column is beyond chance."""
     query_rows: int
     """How many rows looked for neighbours."""
+    searched_rows: int
+    """Among how many. Only a run that was stopped has not searched all rows."""
     stopped: str | None = None
-    """Why some query rows were left out, if they were: "time limit" or "interrupted"."""
+    """Why the run ended early, if it did: "time limit" or "interrupted"."""
 
 
-def measure_merit(dataset: Dataset, options: MeritOptions, progress: Progress) -> Merits:
+class Dependence(NamedTuple):
+    """Which rows are no evidence of their own. Only the score leaves them out."""
+
+    group: Column | None = None
+    copies: float = 0
+    """The share of the rows that repeat another, and not by chance."""
+
+
+INDEPENDENT = Dependence()
+
+
+def measure_merit(
+    dataset: Dataset,
+    options: MeritOptions,
+    progress: Progress,
+    dependence: Dependence = INDEPENDENT,
+) -> Merits:
     if not dataset.usable:
         nothing = None if options.raw else ()
-        return Merits((), nothing, nothing, nothing, dataset.rows.count)
-    progress.report("Scaling columns", 0)
-    with dataset.rows.engine.scratch():
-        points = build_points(dataset, options)
-        merit_sums, distances, end, stopped = _sum_blocks(points, progress)
-        done = totals_below(points.engine, points.table, end)
-    merit = tuple((merit_sums * (points.totals.weight / done.weight)).tolist())
-    if options.raw:
-        return Merits(merit, None, None, None, done.query_rows, stopped)
-    scores = score_beyond_chance(distances, points.class_counts)
-    score, error, threshold = (tuple(each.tolist()) for each in scores)
-    return Merits(merit, score, error, threshold, done.query_rows, stopped)
-
-
-def _sum_blocks(points: Points, progress: Progress) -> tuple[Sums, Sums, int, str | None]:
-    """The merits, the distances, the first id that they leave out, and why if it is a query's.
-
-    Ids are in random order, so the blocks done so far are a fair sample.
-    """
-    size = _block_size(points, hurried=math.isfinite(progress.seconds_left))
-    merit, distances, end, queries = np.zeros(()), np.zeros(()), 0, points.totals.query_points
+        return Merits((), nothing, nothing, nothing, dataset.rows.count, dataset.rows.count)
+    best = None
     try:
-        while end < queries:
-            if end and progress.seconds_left <= 0:
-                return merit, distances, end, TIME_LIMIT
-            progress.report("Finding neighbours", end / queries)
-            ids = range(end, min(end + size, queries))
-            with points.engine.scratch():
-                neighbours = find_neighbours(points, ids)
-                more = sum_merit(points, neighbours)
-                more_distances = sum_distances(points, neighbours) if points.permutations[1:] else 0
-            merit, distances, end = merit + more, distances + more_distances, ids.stop
-    except KeyboardInterrupt:
-        if not end:
+        with dataset.rows.engine.scratch():
+            for latest in _estimates(dataset, options, progress, dependence):
+                if best is None or latest.query_rows >= best.query_rows:
+                    best = latest
+    except (KeyboardInterrupt, OutOfTimeError) as stop:
+        if best is None:
             raise
-        return merit, distances, end, INTERRUPTED
-    return merit, distances, end, None
+        return replace(
+            best, stopped=TIME_LIMIT if isinstance(stop, OutOfTimeError) else INTERRUPTED
+        )
+    return latest
 
 
-def _block_size(points: Points, hurried: bool) -> int:
-    """Large blocks are faster, since two points in one share a distance; small ones stop sooner.
+def _estimates(
+    dataset: Dataset, options: MeritOptions, progress: Progress, dependence: Dependence
+) -> Iterator[Merits]:
+    """Ever better ones, of which the last is the answer.
 
-    The bound on a block's pairs also bounds its memory when nearly all of them are tied.
+    Sorting a large table takes long. So a pilot sample comes first, and then the largest sample
+    that the time allows, judged by the last one's, until that is the whole table.
     """
-    columns = max(len(column_names(points.dimensions)), 40)
-    pairs = points.engine.rows_per_statement * (80 if hurried else 1000) // columns
-    largest = min(pairs // points.count, _MAX_RANKINGS // len(points.permutations))
-    blocks = math.ceil(points.totals.query_points / max(_MIN_BLOCK_SIZE, largest))
-    return math.ceil(points.totals.query_points / blocks)
+    engine, total = dataset.rows.engine, dataset.rows.count
+    progress.report("Scaling columns", 0)
+    scaling = scale_rows(dataset.rows, dataset.usable, dependence.group)
+    is_large = total * len(column_names(scaling.dimensions)) > engine.rows_per_statement / 2
+    size = _PILOT_ROWS if is_large and total > 5 * _PILOT_ROWS else total
+    while size < total:
+        started = time.monotonic()
+        progress.report("Estimating from a sample", 0)
+        with engine.scratch():
+            few = replace(options, sample=MIN_QUERY_ROWS)
+            searches = _plan_searches(engine, scaling, _in_sample(dataset, size), few, dependence)
+            yield from _run(searches, total, Progress(seconds=progress.seconds_left))
+        growth = progress.seconds_left / (time.monotonic() - started)
+        if growth < min(_MIN_GROWTH, total / size):
+            raise OutOfTimeError
+        size = int(min(size * growth, total))
+    progress.report("Sorting rows", 0)
+    yield from _run(_plan_searches(engine, scaling, "true", options, dependence), total, progress)
+
+
+def _in_sample(dataset: Dataset, size: int) -> str:
+    """Unseeded, since numbering the rows is the slow part, and only a stopped run shows it."""
+    sizes = dataset.rows.class_counts
+    shares = [
+        double(quota / max(n, 1)) for quota, n in zip(query_quotas(sizes, size), sizes, strict=True)
+    ]
+    share = bisect_case("label", [*map(str, range(len(sizes) - 1))], shares)
+    return f"random() < {share}"
+
+
+def _plan_searches(
+    engine: Engine, scaling: Scaling, condition: str, options: MeritOptions, dependence: Dependence
+) -> list[Search]:
+    """The first gives the merit and the last the score. On a clean table, one does both."""
+    scaled, dimensions = scaling.select(condition), scaling.dimensions
+    versions = [rows := number_rows(engine, scaled, dimensions)]
+    if options.raw:
+        points = [build_points(rows, options.sample, 0, options.seed)]
+    else:
+        total = sum(rows.class_counts)
+        if dependence.group:
+            drawn = one_per_group(engine, scaled, dimensions, options.seed)
+            versions.append(number_rows(engine, drawn, dimensions))
+        # Rows that are equal by chance are evidence, so they go only if most repeats are copies.
+        elif 2 * dependence.copies * total > total - rows.distinct > 0:
+            versions.append(rows.derived({}, "row_id = content_id"))
+        if rescaled := rescale_outliers(versions[-1]):
+            versions.append(versions[-1].derived(rescaled, "true"))
+        last = versions[-1]
+        permuted = permutation_count(sum(last.class_counts), last.distinct, len(dimensions))
+        points = [] if last is rows else [build_points(rows, options.sample, 0, options.seed)]
+        points.append(build_points(last, options.sample, permuted, options.seed))
+    for each in versions:
+        engine.release(each.table)
+    return [Search(each, with_merit=each is points[0]) for each in points]
+
+
+def _run(searches: list[Search], total: int, progress: Progress) -> Iterator[Merits]:
+    while (behind := min(searches, key=attrgetter("share_done"))).share_done < 1:
+        progress.report("Finding neighbours", sum(s.share_done for s in searches) / len(searches))
+        behind.add_block(progress.seconds_left / len(searches))
+        if all(search.end for search in searches):
+            yield _summarise(searches[0], searches[-1], total)
+
+
+def _summarise(raw: Search, scored: Search, total: int) -> Merits:
+    done, rows = raw.done(), sum(raw.points.class_counts)
+    merit = tuple((raw.merit * (raw.points.totals.weight / done.weight * (total / rows))).tolist())
+    if len(scored.points.permutations) == 1:
+        return Merits(merit, None, None, None, done.query_rows, rows)
+    scores = score_beyond_chance(scored.distances, scored.points.class_counts)
+    score, error, threshold = (tuple(each.tolist()) for each in scores)
+    return Merits(merit, score, error, threshold, done.query_rows, rows)

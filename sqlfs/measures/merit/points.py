@@ -19,16 +19,16 @@ from sqlfs.engines.templates import (
     seeded_hash,
     values_list,
 )
-from sqlfs.measures.merit.sampling import permutation_count, query_quotas
-from sqlfs.measures.merit.scaling import Dimension, column_names, scale_rows
-from sqlfs.options import MeritOptions
-from sqlfs.preparation.dataset import Dataset
+from sqlfs.measures.merit.rows import BUCKETS, Rows
+from sqlfs.measures.merit.sampling import query_quotas
+from sqlfs.measures.merit.scaling import Dimension, column_names
 
 BATCHES = 64
 """Points fall into this many random batches, whose spread gives the standard errors."""
 
 
 class Totals(NamedTuple):
+    points: int
     query_points: int
     query_rows: int
     weight: float
@@ -41,7 +41,6 @@ class Points:
     table: str
     pivots: str
     """A work table with a small random sample of the points."""
-    count: int
     totals: Totals
     dimensions: Sequence[Dimension]
     class_counts: Sequence[int]
@@ -62,50 +61,50 @@ def totals_below(engine: Engine, table: str, end: int) -> Totals:
     return Totals(*engine.rows(engine.sql("merit/totals", points=table, end=end))[0])
 
 
-def build_points(dataset: Dataset, options: MeritOptions) -> Points:
-    engine, sizes = dataset.rows.engine, dataset.rows.class_counts
-    scaled, dimensions = scale_rows(dataset.rows, dataset.usable)
-    columns = comma_list(column_names(dimensions))
-    order = comma_list(f"{name} asc" for name in column_names(dimensions))
-    rows = engine.materialize(
-        engine.sql("merit/numbered_rows", rows=scaled, columns=columns, order=order)
-    )
-    [(distinct,)] = engine.rows(engine.sql("merit/count", table=rows, condition="is_first"))
-    permuted = 0 if options.raw else permutation_count(sum(sizes), distinct, len(dimensions))
+def build_points(rows: Rows, sample: int | str | None, permuted: int, seed: int) -> Points:
+    """`permuted` is how many permutations there are besides the real classes."""
+    engine, sizes, permutations = rows.engine, rows.class_counts, range(1 + permuted)
+    seeds = count(100 * seed)
 
-    seeds = count(100 * int(options.seed))
-    batch_hash, pivot_hash, turn_hash, id_hash = (
-        seeded_hash([key], next(seeds))
-        for key in ("content_id", "content_id", "row_id", "first_row")
+    def shuffled(relation: str, *keys: str) -> str:
+        draw = seeded_hash(keys, next(seeds))
+        return engine.sql("merit/shuffled", rows=relation, hash=draw, buckets=BUCKETS)
+
+    strata = engine.sql(
+        "merit/strata", rows=rows.table, permutations=values_list(zip(permutations))
     )
-    by_turn = f"partition by label order by {turn_hash} asc, row_id asc"
-    positions = {"turn": f"row_number() over ({by_turn})"}
-    labels = {"label0": "label"}
-    for n in range(1, 1 + permuted):
-        row_hash = seeded_hash(["row_id"], next(seeds))
-        positions[f"position{n}"] = f"row_number() over (order by {row_hash} asc, row_id asc)"
-        labels[f"label{n}"] = bisect_case(f"position{n}", [*map(str, accumulate(sizes[:-1]))])
+    positions = {
+        f"position{n}": f"max(case when permutation = {n} then position end)" for n in permutations
+    }
+    class_ends = [*map(str, accumulate(sizes[:-1]))]
+    labels = {f"label{n}": bisect_case(f"position{n}", class_ends) for n in permutations}
+    merged = engine.materialize(
+        engine.sql(
+            "merit/merged",
+            shuffled=shuffled(f"({strata})", "row_id", "permutation"),
+            classes=values_list(zip(count(), sizes, query_quotas(sizes, sample))),
+            positions=aliased(positions),
+            permuted=aliased(labels | {"label0": "label"}),
+            labels=comma_list(labels),
+        )
+    )
+    batch_hash, pivot_hash = (seeded_hash(["content_id"], next(seeds)) for _ in range(2))
+    columns = comma_list(column_names(rows.dimensions))
     table = engine.materialize(
         engine.sql(
             "merit/points",
-            rows=rows,
-            columns=columns,
-            classes=values_list(zip(count(), sizes, query_quotas(sizes, options.sample))),
-            positions=aliased(positions),
-            permuted=aliased(labels),
+            shuffled=shuffled(merged, "row_id"),
+            rows=rows.table,
             labels=comma_list(labels),
-            id_hash=id_hash,
+            columns=columns,
             batch=f"cast(floor({batch_hash} * {BATCHES}) as integer)",
             # More pivots cost pairs, and fewer prune less: the sum is least near a square root.
-            is_pivot=f"{pivot_hash} < {double(4 / math.sqrt(distinct))}",
+            is_pivot=f"{pivot_hash} < {double(4 / math.sqrt(rows.distinct))}",
         )
     )
-    engine.release(rows)
-    [(size,)] = engine.rows(engine.sql("merit/count", table=table, condition="true"))
-    pivots = engine.materialize(
-        engine.sql(
-            "merit/side", points=table, condition="is_pivot", columns=comma_list([*labels, columns])
-        )
+    engine.release(merged)
+    pivots = engine.sql("merit/select", columns="*", table=table, condition="is_pivot")
+    totals = totals_below(engine, table, sum(sizes))
+    return Points(
+        engine, table, engine.materialize(pivots), totals, rows.dimensions, sizes, permutations
     )
-    totals = totals_below(engine, table, size)
-    return Points(engine, table, pivots, size, totals, dimensions, sizes, range(len(labels)))

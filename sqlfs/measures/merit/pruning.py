@@ -4,6 +4,9 @@ A query point's k-th nearest pivot bounds the distance to its neighbours. That i
 radius*: a scan of all pairs by approximate distance drops those beyond it.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from sqlfs.engines.templates import aliased, comma_list, double, union_all
 from sqlfs.measures.merit.distance import (
     approximate_distance,
@@ -11,9 +14,32 @@ from sqlfs.measures.merit.distance import (
     approximation_error,
 )
 from sqlfs.measures.merit.points import Points
+from sqlfs.measures.merit.scaling import Dimension, column_names
 
 _MAX_TILES = 8
+_MAX_GROUPS = 6
+"""A smaller group saves under 3% of the pairs."""
 _MIN_PAIRS_PER_TILE = 2_000_000
+_MAX_COLUMNS_PER_SCAN = 200
+"""With more, a scan's vectors outgrow the processor's cache, and it is three times slower."""
+
+
+class Side(NamedTuple):
+    """One side of a cross join of points."""
+
+    table: str
+    condition: str
+    more_columns: Sequence[str] = ()
+
+
+class Group(NamedTuple):
+    """Query points that share all their classes, or the rest."""
+
+    members: str
+    """A condition, as is `unlike`."""
+    unlike: str
+    """The points that can be their neighbours."""
+    tiles: int
 
 
 class Block:
@@ -22,55 +48,62 @@ class Block:
     def __init__(self, points: Points, ids: range) -> None:
         self._points, self._ids, self._sql = points, ids, points.engine.sql
         self._in_block = f"id between {ids.start} and {ids.stop - 1}"
-        self._tile, self._unlike = self._plan_tiles()
+        self._groups = self._plan_groups()
 
     def find_candidates(self) -> str:
         """A work table of pairs, among which are all the neighbours."""
         points, store = self._points, self._points.engine.materialize
         to_pivots = [
             self._pairs(
-                self._side(points.table, f"{self._in_block} and {self._tile} = {tile}"),
-                self._side(points.pivots, unlike),
+                Side(points.table, f"{self._in_block} and {group.members}"),
+                Side(points.pivots, group.unlike),
                 {},
             )
-            for tile, unlike in enumerate(self._unlike)
+            for group in self._groups
         ]
-        near = store(self._near(store(self._radii(f"({union_all(to_pivots)})"))))
+        block = store(self._radii(union_all(to_pivots)))
+        near = self._sql(
+            "merit/directed",
+            near=store(self._near(block)),
+            forward=aliased({f"unlike{n}": f"forward{n}" for n in points.permutations}),
+            backward=aliased({f"unlike{n}": f"backward{n}" for n in points.permutations}),
+        )
         # Among the near pairs, the k-th nearest gives a radius that is nearly exact.
         block = store(self._radii(near))
         candidates = [
-            self._sql("merit/candidates", near=near, block=block, n=n, k=_k_of(label, points.ks))
+            self._sql("merit/candidates", pairs=near, block=block, n=n, k=_k_of(label, points.ks))
             for n, label in enumerate(points.labels)
         ]
         return store(union_all(candidates))
 
-    def _plan_tiles(self) -> tuple[str, list[str]]:
-        """SQL for a point's tile, and for each tile the points that can be its neighbours.
-
-        Tiles run in parallel, but each costs planning. Points that share all their classes are
-        never neighbours, so a large group of them gets tiles of its own.
-        """
+    def _plan_groups(self) -> list[Group]:
+        """Pairs within a group need no scan. Tiles run in parallel, but each costs planning."""
         points, size = self._points, len(self._ids)
-        wanted = min(_MAX_TILES, size * points.count // _MIN_PAIRS_PER_TILE)
-        if not wanted:
-            return "0", ["true"]
+        tiles = min(_MAX_TILES, size * points.totals.points // _MIN_PAIRS_PER_TILE)
         statement = self._sql(
             "merit/large_groups",
             points=points.table,
             in_block=self._in_block,
             labels=comma_list(points.labels),
-            size=size // _MAX_TILES,
+            size=size // _MAX_GROUPS,
         )
-        groups = sorted(points.engine.rows(statement), reverse=True)
-        alike = [" and ".join(map("{} = {}".format, points.labels, each[1:])) for each in groups]
-        unlike = [f"not ({condition})" for condition in alike]
-        if len(groups) < 2 or sum(members for members, *_ in groups) < size:
-            unlike.append("true")
-        parts = max(1, wanted // len(unlike))
-        part = f"cast(floor((id - {self._ids.start}) * {double(parts / size)}) as integer)"
-        whens = "".join(f"when {condition} then {n} " for n, condition in enumerate(alike))
-        group = f"case {whens}else {len(alike)} end" if alike else "0"
-        return f"{group} * {parts} + {part}", [each for each in unlike for _ in range(parts)]
+        groups, rest = [], size
+        for members, *classes in points.engine.rows(statement) if tiles else []:
+            alike = " and ".join(map("{} = {}".format, points.labels, classes))
+            groups.append(Group(alike, f"not ({alike})", max(1, tiles * members // size)))
+            rest -= members
+        if rest or len(groups) == 1:
+            others = " and ".join(["true", *(group.unlike for group in groups)])
+            groups.append(Group(others, "true", max(1, tiles * rest // size)))
+        return groups
+
+    def _tile(self) -> str:
+        whens, first = [], 0
+        for group in self._groups:
+            part = f"(id - {self._ids.start}) * {double(group.tiles / len(self._ids))}"
+            whens.append(f"when {group.members} then {first} + cast(floor({part}) as integer)")
+            first += group.tiles
+        return f"case {' '.join(whens)} end"
 
     def _radii(self, pairs: str) -> str:
         error, kth, radii = approximation_error(self._points.dimensions), {}, {}
@@ -83,7 +116,7 @@ class Block:
             "merit/radii",
             points=self._points.table,
             in_block=self._in_block,
-            tile=self._tile,
+            tile=self._tile(),
             pairs=pairs,
             kth=aliased(kth),
             radii=aliased(radii),
@@ -94,19 +127,24 @@ class Block:
         points = self._points
         radii = ["widest", *(f"radius{n}" for n in points.permutations)]
         carried = {name: f"a.{name}" for name in radii} | {f"{r}_back": f"b.{r}" for r in radii}
+        unlike_by_tile = [group.unlike for group in self._groups for _ in range(group.tiles)]
+        # In a small part of the table, sharing saves less than planning more scans costs.
+        shared = self._in_block if _MAX_TILES * len(self._ids) > points.totals.points else "false"
         # Scans of like size stay side by side, since an engine runs neighbours in a union together.
         outer, inner = [], []
-        for tile, unlike in enumerate(self._unlike):
-            queries = self._side(block, f"tile = {tile}", *radii)
-            if len(self._ids) < points.count:
-                outside = f"not ({self._in_block}) and {unlike}"
-                others = self._side(points.table, outside, aliased(dict.fromkeys(radii, -1)))
+        for tile, unlike in enumerate(unlike_by_tile):
+            queries = Side(block, f"tile = {tile}", radii)
+            if len(self._ids) < points.totals.points:
+                no_radii = [f"-1 as {name}" for name in radii]
+                others = Side(points.table, f"not ({shared}) and {unlike}", no_radii)
                 outer.append(self._pairs(queries, others, carried | {"is_later": "false"}))
-            if unlike == "true" or unlike != self._unlike[-1]:
-                others = self._side(block, f"tile >= {tile} and {unlike}", "tile", *radii)
+            if shared != "false" and (unlike == "true" or unlike != unlike_by_tile[-1]):
+                others = Side(block, f"tile >= {tile} and {unlike}", ["tile", *radii])
                 inner.append(self._pairs(queries, others, carried | {"is_later": f"tile > {tile}"}))
-        test = "unlike{0} and approx <= case when back then radius{0}_back else radius{0} end"
-        tests = {f"unlike{n}": test.format(n) for n in points.permutations}
+        tests = {}
+        for n in points.permutations:
+            tests[f"forward{n}"] = f"unlike{n} and approx <= radius{n}"
+            tests[f"backward{n}"] = f"unlike{n} and approx <= radius{n}_back and is_later"
         return self._sql(
             "merit/near",
             pairs=union_all(outer + inner),
@@ -114,22 +152,40 @@ class Block:
             any_test=" or ".join(tests),
         )
 
-    def _side(self, table: str, condition: str, *more: str) -> str:
-        columns = [*self._points.labels, *approximate_inputs(self._points.dimensions), *more]
-        return self._sql(
-            "merit/side", points=table, condition=condition, columns=comma_list(columns)
-        )
+    def _pairs(self, queries: Side, others: Side, carried: dict[str, str]) -> str:
+        labels = self._points.labels
+        carried = carried | {f"unlike{n}": f"a.{each} <> b.{each}" for n, each in enumerate(labels)}
 
-    def _pairs(self, queries: str, others: str, carried: dict[str, str]) -> str:
-        unlike = {f"unlike{n}": f"a.label{n} <> b.label{n}" for n in self._points.permutations}
-        return self._sql(
-            "merit/pairs",
-            queries=queries,
-            others=others,
-            carried=aliased(unlike | carried),
-            names=comma_list(unlike | carried),
-            **approximate_distance(self._points.dimensions)._asdict(),
-        )
+        def scan(dimensions: Sequence[Dimension]) -> str:
+            names = column_names(dimensions)
+            if len(names) > _MAX_COLUMNS_PER_SCAN:
+                half = set(names[: len(names) // 2])
+                return self._sql(
+                    "merit/added",
+                    first=scan([each for each in dimensions if each.name in half]),
+                    second=scan([each for each in dimensions if each.name not in half]),
+                    carried=comma_list(f"a.{name}" for name in carried),
+                )
+            columns = ["id", *labels, *approximate_inputs(dimensions)]
+            a, b = (
+                self._sql(
+                    "merit/select",
+                    columns=comma_list([*columns, *side.more_columns]),
+                    table=side.table,
+                    condition=side.condition,
+                )
+                for side in (queries, others)
+            )
+            return self._sql(
+                "merit/pairs",
+                queries=a,
+                others=b,
+                carried=aliased(carried),
+                names=comma_list(carried),
+                **approximate_distance(dimensions)._asdict(),
+            )
+
+        return scan(self._points.dimensions)
 
 
 def _k_of(label: str, ks: list[int]) -> str:

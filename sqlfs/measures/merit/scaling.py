@@ -1,16 +1,18 @@
 """Range scaling and one-hot packing, which make the distance between rows plain arithmetic."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from sqlfs.engines.table import Column
 from sqlfs.engines.templates import aliased, balanced, double
 from sqlfs.preparation.coding import Coding, code_columns
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, Profile
 
-# Finite values lie from -2 to 2, so these are at least 1 away from all others.
-_MISSING, _INFINITE = 4, 6
+# Finite values lie from -2 to 2, so the last two are over 1 away from all others.
+FINITE, _MISSING, INFINITE = 3, 4, 6
 _WORD_BITS = 62
 _MAX_ONE_HOT = 31
 """With more values, a column would have a word to itself, and codes compare faster."""
@@ -46,8 +48,15 @@ def column_names(dimensions: Sequence[Dimension], kind: type = object) -> list[s
     return list(dict.fromkeys(each.name for each in dimensions if isinstance(each, kind)))
 
 
-def scale_rows(rows: LabelledRows, profiles: Sequence[Profile]) -> tuple[str, list[Dimension]]:
-    """A query for `label` and the dimensions' columns, without NULLs; a dimension a profile."""
+class Scaling(NamedTuple):
+    dimensions: list[Dimension]
+    """One for each profile."""
+    select: Callable[[str], str]
+    """A query for `label` and the columns, without NULLs, of the rows that meet a condition."""
+
+
+def scale_rows(rows: LabelledRows, profiles: Sequence[Profile], group: Column | None) -> Scaling:
+    """A group's value is passed on as `member_of`."""
     discrete = [profile for profile in profiles if _is_equidistant(profile)]
     codings = code_columns(rows, discrete, {})
     values = {f"v{index}": coding.value for index, coding in enumerate(codings)}
@@ -57,13 +66,19 @@ def scale_rows(rows: LabelledRows, profiles: Sequence[Profile]) -> tuple[str, li
         if profile not in dimensions:
             values[f"u{index}"], columns[f"x{index}"] = _scale(rows, profile, f"u{index}")
             dimensions[profile] = Scaled(f"x{index}")
-    query = rows.engine.sql(
-        "merit/scaled_rows",
-        columns=aliased(columns),
-        rows=rows.select(values),
-        joins="\n".join(coding.join for coding in codings if coding.join),
-    )
-    return query, [dimensions[profile] for profile in profiles]
+    if group:
+        values["member_of"], columns["member_of"] = rows.engine.as_text(group), "member_of"
+
+    def select(condition: str) -> str:
+        return rows.engine.sql(
+            "merit/scaled_rows",
+            columns=aliased(columns),
+            rows=rows.select(values),
+            joins="\n".join(coding.join for coding in codings if coding.join),
+            condition=condition,
+        )
+
+    return Scaling([dimensions[profile] for profile in profiles], select)
 
 
 def _is_equidistant(profile: Profile) -> bool:
@@ -108,7 +123,7 @@ def _scale(rows: LabelledRows, profile: Profile, name: str) -> tuple[str, str]:
         scaled = f"{offset} / {double(width or 1)} * 2"
     if not profile.is_integer:
         scaled = (
-            f"case when {name} = {double(math.inf)} then {_INFINITE} "
-            f"when {name} = {double(-math.inf)} then -{_INFINITE} else {scaled} end"
+            f"case when {name} = {double(math.inf)} then {INFINITE} "
+            f"when {name} = {double(-math.inf)} then -{INFINITE} else {scaled} end"
         )
-    return value, f"coalesce({scaled}, {_MISSING})"
+    return value, f"coalesce({scaled}, {_MISSING})" if profile.missing else scaled

@@ -1,2 +1,0 @@
--- Placeholders: table; condition.
-select count(*) from $table where $condition

@@ -1,0 +1,2 @@
+-- Placeholders: columns (aliased, or names); table; condition.
+select $columns from $table where $condition
