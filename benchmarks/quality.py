@@ -19,7 +19,7 @@ def held_out_accuracy(folder: str) -> None:
     print_heading("Table", "Rows", "All columns", "Selected", "Difference", "Columns kept")
     figures = []
     for path in sorted(data_folder(folder).glob("*.csv")):
-        result = sqlfs.validate(path, "class", max_rows=10_000)
+        result = sqlfs.validate(path, "class", judge="c45", max_rows=10_000)
         columns = len(pd.read_csv(path, nrows=0).columns) - 1
         figures.append(
             (result.all.accuracy, result.selected.accuracy, result.selected.features / columns)
@@ -54,7 +54,7 @@ def pure_noise(seeds: int = 40) -> None:
         empty = sum(not job(noise(seed, 1000, 10), "label").selected for seed in range(seeds))
         print(f"Noise, 1,000 x 10: {job.__name__} selects nothing for {empty} of {seeds} seeds.")
     for screen in (True, False):
-        result = sqlfs.validate(noise(1, 200, 500), "label", screen=screen)
+        result = sqlfs.validate(noise(1, 200, 500), "label", judge="c45", screen=screen)
         print(
             f"Noise, 200 x 500, screen {screen}: accuracy {result.selected.accuracy:.3f}, "
             f"majority class {result.majority_accuracy:.3f}."

@@ -1,19 +1,15 @@
 """`sqlfs select` as a whole command, beside other tools and beside one plain query."""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.harness import data_folder, print_heading, print_row
+from benchmarks.harness import data_folder, print_heading, print_row, scaled
 from benchmarks.planted import Planted, planted, wide
+from benchmarks.processes import python
 
 PEERS = {
     "weka": "Weka: consistency, genetic search",
@@ -23,7 +19,6 @@ PEERS = {
     "scikit_rebate": "scikit-rebate: ReliefF, top 5, on 2,000 rows",
     "fast_select": "fast-select: ReliefF, top 5",
 }
-# A child process starts with its parent's peak memory, so this one never touches the data.
 RUN_SQL = """
 import duckdb, json, sys, time
 connection, statement = duckdb.connect(sys.argv[1]), open(sys.argv[2]).read()
@@ -48,16 +43,8 @@ class Measured(NamedTuple):
 
 def _python(*arguments: object) -> tuple[Measured, float]:
     """What a process reports, and how long it ran."""
-    started = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments[:3]} failed. Is the bench extra installed?")
-    facts = json.loads(printed.splitlines()[-1])
-    measured = Measured(facts["seconds"], usage.ru_maxrss // 1024, facts["selected"])
-    return measured, time.perf_counter() - started
+    run = python(*arguments).checked()
+    return Measured(run.printed["seconds"], run.megabytes, run.printed["selected"]), run.seconds
 
 
 def _sqlfs(job: str, source: Path, *options: str, repeats: int = 1) -> Measured:
@@ -88,7 +75,7 @@ def _plain_query(database: Path, table: Planted) -> float:
 
 
 def against_peers() -> None:
-    table = planted(20_000)
+    table = planted(scaled(20_000))
     print_heading("Planted table, 20,000 x 50", "Seconds", "Times sqlfs", "Peak MB", "Columns")
     with _stored(table) as database:
         ours = _sqlfs("select", database, repeats=3)
@@ -109,11 +96,11 @@ def by_size() -> None:
     )
     first = None
     for label, table, options in [
-        ("1M x 50", planted(10**6), []),
-        ("1M x 50, continuous", planted(10**6, continuous=True), []),
-        ("10M x 50, `--memory-limit 2GB`", planted(10**7), ["--memory-limit", "2GB"]),
-        ("100,000 x 50", planted(10**5), []),
-        ("100,000 x 500", planted(10**5, 500), []),
+        ("1M x 50", planted(scaled(10**6)), []),
+        ("1M x 50, continuous", planted(scaled(10**6), continuous=True), []),
+        ("10M x 50, `--memory-limit 2GB`", planted(scaled(10**7)), ["--memory-limit", "2GB"]),
+        ("100,000 x 50", planted(scaled(10**5)), []),
+        ("100,000 x 500", planted(scaled(10**5), 500), []),
     ]:
         with _stored(table) as database:
             run = _sqlfs("select", database, *options)
@@ -126,12 +113,14 @@ def by_size() -> None:
 def wide_tables() -> None:
     print_heading("Wide table", "Seconds", "Peak MB", "Columns")
     for columns in (500, 5000):
-        table = wide(2000, columns)
+        table = wide(2000, scaled(columns))
         with _stored(table) as database:
             run = _sqlfs("select", database)
         print_row(
             f"`select`, 2,000 x {columns:,}", f"{run.seconds:.1f}", run.megabytes, run.found(table)
         )
     for name in ("colon", "madelon"):
-        run = _sqlfs("rank", data_folder("more") / f"{name}.csv")
-        print_row(f"`rank`, {name}", f"{run.seconds:.1f}", run.megabytes, len(run.selected))
+        run = _sqlfs("rank", data_folder("more") / f"{name}.csv", "--method", "merit")
+        print_row(
+            f"`rank --method merit`, {name}", f"{run.seconds:.1f}", run.megabytes, len(run.selected)
+        )

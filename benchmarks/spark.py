@@ -19,7 +19,7 @@ import pandas as pd
 from pyspark.sql import SparkSession
 
 import sqlfs
-from benchmarks.harness import data_folder, print_heading, print_row, run_parts
+from benchmarks.harness import data_folder, print_heading, print_row, run_parts, scaled
 from benchmarks.planted import planted
 
 SETTINGS = {
@@ -64,7 +64,9 @@ def same_answers() -> None:
             here, there = (sqlfs.select(path, "class", engine=e) for e in ("duckdb", "spark"))
             same = (here.columns, here.best_subsets) == (there.columns, there.best_subsets)
             ours, theirs = (
-                sqlfs.rank(path, "class", engine=engine).features.set_index("name").merit
+                sqlfs.rank(path, "class", method="merit", engine=engine)
+                .features.set_index("name")
+                .merit
                 for engine in ("duckdb", "spark")
             )
             apart = (theirs / ours - 1).abs().max()
@@ -84,7 +86,7 @@ def cost(job: Callable[..., Any], sizes: list[int]) -> None:
     )
     with _spark_and_file() as (spark, path):
         for rows in sizes:
-            table = planted(rows)
+            table = planted(scaled(rows))
             duckdb.sql(table.query).write_parquet(str(path))
             before = _work_done(spark)
             here, there = (job(path, "class", engine=engine) for engine in ("duckdb", "spark"))
@@ -105,6 +107,6 @@ if __name__ == "__main__":
     parts = {
         "answers": same_answers,
         "select": partial(cost, sqlfs.select, [500_000, 5_000_000]),
-        "rank": partial(cost, sqlfs.rank, [100_000]),
+        "rank": partial(cost, partial(sqlfs.rank, method="merit"), [100_000]),
     }
     run_parts(__doc__, parts)

@@ -6,7 +6,7 @@ SQLFS_DATA=path/to/data python -m benchmarks.speed [PART ...]
 import subprocess
 import sys
 
-from benchmarks import select_speed
+from benchmarks import real_speed, select_speed
 from benchmarks.harness import run_parts
 
 
@@ -16,6 +16,10 @@ def merit() -> None:
 
 if __name__ == "__main__":
     parts = {
+        "elimination": real_speed.against_elimination,
+        "weak-causes": real_speed.weak_causes,
+        "many-floats": real_speed.many_floats,
+        "limits": real_speed.limits,
         "peers": select_speed.against_peers,
         "size": select_speed.by_size,
         "wide": select_speed.wide_tables,

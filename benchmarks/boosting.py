@@ -1,0 +1,56 @@
+"""LightGBM as the judge of a set of columns, on rows that took no part in training."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import lightgbm
+import numpy as np
+import pandas as pd
+from sklearn.metrics import log_loss, mean_squared_error
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import TargetEncoder
+
+TEST_ROWS = 20_000
+
+
+class HeldOut:
+    """A table's rows in two parts, with every column as numbers."""
+
+    def __init__(self, table: pd.DataFrame, has_classes: bool, max_rows: int, seed: int) -> None:
+        rows = table.sample(frac=1, random_state=seed, ignore_index=True)
+        self.train = rows[: min(max_rows, len(rows) // 2)]
+        test = rows[len(self.train) :][:TEST_ROWS]
+        if has_classes:
+            test = test[test["target"].isin(self.train["target"])]
+        self.has_classes, self.y, self._test_y = has_classes, self.train["target"], test["target"]
+        self.X, self._test_X = self.train.drop(columns="target"), test.drop(columns="target")
+        if texts := list(self.X.select_dtypes(exclude=["number", "bool"])):
+            # Cross-fitted means: trees overfit a key of many values, which would handicap them.
+            folds = KFold(shuffle=True, random_state=seed)
+            encoder = TargetEncoder(target_type="continuous", cv=folds)
+            y = self.y.factorize()[0] if has_classes else self.y
+            self.X[texts] = encoder.fit_transform(self.X[texts].astype(str), y)
+            self._test_X[texts] = encoder.transform(self._test_X[texts].astype(str))
+        self.X, self._test_X = self.X.astype(float), self._test_X.astype(float)
+
+    def model(self, **settings: Any) -> Any:
+        """Small trees and leaves that shrink, which hold on a few hundred rows too."""
+        kind = lightgbm.LGBMClassifier if self.has_classes else lightgbm.LGBMRegressor
+        usual = {"num_leaves": 15, "reg_lambda": 10, "max_bin": 63, "importance_type": "gain"}
+        small = {"min_child_samples": min(20, len(self.y) // 20)}
+        return kind(**usual | small | settings, n_jobs=1, verbose=-1, random_state=0)
+
+    def d2(self, columns: Sequence[str]) -> float:
+        """The share of the held-out loss that is removed, against predicting the average."""
+        if not columns:
+            return 0.0
+        names = [name for name in self.X if name in columns]
+        model = self.model(learning_rate=0.05, n_estimators=150)
+        model.fit(self.X[names].to_numpy(), self.y)
+        values, truth = self._test_X[names].to_numpy(), self._test_y
+        if self.has_classes:
+            shares = self.y.value_counts(normalize=True)
+            loss = log_loss(truth, model.predict_proba(values), labels=model.classes_)
+            return float(1 - loss / -np.log(shares[truth]).mean())
+        loss = mean_squared_error(truth, model.predict(values))
+        return float(1 - loss / ((truth - self.y.mean()) ** 2).mean())
