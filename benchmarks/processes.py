@@ -1,4 +1,4 @@
-"""Times whole processes. A child starts with its parent's peak memory, so the parent holds no data."""
+"""Times whole processes. A child inherits the peak memory, so the parent holds no data."""
 
 import json
 import os

@@ -54,6 +54,16 @@ def whole(least: int, most: float = math.inf) -> Check:
     return check
 
 
+def whole_or(word: str, least: int) -> Check:
+    """The command line hands such a number over as text."""
+
+    def check(name: str, value: object) -> object:
+        count = int(value) if isinstance(value, str) and value.isdecimal() else value
+        return value if value == word else whole(least)(f"{name}, unless it is {word!r},", count)
+
+    return check
+
+
 def number(fits: Callable[[float], bool], expected: str) -> Check:
     def check(name: str, value: object) -> float:
         if not (isinstance(value, Real) and fits(float(value))):

@@ -5,14 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from sqlfs.declaration import Option, Several, anything, as_tuple, flag, number, one_of, whole
+from sqlfs.declaration import (
+    Option,
+    Several,
+    anything,
+    as_tuple,
+    flag,
+    number,
+    one_of,
+    whole,
+    whole_or,
+)
 from sqlfs.declaration import Options as Options
 from sqlfs.errors import OptionError, named
 from sqlfs.progress import OnProgress
 
 SEARCH_METHODS = ("ga", "lanzi", "exact")
 RANKING_METHODS = ("merit",)
-GIVEN = "given"
+GIVEN, LATEST = "given", "latest"
 DEFAULT_TOLERANCE = 0.001
 MAX_BINS = 1000
 
@@ -100,6 +110,9 @@ class ColumnOptions(NominalOptions):
     target: Annotated[str, Option("The column to predict.", "COL")] = field(kw_only=False)
     keep: Annotated[Names, columns("Always select this column.")] = ()
     exclude: Annotated[Names, columns("Leave this column out.")] = ()
+    exclude_like: Annotated[
+        Names, Option("Leave out the columns that match a glob.", "PATTERN", Several())
+    ] = ()
     numeric: Annotated[Names, columns("Treat a column as numbers.")] = ()
     target_bins: Annotated[
         int | None,
@@ -182,18 +195,13 @@ class SearchOptions(RunOptions):
         return DEFAULT_TOLERANCE if self.screen and self.method != "lanzi" else 0.0
 
 
-def _count_or_all(name: str, value: object) -> object:
-    count = int(value) if isinstance(value, str) and value.isdecimal() else value
-    return value if value == "all" else whole(2)(f"{name}, unless it is 'all',", count)
-
-
 @dataclass(frozen=True, kw_only=True)
 class MeritOptions(RunOptions):
     raw: Annotated[
         bool, Option("Order by the paper's merit, uncorrected for chance.", check=flag)
     ] = False
     sample: Annotated[
-        int | str | None, Option("How many rows look for neighbours.", "N|all", _count_or_all)
+        int | str | None, Option("How many rows look for neighbours.", "N|all", whole_or("all", 2))
     ] = None
 
 
@@ -217,6 +225,15 @@ class JobOptions(ColumnOptions, StoreOptions, SourceOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class SelectOptions(SearchOptions, CountOptions, JobOptions):
+    prefer_run: Annotated[
+        int | str | None,
+        Option(
+            "Among subsets that do equally well, stay with this stored run's columns.",
+            f"N|{LATEST}",
+            whole_or(LATEST, 1),
+        ),
+    ] = None
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require_room_for_kept("max_features", self.max_features)
@@ -261,6 +278,7 @@ class ValidateOptions(SelectOptions, MeritOptions):
     classifier: Annotated[
         Any, Option("A scikit-learn classifier to judge by.", None, anything, False)
     ] = None
+    prefer_run: None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -351,6 +369,13 @@ class ApplyOptions(Options):
     output: Annotated[
         str | os.PathLike[str] | None, Option("Write the rows to a file.", "FILE.parquet", anything)
     ] = None
+    schema: Annotated[
+        str | None, Option("The view's or table's schema, which is created if need be.", "NAME")
+    ] = None
+    carry: Annotated[Names, columns("Also pass this column through, such as a key.")] = ()
+    parts: Annotated[
+        bool, Option("Also add the parts of dates that were selected.", check=flag)
+    ] = False
     replace: Annotated[
         bool, Option("Replace what has that name, unless it is the source.", check=flag)
     ] = False
@@ -360,3 +385,5 @@ class ApplyOptions(Options):
         if [self.view, self.into, self.output].count(None) != 2:
             places = f"{named('view')}, {named('into')} and {named('output')}"
             raise OptionError(f"Say where the columns go, with one of {places}.")
+        if self.schema is not None and self.output is not None:
+            raise contradiction(named("schema"), named("output"))

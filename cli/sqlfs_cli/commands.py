@@ -113,8 +113,8 @@ def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
     rows = "" if applied.rows is None else f", in {applied.rows:,} rows"
     out.tell(
         asdict(applied),
-        f"The {applied.kind} {applied.name} has the {len(applied.columns) - 1:,} column(s) that "
-        f"run {applied.run_id} selected and the target{rows}.",
+        f"The {applied.kind} {applied.name} has {len(applied.columns):,} column(s) for run "
+        f"{applied.run_id}{rows}: {', '.join(applied.columns)}.",
     )
 
 

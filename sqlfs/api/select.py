@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlfs.api.session import open_session
 from sqlfs.declaration import command
+from sqlfs.errors import OptionError, named
 from sqlfs.options import SelectOptions
 from sqlfs.preparation.dataset import encode_dataset
 from sqlfs.reporting.reasons import Explanation
@@ -23,6 +24,8 @@ def select(source: Any, options: SelectOptions) -> Selection:
     >>> sqlfs.select(rows, target="y").selected
     ['a', 'b']
     """
+    if options.prefer_run is not None:
+        raise OptionError(f"{named('prefer_run')} is not available for this method.")
     with open_session(source, options, options.time_limit) as session:
         dataset = session.prepare()
         cuts, encoded = encode_dataset(dataset, options, session.progress)

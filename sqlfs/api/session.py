@@ -8,16 +8,20 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.errors import OptionError, SqlfsError, named
-from sqlfs.options import ColumnOptions, FileOptions, JobOptions
+from sqlfs.options import ColumnOptions, FileOptions, JobOptions, SelectOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
 from sqlfs.results import Result
+from sqlfs.sources.exclusion import excluded_names
 from sqlfs.sources.opening import connect, engine_for, holds_tables, open_source
 from sqlfs.sources.source import Source, as_path
 from sqlfs.store import Store
+from sqlfs.store.preference import Preference, find_preference
 from sqlfs.version import __version__
 
+OptionsT = TypeVar("OptionsT", bound=ColumnOptions)
 R = TypeVar("R", bound=Result)
 
 
@@ -30,22 +34,38 @@ class Session:
     """The source's own results tables, if the run goes there."""
     started_at: datetime
     started: float
+    preference: Preference | None
+
+    @property
+    def preferred(self) -> list[str]:
+        """The names that the run of `prefer_run` selected."""
+        return self.preference.names if self.preference else []
+
+    def resolved(self, options: OptionsT) -> OptionsT:
+        """With `exclude_like` spelt out in `exclude`."""
+        return replace(options, exclude=excluded_names(self.source.table, options), exclude_like=())
 
     def prepare(self, only: Sequence[str] | None = None) -> Dataset:
-        return prepare(self.source.engine, self.source.table, self.options, only)
+        return prepare(self.source.engine, self.source.table, self.resolved(self.options), only)
 
     def warnings(self, dataset: Dataset) -> list[str]:
         """What is doubtful about the rows, whatever the job."""
         unlabelled, target = dataset.rows.unlabelled, dataset.roles.target.name
         left_out = f"{unlabelled:,} row(s) without a class were left out: {target!r} is missing."
-        return [*self.source.warnings, *dataset.rows.warnings] + ([left_out] if unlabelled else [])
+        return [
+            *self.source.warnings,
+            *dataset.rows.warnings,
+            *([left_out] if unlabelled else []),
+            *(self.preference.warnings if self.preference else []),
+        ]
 
     def facts(self, dataset: Dataset, **in_effect: object) -> dict[str, Any]:
         """The fields of a result that every job fills alike."""
+        preferred = self.preference and self.preference.run_id
         return {
             "origin": self.source.origin,
             "target": dataset.roles.target.name,
-            "options": _recorded(vars(self.options) | in_effect),
+            "options": _recorded(vars(self.options) | in_effect | {"prefer_run": preferred}),
             "version": __version__,
             "started_at": self.started_at,
             "seconds": time.perf_counter() - self.started,
@@ -86,7 +106,10 @@ def open_store(database: Any, *, write: bool = False, create: bool = False) -> I
 
 @contextmanager
 def open_session(
-    source: Any, options: JobOptions, time_limit: float | None = None
+    source: Any,
+    options: JobOptions,
+    time_limit: float | None = None,
+    prefer_run: int | str | None = None,
 ) -> Iterator[Session]:
     started_at, started = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     progress = Progress(options.progress, time_limit)
@@ -99,7 +122,34 @@ def open_session(
             store = Store(opened.engine, str(as_path(source) or "The database"))
             store.require_writable()
         progress.report("Profiling the columns", 0.08)
-        yield Session(opened, progress, options, store, started_at, started)
+        preferred = None
+        if isinstance(options, SelectOptions) and options.prefer_run is not None:
+            with _earlier_runs(source, opened, options, store) as earlier:
+                preferred = find_preference(
+                    earlier, options.prefer_run, opened.table, options.target
+                )
+        yield Session(opened, progress, options, store, started_at, started, preferred)
+
+
+@contextmanager
+def _earlier_runs(
+    source: Any, opened: Source, options: JobOptions, own: Store | None
+) -> Iterator[Store]:
+    """The store that the run goes to or, if it goes nowhere, that of its source."""
+    file = as_path(options.results)
+    if file and not file.exists():
+        with open_memory() as empty:
+            yield Store(empty, str(file))
+    elif own is None and options.results is not None:
+        with open_store(options.results) as store:
+            yield store
+    elif isinstance(opened.engine, DuckDBEngine) and holds_tables(source):
+        yield own or Store(opened.engine, str(as_path(source) or "The database"))
+    else:
+        raise OptionError(
+            f"{named('prefer_run')} needs the database of earlier runs. "
+            f"Name it with {named('results')}."
+        )
 
 
 def _stores_in_itself(source: Any, options: JobOptions) -> bool:

@@ -19,7 +19,9 @@ def validate(source: Any, options: ValidateOptions) -> Validation:
     `source` is as for `select`.
     """
     with open_session(source, options) as session:
-        found = compare(session.source.engine, session.source.table, options, session.progress)
+        found = compare(
+            session.source.engine, session.source.table, session.resolved(options), session.progress
+        )
         leaks = examine_suspects(found.dataset, found.ever_selected)
         classifier = None if options.classifier is None else repr(options.classifier)
         validation = Validation(

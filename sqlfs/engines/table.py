@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from sqlfs.errors import OptionError, SourceError, suggest
@@ -53,6 +54,14 @@ class Table:
             hint = suggest(name, (column.name for column in self.columns))
             raise OptionError(f"{option}: there is no column {name!r}. {hint}")
         return matches[0]
+
+    def matching(self, pattern: str, option: str) -> list[Column]:
+        """The columns whose names match a glob, in any case."""
+        glob = as_utf8(pattern).casefold()
+        if found := [each for each in self.columns if fnmatchcase(each.name.casefold(), glob)]:
+            return found
+        hint = suggest(pattern, (column.name for column in self.columns))
+        raise OptionError(f"{option}: no column matches {pattern!r}. {hint}")
 
 
 def require_distinct(names: Iterable[str]) -> None:

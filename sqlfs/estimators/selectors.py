@@ -154,7 +154,7 @@ def _parameters_from(group: type[Options], *without: str) -> Callable[[SelectorT
     return decorate
 
 
-@_parameters_from(SelectOptions)
+@_parameters_from(SelectOptions, "prefer_run")
 class InconsistencySelector(_Selector):
     """The fewest columns that predict as well as all of them, by `sqlfs.select`.
 

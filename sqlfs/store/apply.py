@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
@@ -13,16 +13,18 @@ from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.lineage import mentions, mentions_file, with_definitions
 from sqlfs.engines.duckdb.sources import as_subquery, stored_tables
 from sqlfs.engines.table import Column, Table
-from sqlfs.engines.templates import comma_list
+from sqlfs.engines.templates import aliased
 from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
 from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
 from sqlfs.sources.files.listing import PARQUET_SUFFIXES, is_pattern, would_include
 from sqlfs.sources.opening import read_data_file
-from sqlfs.store.names import require_free_name
+from sqlfs.store.names import require_free_name, tables_in
 from sqlfs.store.outputs import output_path, written_whole
 from sqlfs.store.store import Store
+
+_DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Applied:
     """`view`, `table` or `file`."""
     name: str
     columns: list[str]
-    """The selected columns, then the target."""
+    """The carried columns, the selected ones, their parts, then the target."""
     rows: int | None
     """None for a view, which is not read."""
     warnings: list[str]
@@ -44,11 +46,13 @@ class _Selected:
 
     engine: DuckDBEngine
     relation: str
-    columns: list[Column]
+    columns: dict[str, str]
+    """The SQL for each name."""
 
     @property
     def query(self) -> str:
-        return f"select {comma_list(column.sql for column in self.columns)} from {self.relation}"
+        quoted = {self.engine.quote(name): sql for name, sql in self.columns.items()}
+        return f"select {aliased(quoted)} from {self.relation}"
 
 
 def apply_run(store: Store, options: ApplyOptions) -> Applied:
@@ -60,17 +64,18 @@ def apply_run(store: Store, options: ApplyOptions) -> Applied:
         )
     _require_reachable(result, as_view=options.view is not None)
     warnings, rows = _doubts(result), None
-    with _reopen(store.engine, result) as selected:
-        if options.view is not None:
-            kind, name = "view", options.view
-            warnings += _create_view(selected, name, options.replace)
-        elif options.into is not None:
-            kind, name = "table", options.into
-            rows = _create_table(store.engine, selected, name, options.replace)
-        else:
-            kind, name = "file", os.fspath(options.output or "")
+    with _reopen(store.engine, result) as (engine, table):
+        selected = _Selected(engine, table.relation, _pick(table, result, options))
+        if options.output is not None:
+            kind, name = "file", os.fspath(options.output)
             rows = _write_parquet(selected, output_path(name), result, options.replace)
-    return Applied(result.run_id, kind, name, [*result.selected, result.target], rows, warnings)
+        else:
+            kind = "table" if options.view is None else "view"
+            own_name = options.view or options.into or ""
+            name = own_name if options.schema is None else f"{options.schema}.{own_name}"
+            rows = _create(store.engine, selected, kind, own_name, options)
+            warnings += _named_databases(selected) if kind == "view" else []
+    return Applied(result.run_id, kind, name, list(selected.columns), rows, warnings)
 
 
 def _require_reachable(result: FeatureResult, *, as_view: bool) -> None:
@@ -102,10 +107,10 @@ def _doubts(result: FeatureResult) -> list[str]:
 
 
 @contextmanager
-def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[_Selected]:
+def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[tuple[DuckDBEngine, Table]]:
     origin, path = result.origin, Path(result.origin.source)
     if origin.source_kind == "this database":
-        yield _pick(engine, _find_rows(engine, result), result)
+        yield engine, _find_rows(engine, result)
     elif not (path.exists() or is_pattern(path)):
         raise SourceError(
             f"Run {result.run_id} read {path}, which is no longer there. "
@@ -114,10 +119,10 @@ def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[_Selected]:
     elif origin.source_kind == "file":
         told = ReadOptions.declared().keys() & result.options.keys()
         options = ReadOptions(**{name: result.options[name] for name in told})
-        yield _pick(engine, read_data_file(engine, path, options, result.target).table, result)
+        yield engine, read_data_file(engine, path, options, result.target).table
     else:
         with open_database(path, write=False) as other:
-            yield _pick(other, _find_rows(other, result), result)
+            yield other, _find_rows(other, result)
 
 
 def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
@@ -131,56 +136,94 @@ def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
         ) from error
 
 
-def _pick(engine: DuckDBEngine, table: Table, result: FeatureResult) -> _Selected:
-    columns = []
-    for name in [*result.selected, result.target]:
+def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[str, str]:
+    def still_there(name: str) -> Column:
         try:
-            columns.append(table.column(name, "apply"))
+            return table.column(name, "apply")
         except OptionError as error:
             raise SourceError(
                 f"The source of run {result.run_id} no longer has the column {name!r}. "
                 "Restore it, or select again."
             ) from error
-    return _Selected(engine, table.relation, columns)
+
+    carried = [table.column(name, named("carry")) for name in options.carry]
+    *features, target = map(still_there, [*result.selected, result.target])
+    picked = {each.name: each.sql for each in [*carried, *features] if each != target}
+    for feature in result.columns if options.parts else ():
+        for part in feature.parts if feature.name in result.selected else ():
+            name = f"{feature.name}_{part}"
+            while name.casefold() in map(str.casefold, [*picked, target.name]):
+                name += "_"
+            picked[name] = f"extract({_DATE_PARTS[part]} from {still_there(feature.name).sql})"
+    return picked | {target.name: target.sql}
 
 
-def _require_free(
-    engine: DuckDBEngine, selected: _Selected, name: str, replace: bool, *, as_view: bool
-) -> None:
+def _create(
+    engine: DuckDBEngine, selected: _Selected, kind: str, name: str, options: ApplyOptions
+) -> int | None:
+    """Makes the view or table, and returns the rows of a table."""
+    schema, as_view = options.schema, kind == "view"
     option = named("view" if as_view else "into")
-    taken = {table.name.lower() for table in stored_tables(engine)}
-    if (
-        selected.engine is engine
-        and name.lower() in taken
-        and mentions(with_definitions(engine, selected.relation), name)
-    ):
+    if selected.engine is engine:
+        selected = _apart_from(selected, name, schema, option, as_view=as_view)
+    require_free_name(engine, name, option, replace=options.replace, as_view=as_view, schema=schema)
+    query = (
+        selected.query if as_view else carry_over(selected.engine, f"({selected.query})", engine)
+    )
+    path = engine.quote(name)
+    with engine.transaction():
+        if schema is not None:
+            # With the database's name, since a schema may be named as the file is.
+            [(catalog,)] = engine.rows("select current_database()")
+            place = f"{engine.quote(catalog)}.{engine.quote(schema)}"
+            engine.rows(f"create schema if not exists {place}")
+            path = f"{place}.{path}"
+        engine.rows(f"create {'or replace ' * options.replace}{kind} {path} as {query}")
+    return None if as_view else engine.count(path)
+
+
+def _apart_from(
+    selected: _Selected, name: str, schema: str | None, option: str, *, as_view: bool
+) -> _Selected:
+    """The same rows, such that the new view or table neither replaces nor hides their source."""
+    engine, relation = selected.engine, selected.relation
+    neighbours = tables_in(engine, schema)
+    taken = [each for each in neighbours if each.name.lower() == name.lower()]
+    source = next((each for each in stored_tables(engine) if each.sql(engine) == relation), None)
+    if source and not source.is_view:
+        is_source = source in taken
+    else:
+        is_source = bool(taken) and mentions(with_definitions(engine, relation), name)
+    if is_source:
         raise OptionError(
             f"The run's rows come from {name!r}, which is never replaced. "
             f"Choose another name with {option}."
         )
-    require_free_name(engine, name, option, replace=replace, as_view=as_view)
+    # A view looks a name up in its own schema first.
+    if not as_view or schema is None or any(each.in_current_schema for each in neighbours):
+        return selected
+    if source and source.in_current_database:
+        return replace(
+            selected, relation=f"{engine.quote(source.schema)}.{engine.quote(source.name)}"
+        )
+    for hiding in [name, *(each.name for each in neighbours)]:
+        if mentions(relation, hiding):
+            raise OptionError(
+                f"The run's query names {hiding!r}, which in the schema {schema!r} would mean "
+                f"another table. Choose another {named('schema')} or name, or use {named('into')}."
+            )
+    return selected
 
 
-def _create_view(selected: _Selected, name: str, replace: bool) -> list[str]:
-    """Returns warnings."""
-    engine = selected.engine
-    _require_free(engine, selected, name, replace, as_view=True)
-    engine.rows(f"create {'or replace ' * replace}view {engine.quote(name)} as {selected.query}")
+def _named_databases(selected: _Selected) -> list[str]:
+    tables = stored_tables(selected.engine)
     return [
         f"The run's source names the database {catalog!r}, so the view works only where a "
         f"database has that name. {named('into')} makes a copy that works anywhere."
-        for catalog in sorted({table.catalog for table in stored_tables(engine)})
+        for catalog in sorted({table.catalog for table in tables})
         if mentions(selected.relation, catalog, followed_by=r'"?\.')
-        and not any(catalog in (table.name, table.schema) for table in stored_tables(engine))
+        and not any(catalog in (table.name, table.schema) for table in tables)
     ]
-
-
-def _create_table(engine: DuckDBEngine, selected: _Selected, name: str, replace: bool) -> int:
-    _require_free(engine, selected, name, replace, as_view=False)
-    query = carry_over(selected.engine, f"({selected.query})", engine)
-    create = f"create {'or replace ' * replace}table {engine.quote(name)}"
-    engine.rows(f"{create} as {query}")
-    return engine.count(engine.quote(name))
 
 
 def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:

@@ -226,6 +226,40 @@ def test_a_failure_changes_nothing(bank, tmp_path, change, message):
 
 def test_the_command(bank):
     told = CliRunner().invoke(app, ["apply", str(bank), "--into", "slim"]).stdout
-    assert told.startswith("The table slim has the 2 column(s) that run 1 selected")
+    assert told.startswith("The table slim has 3 column(s) for run 1, in 120 rows")
     command = ["apply", str(bank), "--run", "1", "--into", "slim", "--replace", "--json"]
     assert json.loads(CliRunner().invoke(app, command).stdout)["rows"] == 120
+
+
+def test_carried_columns_come_first_and_none_comes_twice(bank):
+    applied = sqlfs.apply(bank, view="v", carry=["NOISE", "debt", "risk"])
+    assert applied.columns == ["noise", "debt", ODD, "risk"]
+    assert contents(bank, "from v") == contents(bank, WANTED.replace("debt", "noise, debt"))
+    with pytest.raises(sqlfs.OptionError, match=r"--carry: .* Did you mean 'noise'"):
+        sqlfs.apply(bank, into="t", carry="nois")
+
+
+@pytest.mark.parametrize("kind", ["view", "into"])
+@pytest.mark.parametrize("schema", ['the "marts"', "bank"])
+def test_another_schema_may_reuse_the_sources_name_month_after_month(bank, kind, schema):
+    for _ in range(2):
+        applied = sqlfs.apply(bank, schema=schema, replace=True, **{kind: "clients"})
+    assert applied.name == f"{schema}.clients"
+    made = 'from bank."{}".clients'.format(schema.replace('"', '""'))
+    assert contents(bank, made) == contents(bank, WANTED.replace("clients", "main.clients"))
+    assert "noise" in contents(bank, "from main.clients")[0]
+    with pytest.raises(sqlfs.OptionError, match="already exists"):
+        sqlfs.apply(bank, schema=schema, **{kind: "clients"})
+    with pytest.raises(sqlfs.OptionError, match="never replaced"):
+        sqlfs.apply(bank, schema="MAIN", replace=True, **{kind: "clients"})
+
+
+def test_a_view_in_another_schema_never_reads_a_namesake_there(bank):
+    execute(bank, "create schema marts; create table marts.clients as from main.clients limit 1")
+    sqlfs.apply(bank, view="v", schema="marts")
+    assert execute(bank, "select count(*) from marts.v") == [(120,)]
+    select(bank, query="from clients")
+    with pytest.raises(sqlfs.OptionError, match="would mean another table"):
+        sqlfs.apply(bank, view="w", schema="marts")
+    sqlfs.apply(bank, view="w", schema="other")
+    assert execute(bank, "select count(*) from other.w") == [(120,)]

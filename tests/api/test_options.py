@@ -77,3 +77,24 @@ def test_numpy_integers_count_as_python_does(bank, number):
     assert sqlfs.apply(bank, number(1), into="slim").run_id == 1
     assert sqlfs.forget(bank, np.array([1], dtype=number)) == [1]
     assert sqlfs.forget(bank, keep_last=number(1)) == [2]
+
+
+@pytest.mark.parametrize("job", [sqlfs.select, sqlfs.rank])
+def test_a_pattern_leaves_columns_out_but_spares_the_target_and_the_kept(clients, job):
+    leaky = clients.assign(
+        Risk_after=clients.risk, risk_note=clients.risk, risk_area=clients.branch
+    )
+    result = job(leaky, "risk", exclude_like="risk*", keep="risk_area")
+    skipped = {each.name for each in result.columns if each.status == "skipped"}
+    assert skipped == {"client_id", "Risk_after", "risk_note"}
+    assert (result.options["exclude_like"], "exclude" in result.options) == (["risk*"], False)
+
+
+def test_a_pattern_reaches_score_and_validate_and_must_match(clients):
+    with pytest.raises(sqlfs.OptionError, match="both name 'owner'"):
+        sqlfs.score(clients, "risk", ["owner"], exclude_like="o*")
+    assert (
+        sqlfs.validate(clients, "risk", features="income", exclude_like="[ob]*").all.features == 1
+    )
+    with pytest.raises(sqlfs.OptionError, match=r"exclude_like: no column matches 'incme\*'"):
+        sqlfs.select(clients, "risk", exclude_like=["own*", "incme*"])
