@@ -1,6 +1,9 @@
 """The entry point: the commands, and errors without tracebacks."""
 
+import atexit
+import gc
 import logging
+import os
 import signal
 import sys
 
@@ -28,6 +31,11 @@ def app() -> None:
 
 
 def main() -> None:
+    # NumPy's threads would spin for a tenth of a second, on the cores that DuckDB needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Imports make many objects and no garbage, and what is left at the end need not be traced.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Without a handler, Spark's bridge to Java logs a traceback for Ctrl-C.
     logging.basicConfig(handlers=[logging.NullHandler()])
     signal.signal(signal.SIGTERM, signal.default_int_handler)

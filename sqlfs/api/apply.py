@@ -5,7 +5,8 @@ from typing import Any
 from sqlfs.api.session import open_store
 from sqlfs.declaration import command
 from sqlfs.options import ApplyOptions
-from sqlfs.store.apply import Applied, apply_run
+from sqlfs.store.apply import Applied as Applied
+from sqlfs.store.apply import apply_run
 
 
 @command(ApplyOptions)

@@ -106,10 +106,7 @@ def open_store(database: Any, *, write: bool = False, create: bool = False) -> I
 
 @contextmanager
 def open_session(
-    source: Any,
-    options: JobOptions,
-    time_limit: float | None = None,
-    prefer_run: int | str | None = None,
+    source: Any, options: JobOptions, time_limit: float | None = None
 ) -> Iterator[Session]:
     started_at, started = datetime.now(UTC).replace(tzinfo=None), time.perf_counter()
     progress = Progress(options.progress, time_limit)

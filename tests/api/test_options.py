@@ -98,3 +98,8 @@ def test_a_pattern_reaches_score_and_validate_and_must_match(clients):
     )
     with pytest.raises(sqlfs.OptionError, match=r"exclude_like: no column matches 'incme\*'"):
         sqlfs.select(clients, "risk", exclude_like=["own*", "incme*"])
+
+
+def test_every_public_name_can_be_found():
+    assert all(name in dir(sqlfs) and getattr(sqlfs, name) for name in sqlfs.__all__)
+    assert not hasattr(sqlfs, "selekt")

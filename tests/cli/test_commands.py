@@ -115,7 +115,7 @@ def test_the_heavy_libraries_are_not_imported(bank, arguments):
         command, cwd=bank.parent, capture_output=True, check=True, **IN_A_PROCESS
     )
     imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
-    assert "duckdb" in imported
+    assert ("duckdb" in imported) == (arguments != ["--help"])
     assert not imported & {"sklearn", "pandas", "matplotlib", "scipy"}
 
 
