@@ -72,7 +72,14 @@ class EngineOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceOptions(ReadOptions, EngineOptions):
+class InitOptions(Options):
+    init: Annotated[str | None, Option("Statements to run first, such as ATTACH.", "FILE.sql")] = (
+        None
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceOptions(ReadOptions, EngineOptions, InitOptions):
     table: Annotated[str | None, Option("The table or view, if there are several.", "NAME")] = None
     query: Annotated[str | None, Option("A SELECT that gives the rows.", "SQL")] = None
     engine: Annotated[str | None, Option("duckdb or spark.", "NAME", one_of("duckdb", "spark"))] = (
@@ -360,7 +367,7 @@ class ForgetOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ApplyOptions(Options):
+class ApplyOptions(InitOptions):
     run: Annotated[
         int | None, Option("The run. Default: the latest of select or rank.", "N", whole(0))
     ] = field(default=None, kw_only=False)

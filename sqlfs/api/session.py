@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeVar
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.errors import OptionError, SqlfsError, named
-from sqlfs.options import ColumnOptions, FileOptions, JobOptions, SelectOptions
+from sqlfs.options import ColumnOptions, FileOptions, JobOptions, ScoreOptions, SelectOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
 from sqlfs.results import Result
-from sqlfs.sources.exclusion import excluded_names
+from sqlfs.sources.exclusion import excluded_names, needed_columns
 from sqlfs.sources.opening import connect, engine_for, holds_tables, open_source
 from sqlfs.sources.source import Source, as_path
 from sqlfs.store import Store
@@ -91,6 +92,7 @@ def _recorded(options: dict[str, Any]) -> dict[str, Any]:
     """The options that shape a result, as JSON has them. The source may hold secrets."""
     shaping = (ColumnOptions.declared() | FileOptions.declared()).keys() - {"target"}
     apart = (JobOptions.declared().keys() - shaping) | {"method", "seed"}
+    apart.remove("init")  # Only the name of the file, which `apply` asks for again.
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in options.items()
@@ -113,7 +115,9 @@ def open_session(
     on_spark = engine_for(source, options) == "spark"
     in_itself = _stores_in_itself(None if on_spark else source, options)
     progress.report("Reading", 0)
-    with open_source(source, options, options.target, write=in_itself) as opened:
+    only = options.features if isinstance(options, ScoreOptions) else None
+    needed = partial(needed_columns, options=options, only=only)
+    with open_source(source, options, options.target, write=in_itself, needed=needed) as opened:
         store = None
         if in_itself and isinstance(opened.engine, DuckDBEngine):
             store = Store(opened.engine, str(as_path(source) or "The database"))

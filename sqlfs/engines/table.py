@@ -1,7 +1,7 @@
 """What an engine knows about a table before any row is read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
@@ -62,6 +62,14 @@ class Table:
             return found
         hint = suggest(pattern, (column.name for column in self.columns))
         raise OptionError(f"{option}: no column matches {pattern!r}. {hint}")
+
+
+Needed = Callable[[Table], Sequence[Column]]
+"""Picks the columns that a run reads. A copy of the source lacks the others, but lists them."""
+
+
+def every_column(table: Table) -> Sequence[Column]:
+    return table.columns
 
 
 def require_distinct(names: Iterable[str]) -> None:

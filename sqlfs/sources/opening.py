@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from sqlfs.engines.duckdb import sources as duckdb_sources
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import is_database, open_database, open_memory
 from sqlfs.engines.duckdb.frames import open_frame
+from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.engines.spark import sessions as spark_sessions
+from sqlfs.engines.table import Needed, every_column
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import EngineOptions, FileOptions, ReadOptions, SourceOptions
 from sqlfs.results import Origin
 from sqlfs.results.schema import OWN_NAMES
 from sqlfs.sources.files import read_file
 from sqlfs.sources.files.listing import is_pipe
-from sqlfs.sources.source import Source, as_path
+from sqlfs.sources.remote import refuse_url
+from sqlfs.sources.source import MEMORY, Source, as_path, is_memory
 from sqlfs.sources.spark import open_in_spark
 
 _TAKES = {"duckdb": duckdb_sources.takes, "spark": spark_sessions.takes}
@@ -40,12 +44,18 @@ def engine_for(source: object, options: SourceOptions) -> str:
 
 
 def open_source(
-    source: Any, options: SourceOptions, target: str | None, *, write: bool = False
+    source: Any,
+    options: SourceOptions,
+    target: str | None,
+    *,
+    write: bool = False,
+    needed: Needed = every_column,
 ) -> AbstractContextManager[Source]:
     """With `write`, a database is opened so that it can store the run."""
     if engine_for(source, options) == "spark":
-        return open_in_spark(source, options)
-    return _open_in_duckdb(source, options, target, write)
+        return open_in_spark(source, options, needed)
+    refuse_url(as_path(source))
+    return _open_in_duckdb(source, options, target, write, needed)
 
 
 def holds_tables(source: object) -> bool:
@@ -75,31 +85,43 @@ def read_data_file(
 
 @contextmanager
 def _open_in_duckdb(
-    source: Any, options: SourceOptions, target: str | None, write: bool
+    source: Any, options: SourceOptions, target: str | None, write: bool, needed: Needed
 ) -> Iterator[Source]:
-    path, in_database = as_path(source), holds_tables(source)
+    path, is_stored = as_path(source), holds_tables(source)
+    in_database = is_stored or is_memory(source)
     _refuse_idle_options(options, in_database, is_file=bool(path) and not in_database)
-    with connect(source, write=write) if in_database else open_memory() as engine:
+    with connect(source, write=write) if is_stored else open_memory() as engine:
         engine.configure(EngineOptions.given(options))
         if in_database:
-            kind = "this database" if write else "database" if path else "memory"
-            name = str(path.absolute()) if path else "DuckDB connection"
-            yield _find_rows(engine, options, name, kind)
-        elif path:
-            yield read_data_file(engine, path, options, target)
-        else:
-            table = open_frame(engine, source)
-            yield Source(engine, table, Origin(type(source).__name__, "memory"))
+            name = str(path.absolute()) if path else "DuckDB connection" if is_stored else MEMORY
+            kind = "this database" if write else "database" if path or not is_stored else "memory"
+            yield _find_rows(engine, options, Origin(name, kind), needed)
+            return
+        with initialised(engine, options.init):
+            if path:
+                opened = read_data_file(engine, path, options, target)
+            else:
+                table = open_frame(engine, source)
+                opened = Source(engine, table, Origin(type(source).__name__, "memory"))
+        yield opened
 
 
-def _find_rows(engine: DuckDBEngine, options: SourceOptions, name: str, kind: str) -> Source:
-    if options.query is not None:
-        subquery = duckdb_sources.as_subquery(options.query)
-        table = duckdb_sources.open_query(engine, subquery)
-        return Source(engine, table, Origin(name, kind, None, options.query), relation=subquery)
-    found = duckdb_sources.find_table(engine, options.table, OWN_NAMES)
-    table, relation = duckdb_sources.open_table(engine, found), found.sql(engine)
-    return Source(engine, table, Origin(name, kind, relation), relation=relation)
+def _find_rows(
+    engine: DuckDBEngine, options: SourceOptions, origin: Origin, needed: Needed
+) -> Source:
+    with initialised(engine, options.init):
+        if options.query is not None:
+            subquery = duckdb_sources.as_subquery(options.query)
+            table = duckdb_sources.snapshot(engine, subquery, needed, named("query"))
+            origin = replace(origin, source_query=options.query)
+            return Source(engine, table, origin, relation=subquery)
+        found = duckdb_sources.find_table(engine, options.table, OWN_NAMES)
+        table = duckdb_sources.open_table(engine, found, needed)
+    if options.init:
+        # Its name as seen from the source, and not from a database that the file made current.
+        found = duckdb_sources.find_table(engine, found.spellings[2], OWN_NAMES)
+    relation = found.sql(engine)
+    return Source(engine, table, replace(origin, source_table=relation), relation=relation)
 
 
 def _refuse_idle_options(options: SourceOptions, in_database: bool, is_file: bool) -> None:

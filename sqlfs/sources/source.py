@@ -3,10 +3,14 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Table
 from sqlfs.results import Origin
+
+MEMORY = ":memory:"
+"""As a source, an empty database for an init file or a query to reach the rows from."""
 
 
 @dataclass(frozen=True)
@@ -20,4 +24,9 @@ class Source:
 
 
 def as_path(source: object) -> Path | None:
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+    is_path = isinstance(source, str | os.PathLike) and not is_memory(source)
+    return Path(cast(str, source)).expanduser() if is_path else None
+
+
+def is_memory(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and str(source) == MEMORY

@@ -8,8 +8,9 @@ from typing import Any
 from sqlfs.engines.duckdb.files import is_database
 from sqlfs.engines.spark.parquet import Parts, escape
 from sqlfs.engines.spark.sessions import is_spark, require_pyspark, session_for
+from sqlfs.engines.table import Needed
 from sqlfs.errors import OptionError, SourceError, named
-from sqlfs.options import EngineOptions, FileOptions, SourceOptions
+from sqlfs.options import EngineOptions, FileOptions, InitOptions, SourceOptions
 from sqlfs.results import Origin
 from sqlfs.sources.files.listing import (
     PARQUET_SUFFIXES,
@@ -27,12 +28,13 @@ _REMEDIES = {
 
 
 @contextmanager
-def open_in_spark(source: Any, options: SourceOptions) -> Iterator[Source]:
+def open_in_spark(source: Any, options: SourceOptions, needed: Needed) -> Iterator[Source]:
     require_pyspark()
     from sqlfs.engines.spark.engine import SparkEngine
     from sqlfs.engines.spark.sources import find_rows, open_rows
 
-    for name in FileOptions.given(options) | EngineOptions.given(options):
+    idle = FileOptions.given(options) | EngineOptions.given(options) | InitOptions.given(options)
+    for name in idle:
         remedy = _REMEDIES.get(name, "Drop it")
         raise OptionError(f"{named(name)} does not apply to Spark. {remedy}.")
     path = _local_path(source)
@@ -44,7 +46,7 @@ def open_in_spark(source: Any, options: SourceOptions) -> Iterator[Source]:
             name = "Spark catalog" if host is source else "Spark DataFrame"
         kind = "file" if path and options.query is None else "spark"
         origin = Origin(name, kind, options.table, options.query)
-        yield Source(engine, open_rows(engine, rows), origin, relation=rows.relation)
+        yield Source(engine, open_rows(engine, rows, needed), origin, relation=rows.relation)
 
 
 def _local_path(source: object) -> Path | None:

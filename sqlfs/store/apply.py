@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.duckdb.files import is_database, open_database
+from sqlfs.engines.duckdb.files import is_database, open_database, open_memory
 from sqlfs.engines.duckdb.frames import carry_over
+from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.engines.duckdb.lineage import mentions, mentions_file, with_definitions
 from sqlfs.engines.duckdb.sources import as_subquery, stored_tables
 from sqlfs.engines.table import Column, Table
@@ -20,6 +21,7 @@ from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
 from sqlfs.sources.files.listing import PARQUET_SUFFIXES, is_pattern, would_include
 from sqlfs.sources.opening import read_data_file
+from sqlfs.sources.source import MEMORY
 from sqlfs.store.names import require_free_name, tables_in
 from sqlfs.store.outputs import output_path, written_whole
 from sqlfs.store.store import Store
@@ -48,9 +50,13 @@ class _Selected:
     relation: str
     columns: dict[str, str]
     """The SQL for each name."""
+    copy: str | None = None
+    """A work table that holds them already."""
 
     @property
     def query(self) -> str:
+        if self.copy:
+            return f"select * from {self.copy}"
         quoted = {self.engine.quote(name): sql for name, sql in self.columns.items()}
         return f"select {aliased(quoted)} from {self.relation}"
 
@@ -63,9 +69,13 @@ def apply_run(store: Store, options: ApplyOptions) -> Applied:
             f"Name a select or rank run, or drop {named('run')}."
         )
     _require_reachable(result, as_view=options.view is not None)
+    if "init" in result.options and options.init is None:
+        raise OptionError(
+            f"Run {result.run_id} needed {named('init', result.options['init'])}. Pass it again."
+        )
     warnings, rows = _doubts(result), None
-    with _reopen(store.engine, result) as (engine, table):
-        selected = _Selected(engine, table.relation, _pick(table, result, options))
+    with _reopen(store.engine, result) as engine:
+        selected = _select(engine, result, options)
         if options.output is not None:
             kind, name = "file", os.fspath(options.output)
             rows = _write_parquet(selected, output_path(name), result, options.replace)
@@ -107,26 +117,47 @@ def _doubts(result: FeatureResult) -> list[str]:
 
 
 @contextmanager
-def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[tuple[DuckDBEngine, Table]]:
+def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[DuckDBEngine]:
     origin, path = result.origin, Path(result.origin.source)
     if origin.source_kind == "this database":
-        yield engine, _find_rows(engine, result)
-    elif not (path.exists() or is_pattern(path)):
+        yield engine
+    elif origin.source != MEMORY and not (path.exists() or is_pattern(path)):
         raise SourceError(
             f"Run {result.run_id} read {path}, which is no longer there. "
             "Put it back, or select again from where it is now."
         )
     elif origin.source_kind == "file":
-        told = ReadOptions.declared().keys() & result.options.keys()
-        options = ReadOptions(**{name: result.options[name] for name in told})
-        yield engine, read_data_file(engine, path, options, result.target).table
+        yield engine
     else:
-        with open_database(path, write=False) as other:
-            yield other, _find_rows(other, result)
+        with (
+            open_memory() if origin.source == MEMORY else open_database(path, write=False) as other
+        ):
+            yield other
+
+
+def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) -> _Selected:
+    def find() -> _Selected:
+        table = _find_rows(engine, result)
+        return _Selected(engine, table.relation, _pick(table, result, options))
+
+    with initialised(engine, options.init) as uses_another:
+        if uses_another and result.origin.source_query:
+            if options.view is not None:
+                raise OptionError(
+                    f"The run's query relies on the USE in {options.init}, which a view would not "
+                    f"follow. Copy the rows with {named('into')}."
+                )
+            selected = find()
+            return replace(selected, copy=engine.materialize(selected.query))
+    return find()
 
 
 def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
     origin = result.origin
+    if origin.source_kind == "file":
+        told = ReadOptions.declared().keys() & result.options.keys()
+        options = ReadOptions(**{name: result.options[name] for name in told})
+        return read_data_file(engine, Path(origin.source), options, result.target).table
     try:
         return engine.describe(origin.source_table or as_subquery(origin.source_query or ""))
     except EngineError as error:

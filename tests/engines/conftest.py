@@ -1,4 +1,5 @@
 import shutil
+import socket
 from itertools import count
 from types import SimpleNamespace
 
@@ -7,20 +8,53 @@ import pytest
 from sqlfs.engines.spark.sessions import start_session
 
 # One worker takes every test that needs Java, and starts it once.
-ON_SPARK = pytest.param("spark", marks=pytest.mark.xdist_group("spark"))
+ON_SPARK = [pytest.param(n, marks=pytest.mark.xdist_group("spark")) for n in ("spark", "connect")]
 
 
 @pytest.fixture(scope="session")
-def spark():
+def spark(tmp_path_factory):
+    """A classic session, whose JVM also serves Spark Connect."""
     pytest.importorskip("pyspark", reason="the spark extra is not installed")
     if not shutil.which("java"):
         pytest.skip("Spark needs Java")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    folder = tmp_path_factory.mktemp("spark")
+    (folder / "spark-defaults.conf").write_text(
+        "spark.plugins org.apache.spark.sql.connect.SparkConnectPlugin\n"
+        "spark.connect.grpc.binding.address 127.0.0.1\n"
+        f"spark.connect.grpc.binding.port {port}\n"
+        f"spark.sql.warehouse.dir {folder}\n"
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         # Java's optimising compiler costs more than it saves on tables this small.
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
-        with start_session("local[2]") as session:
+        with pytest.MonkeyPatch.context() as launch:
+            launch.setenv("SPARK_CONF_DIR", str(folder))
+            session = start_session("local[2]")
+        with session:
             yield session
+
+
+@pytest.fixture(scope="session")
+def connect_url(spark):
+    pytest.importorskip("grpc", reason="the connect extra is not installed")
+    return f"sc://127.0.0.1:{spark.conf.get('spark.connect.grpc.binding.port')}"
+
+
+@pytest.fixture(params=ON_SPARK)
+def session(request, spark):
+    """A user's new session, classic or over Spark Connect."""
+    if request.param == "spark":
+        yield spark.newSession()
+        return
+    url = request.getfixturevalue("connect_url")
+    from pyspark.sql.connect.session import SparkSession
+
+    remote = SparkSession.builder.remote(url).create()
+    yield remote
+    remote.stop()
 
 
 @pytest.fixture
@@ -39,11 +73,12 @@ def parquet(tmp_path):
     return write
 
 
-@pytest.fixture(params=["duckdb", ON_SPARK])
+@pytest.fixture(params=["duckdb", *ON_SPARK])
 def each(request):
-    """An engine's name, and a way to run a query in it without sqlfs."""
-    if request.param == "spark":
-        session = request.getfixturevalue("spark")
-        return SimpleNamespace(name="spark", query=lambda sql: session.sql(sql).collect())
-    engine = request.getfixturevalue("engine")
-    return SimpleNamespace(name="duckdb", query=engine.rows)
+    """The options that pick an engine, and a way to run a query in it without sqlfs."""
+    if request.param == "duckdb":
+        return SimpleNamespace(options={}, query=request.getfixturevalue("engine").rows)
+    session, options = request.getfixturevalue("spark"), {"engine": "spark"}
+    if request.param == "connect":
+        options["master"] = request.getfixturevalue("connect_url")
+    return SimpleNamespace(options=options, query=lambda sql: session.sql(sql).collect())

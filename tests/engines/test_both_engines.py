@@ -33,14 +33,14 @@ def test_counts_and_the_standalone_query_equal_the_reference(each, parquet, mess
     messy[TARGET][:3] = [None] * 3
     names = ODD_NAMES[1:]
     expected = reference.inconsistency(pd.DataFrame(messy), names, TARGET)
-    score = sqlfs.score(parquet(messy), TARGET, names, sql=True, engine=each.name)
+    score = sqlfs.score(parquet(messy), TARGET, names, sql=True, **each.options)
     assert (score.inconsistent_rows, score.rows) == (expected, 237)
     [(count, _, rows)] = each.query(score.sql)
     assert (count, rows) == (expected, 237)
 
 
 def test_select_finds_the_true_columns_and_the_reference_cut(each, parquet, messy):
-    result = sqlfs.select(parquet(messy), TARGET, discretize="mdl", engine=each.name)
+    result = sqlfs.select(parquet(messy), TARGET, discretize="mdl", **each.options)
     assert result.selected == ODD_NAMES[:2]
     assert (result.inconsistent_rows, result.proven_minimal) == (0, True)
     cuts = reference.mdl_cuts(messy[ODD_NAMES[0]], messy[TARGET])
@@ -49,7 +49,7 @@ def test_select_finds_the_true_columns_and_the_reference_cut(each, parquet, mess
 
 def test_merits_equal_the_reference(each, parquet, messy):
     few = {name: values[:60] for name, values in messy.items()}
-    result = sqlfs.rank(parquet(few), TARGET, raw=True, engine=each.name)
+    result = sqlfs.rank(parquet(few), TARGET, raw=True, **each.options)
     merits = {column.name: column.merit for column in result.columns}
     expected = reference_merits([few[name] for name in ODD_NAMES], few[TARGET])
     assert [merits[name] for name in ODD_NAMES] == pytest.approx(expected, rel=1e-3)
@@ -57,7 +57,7 @@ def test_merits_equal_the_reference(each, parquet, messy):
 
 def test_exact_equals_brute_force(each, parquet, rng):
     frame = pd.DataFrame(rng.integers(0, 3, (40, 7)), columns=[*"abcdef", "y"])
-    result = sqlfs.select(parquet(frame), "y", method="exact", screen=False, engine=each.name)
+    result = sqlfs.select(parquet(frame), "y", method="exact", screen=False, **each.options)
     assert (len(result.selected), result.proven_minimal) == (reference.fewest_columns(frame), True)
 
 
@@ -75,7 +75,7 @@ def test_types_are_read_alike(each, parquet):
         "empty": pa.array([None] * 60, pa.float64()),
         "y": [n < 30 for n in steps],
     }
-    result = sqlfs.select(parquet(table), "y", discretize="mdl", engine=each.name)
+    result = sqlfs.select(parquet(table), "y", discretize="mdl", **each.options)
     assert {c.name: c.cut_points for c in result.columns if c.status != "skipped"} == {
         "day": [29.5 * 86400],
         "moment": [29.5],
@@ -89,7 +89,7 @@ def test_types_are_read_alike(each, parquet):
 def test_text_with_many_values_is_counted_exactly(each, parquet, rng):
     frame = pd.DataFrame({"town": rng.integers(0, 400, 2000), "y": rng.integers(0, 3, 2000)})
     frame["town"] = "Tå" + frame.town.astype(str)
-    score = sqlfs.score(parquet(frame), "y", ["town"], class_weight="balanced", engine=each.name)
+    score = sqlfs.score(parquet(frame), "y", ["town"], class_weight="balanced", **each.options)
     expected = reference.inconsistency(frame, ["town"], weights=reference.balanced_weights(frame.y))
     assert score.inconsistency_rate == pytest.approx(float(expected))
 
@@ -97,7 +97,7 @@ def test_text_with_many_values_is_counted_exactly(each, parquet, rng):
 def test_validation_trains_on_a_bounded_sample(each, parquet, clients):
     path = parquet(clients)
     result = sqlfs.validate(
-        path, "risk", features=["income", "owner"], max_rows=150, engine=each.name
+        path, "risk", features=["income", "owner"], max_rows=150, **each.options
     )
     assert 120 < result.sampled_rows < 180
     assert result.selected.accuracy == 1 > result.majority_accuracy
@@ -105,7 +105,7 @@ def test_validation_trains_on_a_bounded_sample(each, parquet, clients):
 
 def test_a_run_is_stored_with_results(each, parquet, clients, tmp_path):
     results = tmp_path / "runs.duckdb"
-    result = sqlfs.select(parquet(clients), "risk", results=results, engine=each.name)
+    result = sqlfs.select(parquet(clients), "risk", results=results, **each.options)
     assert sqlfs.show(results).columns == result.columns
     assert result.selected == ["income", "owner"]
 
@@ -118,4 +118,4 @@ def test_mistakes_name_their_cause(each, parquet, clients, tmp_path):
         (tmp_path / "absent.parquet", "risk", "absent.parquet"),
     ]:
         with pytest.raises(sqlfs.SqlfsError, match=message):
-            sqlfs.select(source, target, engine=each.name)
+            sqlfs.select(source, target, **each.options)

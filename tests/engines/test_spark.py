@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import socket
 import subprocess
 import sys
 
@@ -16,9 +18,13 @@ from tests.docs.test_examples import ROOT, blocks, run
 pytestmark = pytest.mark.xdist_group("spark")
 
 
-def state(spark):
-    held = spark.sparkContext._jsc.getPersistentRDDs().size()
-    return spark.conf.getAll, [table.name for table in spark.catalog.listTables()], held
+def state(session):
+    views = [table.name for db in (None, "global_temp") for table in session.catalog.listTables(db)]
+    return session.conf.getAll, views, session.catalog.currentDatabase()
+
+
+def cached_tables(spark):
+    return spark._jsparkSession.sharedState().cacheManager().numCachedEntries()
 
 
 def python(folder, *arguments):
@@ -57,19 +63,19 @@ def test_nested_validation_gives_duckdbs_folds(spark, parquet, clients):
 
 
 def test_partitioned_work_tables_give_duckdbs_merits(spark, parquet, rng, monkeypatch):
-    monkeypatch.setattr("sqlfs.engines.spark.engine.SMALL_ROWS", 100)
+    monkeypatch.setattr("sqlfs.engines.spark.work_tables.MAX_SMALL_ROWS", 100)
     frame = pd.DataFrame(rng.random((400, 3)), columns=[*"abc"]).eval("y = a + b > 1")
     there = sqlfs.rank(parquet(frame), "y", raw=True, engine="spark")
     here = sqlfs.rank(frame, "y", raw=True)
     assert list(there.features.merit) == pytest.approx(list(here.features.merit), rel=1e-3)
 
 
-def test_separate_executors_find_the_planted_columns(spark, tmp_path):
-    table, path = planted(20_000, columns=8), tmp_path / "planted.parquet"
+def test_a_run_that_loses_an_executor_gives_the_same_answer(spark, tmp_path):
+    table, path = planted(5_000, columns=8), tmp_path / "planted.parquet"
     duckdb.sql(table.query).write_parquet(str(path))
-    options = "--target", "class", "--master", "local-cluster[2,1,1024]"
-    there = in_a_new_spark(tmp_path, "select", path, *options)
+    there = json.loads(python(tmp_path, ROOT / "tests" / "engines" / "lose_executor.py", path))
     here = sqlfs.select(path, "class").to_dict()
+    assert there["ended"] == 1 <= there["replays"]
     assert set(there["selected"]) == table.true_columns
     for key in ("features", "inconsistent_rows", "baseline_rate"):
         assert there[key] == here[key]
@@ -83,26 +89,30 @@ def test_the_command_line_finds_a_table_in_a_hive_metastore(spark, tmp_path):
     assert (score["inconsistent_rows"], score["rows"]) == (10, 40)
 
 
-def test_an_odd_session_is_left_as_it_was_also_after_an_error(spark, parquet, clients):
-    session = spark.newSession()
+def test_an_odd_session_is_left_as_it_was_also_after_an_error(
+    spark, session, parquet, clients, monkeypatch
+):
+    for limit in ("MAX_SMALL_ROWS", "MAX_CHECKPOINT_ROWS"):
+        monkeypatch.setattr(f"sqlfs.engines.spark.work_tables.{limit}", 100)
     session.conf.set("spark.sql.ansi.enabled", "false")
     session.conf.set("spark.sql.parser.quotedRegexColumnNames", "true")
     frame = session.read.parquet(str(parquet(clients))).cache()
     frame.count()
-    before = state(session)
+    before = state(session), cached_tables(spark)
     score = sqlfs.score(frame, "risk", ["income"])
     with pytest.raises(sqlfs.SqlfsError):
         sqlfs.select(frame, "absent")
     assert score == sqlfs.score(clients, "risk", ["income"])
-    assert state(session) == before
+    assert sqlfs.score(frame.distinct(), "risk", ["income"]) == score
+    assert (state(session), cached_tables(spark)) == before
     assert frame.storageLevel.useMemory and frame.count() == len(clients)
     frame.unpersist(blocking=True)
 
 
 def test_a_catalog_table_a_query_and_a_partitioned_folder_name_the_rows(
-    spark, parquet, clients, tmp_path
+    session, parquet, clients, tmp_path
 ):
-    session, folder = spark.newSession(), tmp_path / "by [risk]"
+    folder = tmp_path / "by [risk]"
     frame = session.read.parquet(str(parquet(clients)))
     frame.createTempView("clients")
     clients.to_parquet(folder, partition_cols=["risk"])
@@ -110,6 +120,7 @@ def test_a_catalog_table_a_query_and_a_partitioned_folder_name_the_rows(
     for source, options in [
         (session, {"table": "clients"}),
         (session, {"query": "select income, risk from clients;"}),
+        (frame, {"query": "with own as (from source) select * from own where '{x}' != ''"}),
         (folder, {"engine": "spark"}),
     ]:
         assert sqlfs.score(source, "risk", ["income"], **options).inconsistent_rows == expected
@@ -118,7 +129,64 @@ def test_a_catalog_table_a_query_and_a_partitioned_folder_name_the_rows(
     assert session.catalog.tableExists("clients")
 
 
-def test_every_parquet_part_is_read_or_named(spark, clients, tmp_path):
+def test_a_database_names_the_rows_and_stays_out_of_the_users_session(spark, connect_url):
+    spark.sql("create database shop")
+    spark.sql("create table shop.t using parquet as select id % 2 a, id % 4 = 0 y from range(40)")
+    for options in [{"table": "t"}, {"query": "select * from t", "master": connect_url}]:
+        assert sqlfs.score("shop", "y", "a", engine="spark", **options).inconsistent_rows == 10
+    assert spark.catalog.currentDatabase() == "default"
+
+
+def test_only_a_plain_scan_of_columnar_files_is_left_where_it_lies(session, parquet, clients):
+    from sqlfs.engines.spark.engine import SparkEngine
+
+    path = parquet(clients)
+    clients.to_csv(path.with_suffix(".csv"))
+    frame = session.read.parquet(str(path))
+    plain = [frame, frame.drop("branch"), frame.where("branch > 1 and income is not null")]
+    costly = [
+        frame.where("rand() < 0.5"),
+        frame.selectExpr("rand() as x"),
+        frame.sample(0.5),
+        frame.limit(5),
+        frame.union(frame),
+        session.read.csv(str(path.with_suffix(".csv"))),
+    ]
+    with SparkEngine(session) as engine:
+        found = [engine._is_plain_scan(engine.share(each)) for each in [*plain, *costly]]
+    assert found == [True] * len(plain) + [False] * len(costly)
+
+
+@pytest.mark.parametrize("kind", ["csv", "json", "jdbc"])
+def test_other_sources_are_read_once(spark, parquet, clients, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("sqlfs.engines.spark.work_tables.MAX_SMALL_ROWS", 100)
+    where = {"path": str(tmp_path / "rows"), "header": True}
+    if kind == "jdbc":
+        spark.sparkContext.setSystemProperty("derby.stream.error.file", str(tmp_path / "log"))
+        where = {"url": "jdbc:derby:memory:bank;create=true", "dbtable": "clients"}
+    spark.read.parquet(str(parquet(clients))).write.format(kind).options(**where).save()
+    frame = spark.read.format(kind).options(**where).load()
+
+    def take_the_rows_away(_, share):
+        if share > 0 and kind != "jdbc":
+            shutil.rmtree(tmp_path / "rows", ignore_errors=True)
+        elif share > 0:
+            frame.limit(0).write.format(kind).options(**where).save(mode="overwrite")
+
+    score = sqlfs.score(frame, "risk", "income", progress=take_the_rows_away)
+    assert score == sqlfs.score(clients, "risk", "income")
+
+
+def test_a_connect_server_that_is_not_there_is_reported_at_once(connect_url, parquet, clients):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        master = f"sc://127.0.0.1:{silent.getsockname()[1]}/;user_id=hunter2"
+        with pytest.raises(sqlfs.EngineError, match="No Spark Connect server") as caught:
+            sqlfs.select(parquet(clients), "risk", engine="spark", master=master)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_every_parquet_part_is_read_or_named(spark, connect_url, clients, tmp_path):
     folder = tmp_path / "a b"
     (folder / "late" / "z").mkdir(parents=True)
     for start, name in [(0, "a.parquet"), (100, "000001_0"), (200, "late/z/b.parquet")]:
@@ -127,6 +195,8 @@ def test_every_parquet_part_is_read_or_named(spark, clients, tmp_path):
     for source, rows in [(folder, 300), (f"file://{folder}", 300), (f"{folder}/*.parquet", 100)]:
         score = sqlfs.score(source, "risk", "owner", sql=True, engine="spark")
         assert score.rows == spark.sql(score.sql).first()[2] == rows
+    remote = sqlfs.score(f"file://{folder}", "risk", "owner", engine="spark", master=connect_url)
+    assert remote.rows == 300
     clients.to_parquet(folder, partition_cols=["branch"])
     with pytest.raises(sqlfs.SqlfsError, match="not partitioned by the same"):
         sqlfs.score(folder, "risk", "owner", engine="spark")

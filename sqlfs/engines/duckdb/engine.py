@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -21,6 +21,7 @@ _FAMILIES = {
     **dict.fromkeys(["DECIMAL", "BIGNUM"], Family.DECIMAL),
     "BOOLEAN": Family.BOOLEAN,
 }
+_ABOUT_THE_STATEMENT = (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException)
 # Two threads that store a run at once would both take the next number, and one would fail.
 _one_transaction = threading.RLock()
 
@@ -44,6 +45,8 @@ class DuckDBEngine(Engine):
         self.connection = connection
         self.cleanup = ExitStack()
         """What `close` undoes, last first."""
+        self.censor: Callable[[str], str] = str
+        """Takes secrets out of a message."""
 
     def translate(self, error: Exception) -> BaseException:
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
@@ -54,6 +57,9 @@ class DuckDBEngine(Engine):
                 f"{cause}. Raise {named('memory_limit')}, lower {named('threads')}, or make room "
                 f"in the temporary folder {tempfile.gettempdir()}."
             )
+        if not isinstance(error, _ABOUT_THE_STATEMENT):
+            # A lost connection is reported with its password. The cause is shown too.
+            error.args = (self.censor(str(error)),)
         return EngineError(str(error))
 
     def rows(self, statement: str) -> list[Row]:

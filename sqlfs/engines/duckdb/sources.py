@@ -2,13 +2,14 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.frames import is_frame
-from sqlfs.engines.table import Table, as_utf8
+from sqlfs.engines.table import Needed, Table, as_utf8
+from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError, named, suggest
 
 
@@ -20,6 +21,7 @@ class StoredTable:
     is_view: bool
     in_current_database: bool
     in_current_schema: bool
+    is_local: bool
 
     @property
     def spellings(self) -> list[str]:
@@ -54,8 +56,12 @@ def stored_tables(engine: DuckDBEngine) -> list[StoredTable]:
 def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...]) -> StoredTable:
     """The table or view of that name or, without one, the only table that is not `ignored`."""
     tables = stored_tables(engine)
-    own = [each for each in tables if each.in_current_database and each.name not in ignored]
-    choices = [each.spellings[0 if each.in_current_schema else 1] for each in own]
+    theirs = [each for each in tables if each.name not in ignored]
+    own = [each for each in theirs if each.in_current_database] or theirs
+    choices = [
+        each.spellings[2 if not each.in_current_database else 0 if each.in_current_schema else 1]
+        for each in theirs
+    ]
     if name is None:
         only = [each for each in own if not each.is_view] or own
         if len(only) == 1:
@@ -92,11 +98,11 @@ def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...])
     return matches[0]
 
 
-def open_table(engine: DuckDBEngine, table: StoredTable) -> Table:
+def open_table(engine: DuckDBEngine, table: StoredTable, needed: Needed) -> Table:
     relation = table.sql(engine, with_catalog=True)
-    if table.is_view:
-        return _snapshot(engine, f"select * from {relation}", f"The view {table.name}")
-    return engine.describe(relation)
+    if table.is_local and not table.is_view:
+        return engine.describe(relation)
+    return snapshot(engine, relation, needed, f"Reading {table.name}")
 
 
 def as_subquery(query: str) -> str:
@@ -120,13 +126,12 @@ def as_subquery(query: str) -> str:
     )
 
 
-def open_query(engine: DuckDBEngine, subquery: str) -> Table:
-    return _snapshot(engine, f"select * from {subquery}", named("query"))
-
-
-def _snapshot(engine: DuckDBEngine, statement: str, what: str) -> Table:
-    """A view or query may be costly, or give other rows each time, so it runs once."""
+def snapshot(engine: DuckDBEngine, relation: str, needed: Needed, what: str) -> Table:
+    """A view, a query or a remote table may be costly, or change, so it is read once."""
     try:
-        return engine.describe(engine.materialize(statement))
+        table = engine.describe(relation)
+        columns = needed(table)
+        listed = comma_list(column.sql for column in columns)
+        return replace(table, relation=engine.materialize(f"select {listed} from {relation}"))
     except EngineError as error:
         raise SourceError(f"{what} fails. {error}") from error

@@ -1,20 +1,19 @@
 """The Spark engine. It works in a session of its own, beside the one that holds the rows."""
 
+import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+from contextlib import ExitStack, suppress
 
 import numpy as np
 from pyspark.sql import DataFrame, SparkSession
 
 from sqlfs.engines.base import Arrays, Engine, Row
-from sqlfs.engines.spark import jvm as spark_jvm
+from sqlfs.engines.spark import work_tables
+from sqlfs.engines.spark.sessions import cause
 from sqlfs.engines.table import Column, Family, Table
+from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError
-
-SMALL_ROWS = 50_000
-"""A table up to this size is kept in one partition, where grouping it needs no shuffle."""
 
 _FAMILIES = {
     **dict.fromkeys(["tinyint", "smallint", "int", "bigint"], Family.INTEGER),
@@ -42,8 +41,16 @@ _SETTINGS = {
     "constraintPropagation.enabled": "false",
     # Java interprets a longer method; past this, Spark generates several short ones instead.
     "codegen.hugeMethodLimit": "8000",
+    # Else a cached table keeps all the partitions of its last shuffle, however few its rows.
+    "optimizer.canChangeCachedPlanOutputPartitioning": "true",
+    # `_is_plain_scan` reads a plan.
+    "debug.maxToStringFields": str(2**31 - 1),
 }
-_WORK_NAME = re.compile(r"sqlfs_work_\w+")
+_PLAIN_STEP = re.compile(
+    r"AdaptiveSparkPlan .*|ColumnarToRow|Project \[(?!.* AS )[^(]*"
+    r"|Filter (?!.*\w(?<!isnull)(?<!isnotnull)(?<!cast)\().*"
+)
+_STORED_ROWS = ("FileScan parquet", "FileScan orc", "InMemoryTableScan", "Scan In-memory table")
 
 
 def _family(sql_type: str) -> Family:
@@ -58,93 +65,88 @@ class SparkEngine(Engine):
 
     def __init__(self, host: SparkSession) -> None:
         super().__init__()
-        self._session = host.newSession()
-        for name, value in _SETTINGS.items():
-            self._session.conf.set(f"spark.sql.{name}", value)
-        self._partitions = self._session.conf.get("spark.sql.shuffle.partitions") or "200"
-        self._blocks: dict[str, Any] = {}
-        """The RDD that holds each work table."""
-        self._large: set[str] = set()
+        self._cleanup = ExitStack()
+        if not hasattr(type(host), "newSession"):
+            raise EngineError("Spark Connect needs pyspark 4.3 or later. Upgrade it.")
+        try:
+            self._session = host.newSession()
+            for name, value in _SETTINGS.items():
+                self._session.conf.set(f"spark.sql.{name}", value)
+        except Exception as error:
+            raise EngineError(
+                f"The SparkSession does not answer ({cause(error)}). If it has been stopped, start "
+                "another."
+            ) from error
+        self._tables = work_tables.WorkTables(self._session)
 
     def translate(self, error: Exception) -> BaseException:
-        cause = spark_jvm.cause(error)
         if "OutOfMemory" in str(error):
             return EngineError(
-                f"Spark ran out of memory: {cause} Raise spark.executor.memory or, with a local "
-                "master, set SPARK_DRIVER_MEMORY, such as to 4g."
+                f"Spark ran out of memory: {cause(error)} Raise spark.executor.memory or, with a "
+                "local master, set SPARK_DRIVER_MEMORY, such as to 4g."
             )
-        return EngineError(cause)
+        return EngineError(cause(error))
 
     def rows(self, statement: str) -> list[Row]:
         with self.running(statement):
-            return [tuple(row) for row in self._plan(statement).collect()]
+            return [tuple(row) for row in self._tables.run(statement, lambda f: f.collect())]
 
     def arrays(self, statement: str) -> Arrays:
         with self.running(statement):
-            frame = self._plan(statement)
-            rows = frame.collect()
+            rows, types = self._tables.run(statement, lambda f: (f.collect(), f.dtypes))
             return {
-                name: np.array([row[place] for row in rows], float if kind == "double" else int)
-                for place, (name, kind) in enumerate(frame.dtypes)
+                name: np.array([row[index] for row in rows], float if kind == "double" else int)
+                for index, (name, kind) in enumerate(types)
             }
-
-    def _plan(self, statement: str) -> DataFrame:
-        """On small tables, a statement's time goes into scheduling its stages and tasks."""
-        is_large = not self._large.isdisjoint(_WORK_NAME.findall(statement))
-        conf = self._session.conf
-        conf.set("spark.sql.adaptive.enabled", is_large)
-        conf.set("spark.sql.shuffle.partitions", self._partitions if is_large else "1")
-        return self._session.sql(statement)
 
     def create_work_table(self, name: str, statement: str) -> None:
         with self.running(f"cache table {name} as {statement}"):
-            # A work table's order only helps DuckDB, and to sort, Spark runs the query twice.
-            self._store(name, spark_jvm.unsorted(self._plan(statement)))
-
-    def _store(self, name: str, frame: DataFrame) -> None:
-        stored = self._checkpoint(name, frame)
-        blocks, cores = self._blocks[name], self._session.sparkContext.defaultParallelism
-        if blocks.count() <= SMALL_ROWS:
-            stored = stored.coalesce(1)
-        else:
-            self._large.add(name)
-            if blocks.getNumPartitions() == 1 < cores:
-                # Numbering all rows leaves them in one partition, which one core would scan.
-                try:
-                    stored = self._checkpoint(name, stored.repartition(cores))
-                    self._blocks[name].count()
-                finally:
-                    spark_jvm.free(blocks)
-        spark_jvm.moved_to(self._session, stored).createTempView(name)
-
-    def _checkpoint(self, name: str, frame: DataFrame) -> DataFrame:
-        # A cached table would keep its lineage, which grows with each table derived from another
-        # and which Spark plans again for every statement.
-        stored = frame.localCheckpoint(eager=False)
-        self._blocks[name] = spark_jvm.blocks_of(stored)
-        return stored
+            self._tables.create(name, statement)
 
     def drop_work_table(self, name: str) -> None:
-        if name in self._blocks:
-            with self.running(f"uncache table {name}"):
-                spark_jvm.free(self._blocks.pop(name))
-                self._session.catalog.dropTempView(name)
+        with self.running(f"uncache table {name}"):
+            self._tables.drop(name)
 
-    def register(self, frame: DataFrame) -> str:
-        """Makes another session's frame visible under a work name until `close`.
+    def share(self, frame: DataFrame) -> str:
+        """Makes another session's frame visible in this one until `close`, and reads none of it."""
+        name, host = next(self._work_names), frame.sparkSession
+        with self.running(f"-- share a DataFrame as {name}"):
+            self._cleanup.callback(host.catalog.dropGlobalTempView, name)
+            work_tables.marked(frame, name).createGlobalTempView(name)
+            return f"{host.conf.get('spark.sql.globalTempDatabase')}.{name}"
 
-        A large table is scanned where it lies. Anything computed may be costly, or give other
-        rows each time, so it runs once, under the settings of its own session.
+    def take(self, host: SparkSession, shared: str, columns: Sequence[Column]) -> str:
+        """Some columns of a shared frame, as a relation that is cheap to scan again.
+
+        A large Parquet, ORC or cached table is scanned where it lies. Anything else may be costly,
+        or give other rows each time, so it is read once, under the settings of its own session.
         """
-        name = next(self._work_names)
-        with self.running(f"-- register a DataFrame as {name}"):
-            if spark_jvm.is_plain_scan(frame) and frame.count() > SMALL_ROWS:
-                self._large.add(name)
-                spark_jvm.moved_to(self._session, frame).createTempView(name)
-            else:
-                self._work_tables[name] = None
-                self._store(name, frame)
-        return name
+        with self.running(f"-- take {len(columns)} columns of {shared}"):
+            if not self._is_plain_scan(shared):
+                frame, names = host.table(shared), [column.name for column in columns]
+                # By position, since the host may read names as patterns, or ignore their case.
+                aliases = {name: f"c{index}" for index, name in enumerate(frame.columns)}
+                picked = frame.toDF(*aliases.values()).select([aliases[name] for name in names])
+                shared = self.share(picked.toDF(*names))
+                host.catalog.cacheTable(shared)
+        name = shared.rpartition(".")[2]
+        self._tables.rows[name] = math.inf
+        [(rows, partitions)] = self.rows(self.sql("sources/size", table=shared))
+        self._tables.rows[name] = rows
+        listed = comma_list(column.sql for column in columns)
+        if rows <= work_tables.MAX_SMALL_ROWS:
+            return self.materialize(f"select {listed} from {shared}")
+        if partitions == 1:
+            # JDBC and gzip give one partition, which one core would scan.
+            return self.materialize(f"select /*+ rebalance */ {listed} from {shared}")
+        return shared
+
+    def _is_plain_scan(self, relation: str) -> bool:
+        """Whether Spark's plan only picks columns and rows of columnar files or of a cache."""
+        [(plan,)] = self._session.sql(f"explain select * from {relation}").collect()
+        steps = (re.sub(r"^[ +-]*(\*\(\d+\) )?", "", line) for line in plan.splitlines()[1:])
+        first = next((step for step in steps if not _PLAIN_STEP.fullmatch(step)), "")
+        return first.startswith(_STORED_ROWS)
 
     def describe(self, relation: str) -> Table:
         statement = f"select * from {relation}"
@@ -187,7 +189,8 @@ class SparkEngine(Engine):
         return f"shiftrightunsigned(xxhash64({', '.join(values)}), 2)"
 
     def close(self) -> None:
-        # The views go with the session. Dropping the source's would uncache the user's frame.
-        for work_table in list(self._work_tables):
-            with suppress(EngineError):
+        with suppress(Exception), self._cleanup:  # The session may be gone.
+            for work_table in list(self._work_tables):
                 self.release(work_table)
+        with suppress(Exception):  # Only Spark Connect has a client.
+            self._session.client.release_session()

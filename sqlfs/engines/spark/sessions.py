@@ -1,19 +1,20 @@
-"""Finds or starts a Spark session. Importing this module does not import PySpark."""
+"""Finds or starts a session, classic or Spark Connect. Importing this does not import PySpark."""
 
 import os
 import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from sqlfs.errors import EngineError, OptionError, named
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+_APPLICATION = "sqlfs"
 _QUIET = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
 _ON_THIS_MACHINE_ONLY = {
     "spark.driver.bindAddress": "127.0.0.1",
@@ -28,10 +29,9 @@ def takes(source: object) -> bool:
 
 def is_spark(source: object) -> bool:
     """Whether a source is a Spark DataFrame or session."""
-    sql = sys.modules.get("pyspark.sql")
-    return sql is not None and (
-        isinstance(source, sql.DataFrame | sql.SparkSession)
-        or type(source).__module__.startswith("pyspark.sql.connect")
+    modules = (sys.modules.get(f"pyspark.sql{each}") for each in ("", ".connect.session"))
+    return any(
+        isinstance(source, module.DataFrame | module.SparkSession) for module in modules if module
     )
 
 
@@ -45,32 +45,81 @@ def require_pyspark() -> None:
         raise EngineError(f"sqlfs needs pyspark 4, not {pyspark.__version__}. {remedy}")
 
 
+def cause(error: BaseException) -> str:
+    """A driver's error without its stack trace and query plan."""
+    thrown = getattr(error, "java_exception", None)
+    while thrown is not None and thrown.getCause() is not None:
+        thrown = thrown.getCause()
+    text = str(error) if thrown is None else thrown.toString()
+    return (text.strip().splitlines() or [type(error).__name__])[0]
+
+
 @contextmanager
 def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
     """The source's session, or this program's. Without one, a new one that is stopped again.
 
     A source that is text may name a table in the catalog.
     """
-    from pyspark import SparkContext
+    from pyspark.errors import PySparkRuntimeError
     from pyspark.sql import DataFrame, SparkSession
 
     session = source.sparkSession if isinstance(source, DataFrame) else source
+    is_ours = False
     if not is_spark(source):
-        session = SparkSession.getActiveSession()
-        if session is None and SparkContext._active_spark_context is not None:
-            session = SparkSession.builder.getOrCreate()
-    if session is None:
-        hive = isinstance(source, str) and _has_hive_metastore()
-        with start_session(master, hive=hive) as started:
-            yield started
-        return
-    if not isinstance(session, SparkSession) or not hasattr(session, "_jsparkSession"):
-        raise EngineError("sqlfs does not run over Spark Connect. Use a classic SparkSession.")
-    if session.sparkContext._jsc is None:
-        raise EngineError("The SparkSession has been stopped. Start another.")
-    if master not in (None, running := session.sparkContext.master):
-        raise OptionError(f"{named('master', master)}: Spark already runs on {running}. Drop it.")
-    yield session
+        session = None
+        if not _is_connect(master):
+            with suppress(PySparkRuntimeError):
+                session = SparkSession.active()
+        master = master or (None if session else os.environ.get("SPARK_REMOTE"))
+        if session is None and master and _is_connect(master):
+            session, master, is_ours = _connect(master), None, True
+        elif session is None:
+            session = start_session(master, hive=isinstance(source, str) and _has_hive_metastore())
+            # The program may have had a context without a session.
+            is_ours = session.sparkContext.appName == _APPLICATION
+    session = cast("SparkSession", session)
+    try:
+        if master and master != (running := session.conf.get("spark.master", None)):
+            raise OptionError(f"Spark already runs on {running}. Drop {named('master')}.")
+        yield session
+    finally:
+        if is_ours:
+            session.stop()
+
+
+def _is_connect(master: str | None) -> bool:
+    return (master or "").startswith("sc://")
+
+
+def _connect(url: str) -> "SparkSession":
+    """No message holds the URL's parameters, since one may be a token."""
+    try:
+        from pyspark.sql.connect.session import SparkSession
+    except ImportError as error:
+        raise EngineError(
+            f'{cause(error)} For Spark Connect, run `pip install ".[connect]"` in the clone of '
+            "sqlfs."
+        ) from error
+    address, *parameters = url.split(";")
+    try:
+        session = SparkSession.builder.remote(url).create()
+        policies = list(session.client.get_retry_policies())
+        # With its retries, a wrong address would take ten minutes to fail.
+        session.client.set_retry_policies([])
+        try:
+            session.conf.get("spark.sql.shuffle.partitions")
+        except Exception:
+            session.stop()
+            raise
+        session.client.set_retry_policies(policies)
+    except Exception as error:
+        why = " ".join(str(error).split()[:60])
+        for parameter in filter(None, parameters):
+            why = why.replace(parameter.split("=", 1)[-1] or parameter, "...")
+        raise EngineError(
+            f"No Spark Connect server answers at {address}. Check {named('master')}. {why}"
+        ) from None
+    return cast(Any, session)  # type: ignore[no-any-return]
 
 
 def _has_hive_metastore() -> bool:
@@ -85,12 +134,11 @@ def start_session(master: str | None, *, hive: bool = False) -> "SparkSession":
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
-    from sqlfs.engines.spark.jvm import cause
-
     _require_java()
     if master and not re.match(r"local(-cluster)?(\[.+\])?$|yarn$|\w+://", master):
         raise OptionError(
-            f"{named('master', master)} is no master. Write local[4] or spark://HOST:7077."
+            f"{named('master', master)} is no master. Write local[4], spark://HOST:7077 or "
+            "sc://HOST."
         )
     try:
         if master is None or master.startswith("local"):
@@ -98,7 +146,8 @@ def start_session(master: str | None, *, hive: bool = False) -> "SparkSession":
             configured = SparkContext.getSystemProperty("spark.master")
             master = master or configured or "local[*]"
         settings = _QUIET | (_ON_THIS_MACHINE_ONLY if master.startswith("local") else {})
-        builder = SparkSession.Builder().appName("sqlfs").master(master).config(map=dict(settings))
+        builder = SparkSession.Builder().appName(_APPLICATION).master(master)
+        builder = builder.config(map=dict(settings))
         return (builder.enableHiveSupport() if hive else builder).getOrCreate()
     except Exception as error:
         raise EngineError(

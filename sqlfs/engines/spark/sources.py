@@ -1,14 +1,16 @@
 """Finds the user's rows in Spark: a frame, Parquet files, a catalog's table or a query."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame, SparkSession
 
-from sqlfs.engines.spark import jvm as spark_jvm
 from sqlfs.engines.spark.engine import SparkEngine
 from sqlfs.engines.spark.parquet import Parts, list_url, read_parts
-from sqlfs.engines.table import Table, require_distinct
-from sqlfs.errors import EngineError, OptionError, SourceError, named
+from sqlfs.engines.spark.sessions import cause, is_spark
+from sqlfs.engines.table import Needed, Table, require_distinct
+from sqlfs.errors import EngineError, OptionError, SourceError, SqlfsError, named
 
 
 @dataclass(frozen=True)
@@ -22,33 +24,48 @@ def find_rows(
     engine: SparkEngine, host: SparkSession, source: object, table: str | None, query: str | None
 ) -> Rows:
     """`source` is a frame, a session, local files, or text: a URL, a table or a database."""
-    session = spark_jvm.cloned(host)
-    try:
-        with engine.running("-- find the rows"):
-            is_database = isinstance(source, SparkSession) or _use_database(session, source)
-            whole = None if is_database else _find_table(engine, session, source)
-            if query is not None:
-                return _run_query(session, query, whole)
-            if whole is None and table is not None:
-                prefix = f"{source}." if isinstance(source, str) and "." not in table else ""
-                return Rows(session.table(table), prefix + table)
-    except EngineError as error:
-        raise SourceError(f"Spark cannot read {_named(source, table, query)}. {error}") from error
-    if whole is None:
-        raise OptionError(f"Name the rows with {named('table')} or {named('query')}.")
-    if table is not None:
-        raise OptionError(f"{named('table')} is for a database, and this source is one table.")
-    return whole
+    with _reading(_named(source, table, query)):
+        if _is_database(host, source):
+            # The user's session keeps its current database.
+            host = host.newSession()
+            host.sql("use identifier(:name)", {"name": source})
+        elif isinstance(source, DataFrame) or not is_spark(source):
+            if table is not None:
+                raise OptionError(f"{named('table')} is for a database, and this is one table.")
+            whole = _find_table(engine, host, source)
+            return whole if query is None else _run_query(engine, host, query, whole)
+        if query is not None:
+            return _run_query(engine, host, query, None)
+        if table is None:
+            raise OptionError(f"Name the rows with {named('table')} or {named('query')}.")
+        prefix = f"{source}." if isinstance(source, str) and "." not in table else ""
+        return _bound(host.table(table), prefix + table)
 
 
-def open_rows(engine: SparkEngine, rows: Rows) -> Table:
-    if rows.frame.isStreaming:
-        raise SourceError("A streaming DataFrame has no end. Pass the table that it writes to.")
-    require_distinct(rows.frame.columns)
+def open_rows(engine: SparkEngine, rows: Rows, needed: Needed) -> Table:
+    with _reading("the rows"):
+        if rows.frame.isStreaming:
+            raise SourceError("A streaming DataFrame has no end. Pass the table that it writes to.")
+        require_distinct(rows.frame.columns)
+        table = engine.describe(engine.share(rows.frame))
+        relation = engine.take(rows.frame.sparkSession, table.relation, needed(table))
+        return Table(relation, table.columns)
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
     try:
-        return engine.describe(engine.register(rows.frame))
-    except EngineError as error:
-        raise SourceError(f"Reading the rows fails. {error}") from error
+        yield
+    except Exception as error:
+        if isinstance(error, SqlfsError) and not isinstance(error, EngineError):
+            raise
+        raise SourceError(f"Spark cannot read {what}. {cause(error)}") from error
+
+
+def _bound(frame: DataFrame, relation: str | None) -> Rows:
+    """Spark Connect looks at a frame only when it is asked about it."""
+    frame.schema  # noqa: B018
+    return Rows(frame, relation)
 
 
 def _named(source: object, table: str | None, query: str | None) -> str:
@@ -59,29 +76,27 @@ def _named(source: object, table: str | None, query: str | None) -> str:
     return table or str(source.base if isinstance(source, Parts) else source)
 
 
-def _use_database(session: SparkSession, source: object) -> bool:
+def _is_database(session: SparkSession, source: object) -> bool:
     if not isinstance(source, str) or "://" in source:
         return False
-    if session.catalog.tableExists(source) or not session.catalog.databaseExists(source):
-        return False
-    session.sql("use identifier(:name)", {"name": source})
-    return True
+    return not session.catalog.tableExists(source) and session.catalog.databaseExists(source)
 
 
 def _find_table(engine: SparkEngine, session: SparkSession, source: object) -> Rows:
     if isinstance(source, DataFrame):
-        return Rows(spark_jvm.moved_to(session, source), None)
+        return Rows(source, None)
     if isinstance(source, str) and "://" not in source:
-        return Rows(session.table(source), source)
+        return _bound(session.table(source), source)
     parts = source if isinstance(source, Parts) else list_url(session, str(source))
-    return Rows(read_parts(session, parts), f"parquet.{engine.quote(parts.pattern)}")
+    return _bound(read_parts(session, parts), f"parquet.{engine.quote(parts.pattern)}")
 
 
-def _run_query(session: SparkSession, query: str, whole: Rows | None) -> Rows:
+def _run_query(engine: SparkEngine, session: SparkSession, query: str, whole: Rows | None) -> Rows:
     # Spark runs a command as soon as it is parsed; in brackets, only a query parses.
     statement = f"select * from ({query.strip().rstrip(';')}\n)"
-    named = ""
-    if whole is not None:
-        whole.frame.createOrReplaceTempView("source")
-        named = f"with source as (select * from {whole.relation}) " if whole.relation else ""
-    return Rows(session.sql(statement), f"({named}{statement})")
+
+    if whole is None:
+        return _bound(session.sql(statement), f"({statement})")
+    frame = session.sql(f"with source as (select * from {engine.share(whole.frame)}) {statement}")
+    named = f"with source as (select * from {whole.relation}) " if whole.relation else ""
+    return _bound(frame, f"({named}{statement})")

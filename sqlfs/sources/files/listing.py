@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sqlfs.engines.duckdb.files import is_database, require_existing
 from sqlfs.errors import SourceError
+from sqlfs.sources.remote import how_to_read_table
 
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
@@ -67,7 +68,7 @@ def data_files(path: Path) -> list[Path]:
         if any(folder.glob(marker)):
             raise SourceError(
                 f"{folder} is a table in the {name} format, whose files also hold deleted rows. "
-                "Read it with a query that knows the format, or as a table of Spark's catalog."
+                f"Name it as a table of Spark's catalog. {how_to_read_table(name, folder)}"
             )
     files = [file for file in found if _is_data(file, file.relative_to(base).as_posix())]
     if not files:

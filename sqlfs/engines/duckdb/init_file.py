@@ -1,0 +1,92 @@
+"""Runs the user's own statements first. They hold passwords, so no log or error repeats them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.files import is_database
+from sqlfs.errors import EngineError, OptionError, SourceError, named
+
+_QUOTED_OR_WORD = re.compile(r"""(?<!\w)".*?"(?!\w)|(?<!\w)'.*?'(?!\w)|\S+""", re.DOTALL)
+
+
+@contextmanager
+def initialised(engine: DuckDBEngine, file: str | os.PathLike[str] | None) -> Iterator[bool]:
+    """What the statements attach lasts until `close`.
+
+    A USE among them lasts only for the block, so that sqlfs writes nothing to another database.
+    The block is told whether there was one.
+    """
+    if file is None:
+        yield False
+        return
+    script = _read(Path(file).expanduser())
+    words = set(re.findall(r"\w+", re.sub(r"(?m)^\s*--.*", "", script).casefold()))
+    engine.censor = lambda message: _censored(message, words)
+    home = _current_schema(engine)
+    engine.cleanup.callback(_detach_all_but, engine, _databases(engine))
+    try:
+        if failure := _run(engine, script):
+            raise SourceError(f"{named('init')}: in {file}, {failure}")
+        yield _current_schema(engine) != home
+    finally:
+        with suppress(EngineError):  # In a transaction that a failure has aborted.
+            engine.rows(f"use {home}")
+
+
+def _current_schema(engine: DuckDBEngine) -> str:
+    [names] = engine.rows("select current_database(), current_schema()")
+    return ".".join(map(engine.quote, names))
+
+
+def _read(path: Path) -> str:
+    try:
+        if not is_database(path):
+            return path.read_text(encoding="utf-8-sig")
+        why = "it is a database"
+    except (OSError, UnicodeError) as error:
+        why = getattr(error, "strerror", "it is not UTF-8 text")
+    # In place of a file's name, it may be the statements themselves.
+    shown = "the file" if re.search(r"[\s=']", str(path)) else path
+    raise OptionError(f"{named('init')} cannot read {shown}: {why}. Name a file of SQL statements.")
+
+
+def _run(engine: DuckDBEngine, script: str) -> str | None:
+    """What went wrong, if anything. Raising here would chain DuckDB's own message."""
+    number = 0
+    try:
+        for statement in engine.connection.extract_statements(script):
+            number += 1
+            engine.connection.execute(statement)
+    except Exception as error:
+        if isinstance(engine.translate(error), KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        if number:
+            return f"statement {number} fails. {engine.censor(str(error))}"
+        line = re.search(r"(?m)^LINE (\d+):", str(error))
+        return f"{f'line {line[1]}' if line else 'a statement'} is not valid SQL."
+    return None
+
+
+def _censored(message: str, words: set[str]) -> str:
+    """A message without the statement that it shows, what it quotes, and any of these words."""
+
+    def censor(match: re.Match[str]) -> str:
+        is_quoted = match[0][0] in "'\"" or "://" in match[0]
+        is_known = not words.isdisjoint(re.findall(r"\w+", match[0].casefold()))
+        return "..." if is_quoted or is_known else match[0]
+
+    censored = _QUOTED_OR_WORD.sub(censor, message.split("\nLINE ")[0].strip())
+    return re.sub(r"\.\.\.(\W*\.\.\.)+", "...", censored)
+
+
+def _databases(engine: DuckDBEngine) -> set[str]:
+    return {name for (name,) in engine.rows("select database_name from duckdb_databases()")}
+
+
+def _detach_all_but(engine: DuckDBEngine, kept: set[str]) -> None:
+    for name in _databases(engine) - kept:
+        engine.rows(f"detach {engine.quote(name)}")

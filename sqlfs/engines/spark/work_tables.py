@@ -1,0 +1,106 @@
+"""Spark's work tables: local checkpoints that are replayed when lost, and caches for the largest.
+
+A checkpoint has no lineage, so statements on it are cheap to plan, but only the driver's garbage
+collector frees it. A cache is freed at once, but Spark plans its lineage again for each statement.
+"""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from pyspark.sql import DataFrame, SparkSession
+
+MAX_SMALL_ROWS = 50_000
+"""A table up to this size is read as one partition, where grouping it needs no shuffle."""
+MAX_CHECKPOINT_ROWS = 1_000_000
+"""Above this, scanning a table outweighs planning, and its memory is worth freeing at once."""
+MAX_REPLAYS = 3
+"""For one statement: as often as Spark retries a task."""
+
+_WORK_NAME = re.compile(r"sqlfs_work_\w+")
+_FINAL_ORDER = re.compile(r"\norder by (?!.*\blimit\b)[^\n]*\Z")
+T = TypeVar("T")
+
+
+def marked(frame: DataFrame, name: str) -> DataFrame:
+    """Equal plans share one cache, which dropping the view of either would free."""
+    return frame.where(f"'{name}' is not null")
+
+
+class WorkTables:
+    def __init__(self, session: SparkSession) -> None:
+        self._session = session
+        self._partitions = session.conf.get("spark.sql.shuffle.partitions") or "200"
+        self._tuned_for_large: bool | None = None
+        self._statements: dict[str, str] = {}
+        """Of every table so far, the oldest first."""
+        self._live: set[str] = set()
+        self.rows: dict[str, float] = {}
+        """The size of each work table and shared frame."""
+
+    def run(self, statement: str, action: Callable[[DataFrame], T]) -> T:
+        replays = 0
+        while True:
+            try:
+                if replays:
+                    self._replay()
+                return action(self._plan(statement))
+            except Exception as error:
+                replays += 1
+                if replays > MAX_REPLAYS or "CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND" not in str(error):
+                    raise
+
+    def create(self, name: str, statement: str) -> None:
+        # A work table's order only helps DuckDB, and to sort, Spark runs the query twice.
+        statement = _FINAL_ORDER.sub("", statement)
+        self.run(statement, lambda frame: self._store(name, statement, frame))
+        self._statements[name] = statement
+        self._live.add(name)
+
+    def drop(self, name: str) -> None:
+        self._live.discard(name)
+        self._session.catalog.dropTempView(name)
+
+    def _largest_input(self, statement: str) -> float:
+        return max((self.rows.get(name, 0) for name in _WORK_NAME.findall(statement)), default=0)
+
+    def _plan(self, statement: str) -> DataFrame:
+        """On small tables, a statement's time goes into scheduling its stages and tasks."""
+        is_large = self._largest_input(statement) > MAX_SMALL_ROWS
+        if is_large != self._tuned_for_large:
+            conf = self._session.conf
+            conf.set("spark.sql.adaptive.enabled", is_large)
+            conf.set("spark.sql.shuffle.partitions", self._partitions if is_large else "1")
+            self._tuned_for_large = is_large
+        return self._session.sql(statement)
+
+    def _store(self, name: str, statement: str, frame: DataFrame) -> None:
+        session, is_cached = self._session, self._largest_input(statement) > MAX_CHECKPOINT_ROWS
+        if is_cached:
+            marked(frame, name).createOrReplaceTempView(name)
+            session.catalog.cacheTable(name)
+            frame = session.table(name)
+            self.rows[name] = frame.count()
+            if self.rows[name] > MAX_CHECKPOINT_ROWS:
+                return
+        checkpoint = frame.localCheckpoint(eager=is_cached)
+        # Spark Connect ties a checkpoint to the active session, and this ties it to ours.
+        frame = session.sql("select * from {checkpoint}", checkpoint=checkpoint)
+        if not is_cached:
+            self.rows[name] = frame.count()
+        frame = frame.coalesce(1) if self.rows[name] <= MAX_SMALL_ROWS else frame
+        frame.createOrReplaceTempView(name)
+
+    def _replay(self) -> None:
+        """Builds the live tables anew, and for the while those that they were made from."""
+        needed = set(self._live)
+        for name, statement in reversed(self._statements.items()):
+            if name in needed:
+                needed.update(_WORK_NAME.findall(statement))
+        replayed = {name: text for name, text in self._statements.items() if name in needed}
+        try:
+            for name, statement in replayed.items():
+                self._store(name, statement, self._plan(statement))
+        finally:
+            for name in replayed.keys() - self._live:
+                self.drop(name)

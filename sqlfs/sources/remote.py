@@ -1,0 +1,43 @@
+"""The lines to write for rows that DuckDB reaches only through an extension."""
+
+import re
+from pathlib import Path
+
+from sqlfs.errors import SourceError, in_shell, named
+
+_CLOUD_SECRET = "create secret (type {}, provider credential_chain);"
+_FILES = "from 'URL'"
+_BY_SCHEME = {
+    "postgres(ql)?": ("postgres", "attach 'URL' as db (type postgres, read_only);", None),
+    "mysql": ("mysql", "attach 'URL' as db (type mysql, read_only);", None),
+    "sqlite": ("sqlite", "attach 'FILE' as db (type sqlite, read_only);", None),
+    "s3[an]?": ("httpfs", _CLOUD_SECRET.format("s3"), _FILES),
+    "az|azure|abfss": ("azure", _CLOUD_SECRET.format("azure"), _FILES),
+    ".*": ("httpfs", "", _FILES),
+}
+
+
+def refuse_url(path: Path | None) -> None:
+    """The message leaves the URL out, since it may hold a password."""
+    # A Path has lost one of the slashes.
+    scheme = re.match(r"([a-z][a-z0-9]+)(\+\w+)?:[/\\]", str(path), re.IGNORECASE)
+    if path and scheme and not Path(path.parts[0]).exists():
+        recipe = next(v for k, v in _BY_SCHEME.items() if re.fullmatch(k, scheme[1].lower()))
+        raise SourceError(f"The source is a URL. {_how_to_reach(*recipe)}")
+
+
+def how_to_read_table(table_format: str, folder: Path) -> str:
+    if table_format == "Hudi":
+        return "DuckDB cannot read it."
+    extension, path = table_format.lower(), str(folder).replace("'", "''")
+    return _how_to_reach(extension, "", f"from {extension}_scan('{path}')")
+
+
+def _how_to_reach(extension: str, statement: str, query: str | None) -> str:
+    lines = f"    install {extension}; load {extension};\n    {statement}".rstrip()
+    query = f'"{query}"' if query and in_shell.get() else query
+    rows = named("query", query) if query else named("table", "db.SCHEMA.TABLE")
+    return (
+        f"To read it through DuckDB, write into init.sql:\n{lines}\n"
+        f"Then pass the source :memory: with {named('init', 'init.sql')} and {rows}"
+    )

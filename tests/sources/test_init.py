@@ -1,0 +1,138 @@
+"""Rows that an init file reaches."""
+
+import logging
+import re
+import traceback
+
+import duckdb
+import pytest
+
+import sqlfs
+from tests.docs.test_examples import ROOT, run
+
+ANSWER, SECRET = ["income", "owner"], "hunter2"
+
+
+@pytest.fixture
+def init(tmp_path):
+    def write(script):
+        (tmp_path / "init.sql").write_text(script, encoding="utf-8-sig")
+        return tmp_path / "init.sql"
+
+    return write
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A database with a table `clients` that is not the one meant."""
+    with duckdb.connect(tmp_path / "home.duckdb") as connection:
+        connection.execute("create table clients as select 1 as income, 1 as owner, 1 as risk")
+    return tmp_path / "home.duckdb"
+
+
+def test_the_manuals_recipe_for_another_file_runs(bank, init, monkeypatch):
+    page = (ROOT / "docs" / "warehouse.md").read_text(encoding="utf-8")
+    [(script, rows)] = re.findall(r"Another DuckDB file \| `(.*?)` \| `(.*?)`", page)
+    monkeypatch.chdir(init(script).parent)
+    bank.rename("sales.duckdb")
+    options = f":memory: --init init.sql {rows} --target risk"
+    assert run(f"sqlfs select {options} --results runs.duckdb --quiet").split() == ANSWER
+    for command in [f"rank {options}", f"score {options} --feature owner"]:
+        assert "300" in run(f"sqlfs {command}")
+    with pytest.raises(sqlfs.OptionError, match=r"needed init='init\.sql'"):
+        sqlfs.apply("runs.duckdb", into="chosen")
+    assert sqlfs.apply("runs.duckdb", into="chosen", init="init.sql").rows == 300
+
+
+@pytest.mark.parametrize("rows", [{"table": "clients"}, {"query": "from clients"}])
+def test_use_decides_where_rows_are_read_but_not_where_anything_is_written(bank, home, init, rows):
+    script, before = init(f"attach '{bank}' as far; use far"), bank.read_bytes()
+    result = sqlfs.select(home, "risk", init=script, **rows)
+    assert (result.selected, result.run_id) == (ANSWER, 1)
+    assert sqlfs.apply(home, into="chosen", init=script).rows == 300
+    assert sqlfs.score(home, "risk", "owner", table="chosen").rows == 300
+    assert bank.read_bytes() == before
+
+
+def test_a_connection_gets_its_databases_back(bank, init):
+    with duckdb.connect() as connection:
+        for _ in range(2):
+            script = init(f"attach '{bank}' as far; use far")
+            assert sqlfs.select(connection, "risk", init=script).selected == ANSWER
+        assert connection.execute("show databases").fetchall() == [("memory",)]
+
+
+def test_the_statements_are_neither_logged_nor_stored(bank, init, tmp_path, caplog):
+    script = init(f"set variable password = '{SECRET}'; attach '{bank}' as far (read_only)")
+    with caplog.at_level(logging.DEBUG, "sqlfs.sql"):
+        result = sqlfs.select(":memory:", "risk", init=script, results=tmp_path / "runs.duckdb")
+    assert result.selected == ANSWER
+    assert "far" in caplog.text
+    assert SECRET not in caplog.text + str(result.to_dict())
+    assert SECRET.encode() not in (tmp_path / "runs.duckdb").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (f"select 1;\ncreate secret (type s3 secret '{SECRET}'", "not valid SQL"),
+        (f"select '{SECRET}", "not valid SQL"),
+        (f"select 1; select {SECRET}", "statement 2 fails. Binder Error"),
+        (f"select cast('it''s {SECRET}!' as integer)", "statement 1 fails. Conversion Error"),
+        (f"select error('a-' || '{SECRET}')", "statement 1 fails"),
+        (f"attach 'no/{SECRET}.duckdb' as a (read_only)", "does not exist"),
+        (f"create view t as select 1 as risk, cast('{SECRET}' as integer) as x", "Conversion"),
+    ],
+)
+def test_no_error_repeats_the_statements(init, script, cause):
+    with pytest.raises(sqlfs.SqlfsError, match=cause) as caught:
+        sqlfs.select(":memory:", "risk", init=init(script))
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
+def test_what_is_no_file_of_statements_is_refused(bank):
+    for given, cause in [(bank, "a database"), (f"attach 'password={SECRET}'", "No such file")]:
+        with pytest.raises(sqlfs.OptionError, match=cause) as caught:
+            sqlfs.select(":memory:", "risk", init=given)
+        assert SECRET not in str(caught.value)
+    with pytest.raises(sqlfs.OptionError, match="Only a database"):
+        sqlfs.select(":memory:", "risk", query="select 1 as risk", save=True)
+
+
+def test_a_view_is_read_once_and_without_the_columns_that_are_not_needed(bank):
+    with duckdb.connect(bank) as connection:
+        connection.execute(
+            "create sequence reads; create view costly as select * exclude (client_id), "
+            "error('fetched') || client_id as raw_a, error('fetched') || branch as note "
+            "from clients where nextval('reads') > 0"
+        )
+        options = {"table": "costly", "exclude": "note", "exclude_like": "raw_*"}
+        result = sqlfs.select(connection, "risk", **options)
+        assert connection.execute("select currval('reads')").fetchone() == (300,)
+        assert sqlfs.score(connection, "risk", ANSWER, table="costly").inconsistent_rows == 0
+        assert sqlfs.validate(connection, "risk", features=ANSWER, **options).rows == 300
+    assert result.selected == ANSWER
+    assert {"raw_a", "note"} <= {each.name for each in result.columns if "exclu" in each.reason}
+
+
+@pytest.mark.parametrize(
+    ("url", "line"),
+    [
+        (f"postgresql://me:{SECRET}@127.0.0.1/bank", "(type postgres, read_only);"),
+        ("s3://bucket/clients.parquet", "create secret (type s3"),
+        (f"https://127.0.0.1/a.db?key={SECRET}", "load httpfs;"),
+    ],
+)
+def test_the_refusal_of_a_url_shows_the_lines_to_write(shell, url, line):
+    with pytest.raises(sqlfs.SourceError, match=r":memory: with --init init\.sql") as caught:
+        sqlfs.select(url, "risk")
+    assert line in str(caught.value)
+    assert SECRET not in str(caught.value)
+
+
+def test_the_refusal_of_a_delta_folder_shows_the_lines_to_write(shell, clients, tmp_path):
+    (tmp_path / "_delta_log").mkdir()
+    clients.to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(sqlfs.SourceError, match="load delta;") as caught:
+        sqlfs.select(tmp_path, "risk")
+    assert f"""--query "from delta_scan('{tmp_path}')\"""" in str(caught.value)
