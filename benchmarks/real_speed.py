@@ -6,9 +6,9 @@ from statistics import geometric_mean
 
 from benchmarks.harness import data_folder, print_heading, print_row, scaled
 from benchmarks.processes import Run, command, made, python
-from sqlfs.preparation.roles import MAX_COLUMNS
 
 WEAK_CAUSES = 20
+MAX_COLUMNS = 50_000  # The limit, which the target puts the table one past.
 
 
 def _select(source: Path, *options: object) -> Run:
