@@ -7,7 +7,9 @@ from enum import Enum
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from sqlfs.errors import OptionError, SourceError, suggest
+from sqlfs.errors import DataError, OptionError, SourceError, named, suggest
+
+MAX_COLUMNS = 50_000
 
 
 class Family(Enum):
@@ -70,6 +72,14 @@ Needed = Callable[[Table], Sequence[Column]]
 
 def every_column(table: Table) -> Sequence[Column]:
     return table.columns
+
+
+def require_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(
+            f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            f"Leave some out of the file, or pass fewer of a database's with {named('query')}."
+        )
 
 
 def require_distinct(names: Iterable[str]) -> None:

@@ -95,7 +95,12 @@ class DuckDBEngine(Engine):
                 self.connection.unregister(name)
 
     def describe(self, relation: str) -> Table:
-        described = self.rows(f"describe select * from {relation}")
+        # DESCRIBE takes time that grows with the square of the width.
+        described = self.rows(
+            f"select name, type from pragma_table_info('{relation}')"
+            if relation in self._work_tables
+            else f"describe select * from {relation}"
+        )
         columns = (
             Column(name, self.quote(name), sql_type, _family(sql_type))
             for name, sql_type, *_ in described
