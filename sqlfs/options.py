@@ -21,7 +21,7 @@ from sqlfs.errors import OptionError, named
 from sqlfs.progress import OnProgress
 
 SEARCH_METHODS = ("ga", "lanzi", "exact")
-RANKING_METHODS = ("merit",)
+RANKING_METHODS = ("gain", "merit")
 GIVEN, LATEST = "given", "latest"
 DEFAULT_TOLERANCE = 0.001
 MAX_BINS = 1000
@@ -126,6 +126,26 @@ class ColumnOptions(NominalOptions):
         Option("Cut a numeric target into N classes of equal size.", "N", whole(2, MAX_BINS)),
     ] = None
 
+    task: Annotated[
+        str,
+        Option(
+            "auto, classification or regression.",
+            "NAME",
+            one_of("auto", "classification", "regression"),
+        ),
+    ] = "auto"
+    count: Annotated[str | None, Option("Each row stands for that many rows.", "COL")] = None
+    weight: Annotated[str | None, Option("How much each row matters.", "COL")] = None
+    group: Annotated[
+        str | None, Option("Rows that share this value are one piece of evidence.", "COL")
+    ] = None
+    order_by: Annotated[str | None, Option("Hold out the later rows, by this time.", "COL")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.target_bins and self.task == "regression":
+            raise contradiction(named("target_bins"), named("task", self.task))
+
     def require_room_for_kept(self, option: str, size: int | None) -> None:
         if size is not None and len(self.keep) > size:
             raise OptionError(
@@ -188,12 +208,26 @@ class SearchOptions(RunOptions):
         ),
     ] = None
     max_features: Annotated[int | None, Option("Select at most N columns.", "N", whole(1))] = None
+    retain: Annotated[
+        float | None,
+        Option(
+            "The share of the best held-out D2 to keep. Default: 0.99, and more for a clear rule.",
+            "SHARE",
+            number(lambda share: 0 < share <= 1, "a share above 0 and at most 1"),
+        ),
+    ] = None
+    family: Annotated[
+        Names, Option("Keep or drop the columns that match a glob together.", "PATTERN", Several())
+    ] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.tolerance is not None and self.method == "lanzi":
             lanzi = f"{named('method', 'lanzi')}, which only lowers the rate"
             raise contradiction(named("tolerance"), lanzi)
+        if self.retain is not None and (self.method == "lanzi" or not self.screen):
+            by_rate = named("method", "lanzi") if self.screen else named("screen", False)
+            raise contradiction(named("retain"), f"{by_rate}, which goes by the rate alone")
 
     @property
     def allowed_rise(self) -> float:
@@ -211,13 +245,31 @@ class MeritOptions(RunOptions):
         int | str | None, Option("How many rows look for neighbours.", "N|all", whole_or("all", 2))
     ] = None
 
+    def ranking_method(self, given: str) -> str:
+        """Resolves `auto`."""
+        implied = "merit" if self.raw or self.sample is not None else None
+        if implied and given == "gain":
+            raise contradiction(named("raw" if self.raw else "sample"), named("method", given))
+        return given if given != "auto" else implied or "gain"
+
 
 @dataclass(frozen=True, kw_only=True)
 class RankingOptions(MeritOptions):
-    method: Annotated[str, Option("merit.", "NAME", one_of(*RANKING_METHODS))] = "merit"
+    method: Annotated[
+        str,
+        Option(
+            "gain or merit. auto is gain, unless an option of merit is given.",
+            "NAME",
+            one_of("auto", *RANKING_METHODS),
+        ),
+    ] = "auto"
     top: Annotated[
-        int | None, Option("Select the first N. Default: those beyond chance.", "N", whole(1))
+        int | None, Option("Select the first N. Default: those that count.", "N", whole(1))
     ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "method", self.ranking_method(self.method))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -244,6 +296,9 @@ class SelectOptions(SearchOptions, CountOptions, JobOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require_room_for_kept("max_features", self.max_features)
+        if self.prefer_run is not None and (self.method != "ga" or not self.screen):
+            by_rate = named("method", self.method) if self.screen else named("screen", False)
+            raise contradiction(named("prefer_run"), by_rate)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,6 +313,8 @@ class ScoreOptions(CountOptions, JobOptions):
     features: Annotated[Names, columns("A column of the subset.")] = field(kw_only=False)
     sql: Annotated[bool, Option("Give a query that computes it without sqlfs.", check=flag)] = False
     keep: Names = field(default=(), init=False)
+    group: None = field(default=None, init=False)
+    order_by: None = field(default=None, init=False)
     results: Any = field(default=None, init=False)
     save: Annotated[
         bool | None, Option("Store the result. A score never does.", check=one_of(False))
@@ -279,8 +336,6 @@ class ValidateOptions(SelectOptions, MeritOptions):
         int | Iterable[int],
         Option("Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1))),
     ] = ()
-    group: Annotated[str | None, Option("Keep rows that share this value together.", "COL")] = None
-    order_by: Annotated[str | None, Option("Train on earlier rows, test on later.", "COL")] = None
     max_rows: Annotated[int, Option("Use a sample of about N rows.", "N", whole(10))] = 20_000
     classifier: Annotated[
         Any, Option("A scikit-learn classifier to judge by.", None, anything, False)
@@ -289,9 +344,13 @@ class ValidateOptions(SelectOptions, MeritOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.method == "auto":
-            implied = GIVEN if self.features is not None else "merit" if self.top else "ga"
-            object.__setattr__(self, "method", implied)
+        if self.method in ("auto", *RANKING_METHODS) and self.features is None:
+            is_ranked = self.method != "auto" or self.top or self.raw or self.sample
+            object.__setattr__(
+                self, "method", self.ranking_method(self.method) if is_ranked else "ga"
+            )
+        elif self.method == "auto":
+            object.__setattr__(self, "method", GIVEN)
         if self.method == GIVEN and self.features is None:
             raise OptionError(f"Name the given columns with {named('features')}.")
         for size in self.tops:

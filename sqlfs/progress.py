@@ -14,6 +14,20 @@ class OutOfTimeError(Exception):
     """The time limit has passed; whoever holds a result so far catches this."""
 
 
+class Stop:
+    """Ends a block quietly at the time limit or Ctrl-C, and remembers which it was."""
+
+    reason = FINISHED
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, OutOfTimeError | KeyboardInterrupt):
+            self.reason = TIME_LIMIT if isinstance(error, OutOfTimeError) else INTERRUPTED
+        return isinstance(error, OutOfTimeError | KeyboardInterrupt)
+
+
 class Progress:
     def __init__(self, listener: OnProgress | None = None, seconds: float | None = None) -> None:
         self._listener = listener

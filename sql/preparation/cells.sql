@@ -1,6 +1,6 @@
 -- The class counts at each value of the numeric columns: all that a discretiser needs.
 -- Placeholders: stack (of DOUBLE values).
 -- Output: feature, value, label, n.
-select feature, value, label, count(*) as n
+select feature, value, label, cast(sum(frequency) as bigint) as n
 from ($stack) as stacked
 group by feature, value, label

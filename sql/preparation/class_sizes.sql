@@ -1,6 +1,6 @@
 -- The size of a work table, by class.
--- Placeholders: table.
--- Output: label, n (rows stood for), stored (rows after merging).
-select label, cast(sum(n) as bigint) as n, count(*) as stored
-from $table
-group by label
+-- Placeholders: table; label (0 for a numeric target).
+-- Output: label, n (the mass), stored (rows after merging).
+select class, cast(sum(n) as bigint) as n, count(*) as stored
+from (select $label as class, n from $table) as classes
+group by class

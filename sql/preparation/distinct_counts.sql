@@ -1,6 +1,6 @@
--- How many different values each column has.
+-- How many different values each column has, and the commonest.
 -- Placeholders: stack.
--- Output: feature, n.
-select feature, count(*) as n
-from (select distinct feature, value from ($stack) as stacked) as different
+-- Output: feature, levels, mode (any one on a tie), its rows.
+select feature, count(*) as levels, max_by(value, n) as mode, max(n) as n
+from (select feature, value, count(*) as n from ($stack) as stacked group by feature, value) as counted
 group by feature

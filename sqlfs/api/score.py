@@ -22,11 +22,12 @@ def score(source: Any, options: ScoreOptions) -> Score:
     with open_session(source, replace(options, save=False)) as session:
         dataset = session.prepare(only=options.features)
         cuts, encoded = encode_dataset(dataset, options, session.progress)
-        weights = Weights.of(dataset.rows.class_counts, options.class_weight)
-        count = Inconsistency(encoded, weights, session.progress).of(encoded.features)
+        counter = Inconsistency.on(encoded, dataset.rows, options, session.progress)
+        count, weights = counter.of(encoded.features), counter.weights
         result = Score(
             target=dataset.roles.target.name,
             features=[profile.name for profile in dataset.profiles],
+            task=dataset.rows.task,
             rows=dataset.rows.count,
             inconsistent_rows=weights.rows(count),
             inconsistency_rate=weights.rate(count),

@@ -71,6 +71,7 @@ class Session:
             "started_at": self.started_at,
             "seconds": time.perf_counter() - self.started,
             "rows": dataset.rows.count,
+            "task": dataset.rows.task,
         }
 
     def save(self, result: R) -> R:

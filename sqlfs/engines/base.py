@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
+from sqlfs.engines.functions import FUNCTIONS, Functions
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import double, load_template
 
@@ -38,6 +39,10 @@ class Engine(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def functions(self) -> Functions:
+        return FUNCTIONS[self.dialect]
 
     def sql(self, query: str, /, **placeholders: object) -> str:
         """The text of sql/<query>.sql with its placeholders filled. The log names the file."""

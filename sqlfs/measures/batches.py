@@ -7,17 +7,17 @@ from sqlfs.engines.templates import comma_list, values_list
 from sqlfs.preparation.encoded import Encoded, Subset
 
 _SPARE_WORDS = 3
-_MOST_SUBSETS = 1000
+_MAX_SUBSETS = 1000
 # Merging first pays if it leaves few rows, in a hash table that stays in the processor's cache.
 _MERGE_GAIN = 8
-_MOST_MERGED_ROWS = 60_000
+_MAX_MERGED_ROWS = 60_000
 
 
 @dataclass(frozen=True)
 class Batch:
     encoded: Encoded
     first: int
-    """The place of the first subset among all that were asked for."""
+    """The index of the first subset among all that were asked for."""
     subsets: Sequence[Subset]
     union: Subset
 
@@ -28,7 +28,7 @@ class Batch:
         """
         encoded = self.encoded
         words = {key: sorted(encoded.masks(Subset().union(*parts))) for key, parts in keys.items()}
-        rows = [[place] for place, _ in enumerate(self.subsets, self.first)]
+        rows = [[index] for index, _ in enumerate(self.subsets, self.first)]
         for key, parts in keys.items():
             for row, masks in zip(rows, map(encoded.masks, parts), strict=True):
                 row += [masks.get(word, 0) for word in words[key]]
@@ -60,29 +60,29 @@ class Batch:
 def batches(encoded: Encoded, subsets: Sequence[Subset]) -> Iterator[Batch]:
     """Runs of neighbouring subsets. Small tables pay for statements, large ones for hash tables."""
     first, union = 0, Subset()
-    for place, subset in enumerate(subsets):
-        if place > first and not _fits(encoded, union | subset, subset, place - first + 1):
-            yield Batch(encoded, first, subsets[first:place], union)
-            first, union = place, Subset()
+    for index, subset in enumerate(subsets):
+        if index > first and not _fits(encoded, union | subset, subset, index - first + 1):
+            yield Batch(encoded, first, subsets[first:index], union)
+            first, union = index, Subset()
         union |= subset
     if subsets:
         yield Batch(encoded, first, subsets[first:], union)
 
 
 def _merges(encoded: Encoded, union: Subset) -> bool:
-    most = min(encoded.stored // _MERGE_GAIN, _MOST_MERGED_ROWS)
-    return encoded.groups(union) * encoded.classes <= most
+    most = min(encoded.stored // _MERGE_GAIN, _MAX_MERGED_ROWS)
+    return encoded.groups(union) * encoded.labels <= most
 
 
 def _fits(encoded: Encoded, union: Subset, newest: Subset, count: int) -> bool:
-    if count > _MOST_SUBSETS:
+    if count > _MAX_SUBSETS:
         return False
     if _merges(encoded, union):
         return True
     # A batch groups by every word that any of its subsets touches.
     if len(encoded.masks(union)) > len(encoded.masks(newest)) + _SPARE_WORDS:
         return False
-    cost = encoded.stored + 4 * min(encoded.groups(newest) * encoded.classes, encoded.stored)
+    cost = encoded.stored + 4 * min(encoded.groups(newest) * encoded.labels, encoded.stored)
     worth_a_statement = encoded.engine.rows_per_statement
     if encoded.stored * _MERGE_GAIN > worth_a_statement and _merges(encoded, newest):
         return False

@@ -4,7 +4,7 @@ from sqlfs.engines.templates import balanced, comma_list
 from sqlfs.measures.inconsistency import Weights
 from sqlfs.preparation.encoded import Encoded, Subset
 
-_MOST_PER_SUBSET = 100
+_MAX_PER_SUBSET = 100
 
 
 class Conflicts:
@@ -31,10 +31,10 @@ class Conflicts:
             differences=comma_list(f"(w{w} | p{w}) - (w{w} & p{w}) as d{w}" for w in words),
             names=comma_list(f"d{word} asc" for word in words),
             distance=balanced([f"cast(bit_count(d{word}) as integer)" for word in words], "+"),
-            most=_MOST_PER_SUBSET,
+            most=_MAX_PER_SUBSET,
         )
-        fields = self._encoded.fields.items()
+        fields = [(f, field) for f, its in self._encoded.fields.items() for field in its]
         return [
-            Subset(feature for feature, field in fields if differences[field.word] & field.mask)
+            Subset(f for f, field in fields if differences[words.index(field.word)] & field.mask)
             for differences in engine.rows(statement)
         ]

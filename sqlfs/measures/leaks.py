@@ -1,25 +1,24 @@
-"""Columns that give the class away, as one recorded after the fact would."""
+"""Target leakage: columns that give the target away, as one recorded after the fact would."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlfs.engines.table import Family
-from sqlfs.measures.inconsistency import Inconsistency
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.encoded import Subset
 
-_SHARE_LEFT = 0.02
-_FEWEST_ROWS = 10
+# D2 alone, for classes and for numbers, of which one honest column often explains more.
+_PERFECT = {False: 0.93, True: 0.97}
+_NEARLY_PERFECT = {False: 0.7, True: 0.9}
+# A nearly perfect column is suspect if the others tell something, but under this share of it.
+_RIVAL_SHARES = 0.05, 0.4
+_EXCEPTIONS = 0.02
+_MIN_ROWS = 10
 
 
-def leaks_by_value(count: Inconsistency, features: Iterable[int]) -> list[int]:
-    """The features that alone remove nearly all of the inconsistency."""
-    encoded = count.encoded
-    if encoded.rows - max(encoded.class_counts) < _FEWEST_ROWS:
-        return []
-    # A column with few rows to each value is consistent whatever the class.
-    plain = [f for f in sorted(features) if 3 * encoded.fields[f].levels <= encoded.rows]
-    without_any, *alone = count([Subset(), *(Subset([feature]) for feature in plain)])
-    return [f for f, left in zip(plain, alone, strict=True) if left <= _SHARE_LEFT * without_any]
+def leaks_by_value(d2_alone: Mapping[str, float], *, is_numeric: bool) -> list[str]:
+    strong = {name: d2 for name, d2 in d2_alone.items() if d2 >= _NEARLY_PERFECT[is_numeric]}
+    rival = max((d2 for name, d2 in d2_alone.items() if name not in strong), default=0)
+    low, high = _RIVAL_SHARES
+    return [n for n, d2 in strong.items() if d2 >= _PERFECT[is_numeric] or low < rival / d2 < high]
 
 
 def leaks_by_missing(dataset: Dataset) -> list[str]:
@@ -28,18 +27,26 @@ def leaks_by_missing(dataset: Dataset) -> list[str]:
     partly_missing = [
         profile
         for profile in dataset.profiles
-        if _FEWEST_ROWS <= profile.missing <= rows.count - _FEWEST_ROWS
+        if 0 < profile.missing < rows.stored
         or (
-            profile.column.family is Family.UNUSABLE and profile.column not in dataset.roles.exclude
+            profile.column.family is Family.UNUSABLE
+            and profile.column not in dataset.roles.set_aside
         )
     ]
+    # Only a column that is present in about as many rows as some classes have can follow them.
+    if len(rows.class_counts) == 2 and rows.stored == rows.count:
+        partly_missing = [
+            each
+            for each in partly_missing
+            if not each.missing or min(abs(each.missing / n - 1) for n in rows.class_counts) < 0.1
+        ]
     marks = {
-        place: f"case when {each.value(rows)} is not null then 1 end"
-        for place, each in enumerate(partly_missing)
+        index: f"case when {each.value(rows)} is not null then 1 end"
+        for index, each in enumerate(partly_missing)
     }
     present = [[0] * len(rows.class_counts) for _ in partly_missing]
-    for place, label, n in rows.fetch_stacked("preparation/present_by_class", marks):
-        present[place][label] = n
+    for index, label, n in rows.fetch_stacked("preparation/present_by_class", marks):
+        present[index][label] = n
     return [
         profile.name
         for profile, counts in zip(partly_missing, present, strict=True)
@@ -50,4 +57,4 @@ def leaks_by_missing(dataset: Dataset) -> list[str]:
 def _follows_class(present: Sequence[int], class_counts: Sequence[int]) -> bool:
     exceptions = sum(min(n, all_n - n) for n, all_n in zip(present, class_counts, strict=True))
     rarer = min(sum(present), sum(class_counts) - sum(present))
-    return rarer >= _FEWEST_ROWS and exceptions <= _SHARE_LEFT * rarer
+    return rarer >= _MIN_ROWS and exceptions <= _EXCEPTIONS * rarer

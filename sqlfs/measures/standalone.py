@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from sqlfs.engines.templates import bisect_case, comma_list, double
 from sqlfs.measures.inconsistency import Weights
-from sqlfs.preparation.encoded import by_label
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import Profile
 
@@ -17,19 +16,20 @@ def standalone_query(
     weights: Weights,
 ) -> str:
     values = [
-        _binned(profile.as_double(rows), cuts[place]) if place in cuts else profile.value(rows)
-        for place, profile in enumerate(profiles)
+        _binned(profile.as_double(rows), cuts[index]) if index in cuts else profile.value(rows)
+        for index, profile in enumerate(profiles)
     ]
     keys = {f"key{number}": value for number, value in enumerate(values or ["0"], 1)}
-    in_rows = [double(rows.count * weights.rate(weight)) for weight in weights.by_class]
     return rows.engine.sql(
-        "measures/standalone",
+        "measures/standalone_squares" if rows.number else "measures/standalone",
         table=relation,
         values=",\n        ".join(f"{value} as {key}" for key, value in keys.items()),
         keys=comma_list(keys),
-        label=rows.label,
+        target=rows.number or rows.label,
+        frequency=rows.frequency,
+        mass=rows.mass,
         has_label=rows.has_label,
-        weight="1" if len(set(weights.by_class)) == 1 else by_label(in_rows),
+        weight=weights.sql,
     )
 
 

@@ -1,6 +1,6 @@
 """A table with its classes numbered and its columns profiled: where every job starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,10 +25,12 @@ class Dataset:
     """One for every column but the target, in the table's order."""
     width: int
     """How many columns the table has."""
+    number: Profile | None
+    """Of a numeric target."""
 
     @cached_property
     def usable(self) -> list[Profile]:
-        """The columns that take part. A *feature* is a place in this list.
+        """The columns that take part. A *feature* is an index into this list.
 
         They are sorted by name, so that the table's column order can change nothing.
         """
@@ -37,7 +39,17 @@ class Dataset:
     @cached_property
     def kept(self) -> frozenset[int]:
         keep = self.roles.keep
-        return frozenset(place for place, each in enumerate(self.usable) if each.column in keep)
+        return frozenset(index for index, each in enumerate(self.usable) if each.column in keep)
+
+    def features_of(self, names: Iterable[str]) -> frozenset[int]:
+        """Of the names that are usable."""
+        wanted = set(names)
+        return frozenset(index for index, each in enumerate(self.usable) if each.name in wanted)
+
+    def names_of(self, features: Iterable[int]) -> list[str]:
+        """In the table's order."""
+        names = {self.usable[feature].name for feature in features}
+        return [each.name for each in self.profiles if each.name in names]
 
 
 def prepare(
@@ -48,14 +60,22 @@ def prepare(
     if only is not None:
         features = given_features(table, roles, only)
         roles = replace(roles, features=features, keep=frozenset(features))
-    rows = label_rows(engine, table.relation, roles, options.target_bins)
-    return Dataset(roles, rows, tuple(profile_columns(rows, roles)), len(table.columns))
+    rows, number = label_rows(engine, table.relation, roles, options)
+    return Dataset(roles, rows, tuple(profile_columns(rows, roles)), len(table.columns), number)
 
 
 def encode_dataset(
-    dataset: Dataset, counting: CountOptions, progress: Progress
+    dataset: Dataset,
+    counting: CountOptions,
+    progress: Progress,
+    features: Iterable[int] | None = None,
 ) -> tuple[Cuts, Encoded]:
-    progress.report("Binning numbers", 0.15)
-    cuts = find_cuts(dataset.rows, dataset.usable, counting, dataset.width)
-    progress.report("Encoding", 0.25)
-    return cuts, encode(dataset.rows, code_columns(dataset.rows, dataset.usable, cuts))
+    """Of some features, or of all."""
+    chosen = range(len(dataset.usable)) if features is None else sorted(features)
+    rows, profiles = dataset.rows, [dataset.usable[feature] for feature in chosen]
+    progress.report("Binning and encoding", 0.75)
+    cuts = find_cuts(rows, profiles, counting, dataset.width)
+    codings = dict(zip(chosen, code_columns(rows, profiles, cuts), strict=True))
+    return {chosen[index]: each for index, each in cuts.items()}, encode(
+        rows, codings, dataset.number
+    )

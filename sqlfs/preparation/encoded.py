@@ -1,6 +1,6 @@
 """The work table that subsets are measured on, and the smaller ones derived from it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -9,14 +9,17 @@ from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import balanced, bisect_case, comma_list, double, seeded_hash
 from sqlfs.preparation.coding import Coding
 from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.profile import Profile
 
 Subset = frozenset[int]
 
+TARGET_STEPS = 2**32
+"""A numeric target is stored in so many steps of its range."""
 _WORD_BITS = 62
 _COUNTLESS = 2**63
 
 
-class Field(NamedTuple):
+class BitField(NamedTuple):
     """Where a feature's code lies in the packed words."""
 
     word: int
@@ -31,15 +34,17 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoded:
-    """Columns w0, w1, ... of packed codes, `label`, and `n`, the rows that a row stands for.
+    """Columns w0, w1, ... of packed codes, `label`, and `n`, the mass that a row stands for.
 
     Used in a `with` block, it is dropped at the block's end.
     """
 
     engine: Engine
     table: str
-    fields: Mapping[int, Field]
+    fields: Mapping[int, tuple[BitField, ...]]
+    """One for a feature; several for a family."""
     classes: int
+    """0 for a numeric target."""
 
     def __enter__(self) -> Self:
         return self
@@ -49,12 +54,15 @@ class Encoded:
 
     @cached_property
     def _sizes(self) -> list[tuple[int, int, int]]:
-        return self.engine.rows(self.engine.sql("preparation/class_sizes", table=self.table))
+        label = "label" if self.classes else "0"
+        return self.engine.rows(
+            self.engine.sql("preparation/class_sizes", table=self.table, label=label)
+        )
 
     @cached_property
-    def class_counts(self) -> tuple[int, ...]:
+    def class_masses(self) -> tuple[int, ...]:
         counts = {label: n for label, n, _ in self._sizes}
-        return tuple(counts.get(label, 0) for label in range(self.classes))
+        return tuple(counts.get(label, 0) for label in range(self.classes or 1))
 
     @cached_property
     def stored(self) -> int:
@@ -62,8 +70,9 @@ class Encoded:
         return sum(stored for *_, stored in self._sizes)
 
     @property
-    def rows(self) -> int:
-        return sum(self.class_counts)
+    def labels(self) -> int:
+        """How many a group could have at most."""
+        return self.classes or self.stored
 
     @property
     def features(self) -> Subset:
@@ -72,8 +81,7 @@ class Encoded:
     def masks(self, subset: Iterable[int]) -> dict[int, int]:
         """For each word that a subset touches, the bits that it groups by."""
         masks: dict[int, int] = {}
-        for feature in subset:
-            field = self.fields[feature]
+        for field in (field for feature in subset for field in self.fields[feature]):
             masks[field.word] = masks.get(field.word, 0) | field.mask
         return masks or {0: 0}
 
@@ -84,37 +92,22 @@ class Encoded:
     def groups(self, subset: Iterable[int]) -> int:
         """How many groups a subset could have at most, given rows enough."""
         product = 1
-        for feature in subset:
-            product = min(product * self.fields[feature].levels, _COUNTLESS)
+        for field in (field for feature in subset for field in self.fields[feature]):
+            product = min(product * field.levels, _COUNTLESS)
         return product
-
-    def narrow(self, features: Collection[int], versus: int | None = None) -> "Encoded":
-        """Only these features and, with `versus`, two classes: that one (1) and the rest (0)."""
-        old = {feature: self.fields[feature] for feature in sorted(features)}
-        codes = {f: f"((w{x.word} & {x.mask}) >> {x.shift})" for f, x in old.items()}
-        fields = _lay_out({feature: (x.bits, x.levels) for feature, x in old.items()})
-        label = "label" if versus is None else f"case when label = {versus} then 1 else 0 end"
-        statement = self.engine.sql(
-            "preparation/repack", table=self.table, label=label, **_pack(fields, codes)
-        )
-        classes = self.classes if versus is None else 2
-        return Encoded(self.engine, self.engine.materialize(statement), fields, classes)
-
-    def sample(self, rows: int, seed: int) -> "Encoded":
-        """About so many rows, taken from the large classes so that the small ones stay whole."""
-        quota = _class_quota(self.class_counts, rows)
-        shares = [double(min(1, quota / max(count, 1))) for count in self.class_counts]
-        words = [f"w{word}" for word in sorted(self.masks(self.fields))]
-        return self._derive(
-            "preparation/thin",
-            words=comma_list(words),
-            share=by_label(shares),
-            seeded_hash=seeded_hash([*words, "label"], seed),
-        )
 
     def sample_groups(self, subset: Subset, share: float, seed: int) -> "Encoded":
         drawn = seeded_hash(list(self.keys(subset).values()), seed)
         return self._derive("preparation/sample_groups", seeded_hash=drawn, share=double(share))
+
+    def merged(self, members: Mapping[int, Sequence[int]]) -> "Encoded":
+        """The same table, with the fields of each unit's members as one."""
+        fields = {
+            unit: tuple(field for feature in features for field in self.fields[feature])
+            for unit, features in members.items()
+            if features[0] in self.fields
+        }
+        return Encoded(self.engine, self.table, fields, self.classes)
 
     def mixed_groups(self, subset: Subset) -> "Encoded":
         keys = self.keys(subset)
@@ -130,16 +123,28 @@ class Encoded:
         return Encoded(self.engine, self.engine.materialize(statement), self.fields, self.classes)
 
 
-def encode(rows: LabelledRows, codings: Sequence[Coding]) -> Encoded:
-    sizes = [(max(coding.size - 1, 1).bit_length(), coding.levels) for coding in codings]
-    fields = _lay_out(dict(enumerate(sizes)))
+def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | None) -> Encoded:
+    """`codings` is by feature, in the order in which they were made."""
+    fields = _lay_out({f: (max(c.size - 1, 1).bit_length(), c.levels) for f, c in codings.items()})
+    values = {f"v{index}": coding.value for index, coding in enumerate(codings.values())}
+    target = rows.label
+    if number:
+        low, high = number.low / 2, number.high / 2
+        share = f"({rows.number} / 2 - {double(low)}) / {double(high - low)}"
+        target = f"cast(floor({share} * {TARGET_STEPS} + 0.5e0) as bigint)"
     statement = rows.engine.sql(
         "preparation/encode",
-        rows=rows.select({f"v{place}": coding.value for place, coding in enumerate(codings)}),
-        joins=" ".join(coding.join for coding in codings if coding.join),
-        **_pack(fields, {place: coding.code for place, coding in enumerate(codings)}),
+        rows=rows.select(values | {"target": target, "mass": rows.mass}),
+        joins=" ".join(coding.join for coding in codings.values() if coding.join),
+        **_pack(fields, {feature: coding.code for feature, coding in codings.items()}),
     )
-    return Encoded(rows.engine, rows.engine.materialize(statement), fields, len(rows.class_names))
+    classes = 0 if number else len(rows.class_names)
+    return Encoded(
+        rows.engine,
+        rows.engine.materialize(statement),
+        {f: (x,) for f, x in fields.items()},
+        classes,
+    )
 
 
 def by_label(values: Sequence[str]) -> str:
@@ -147,18 +152,18 @@ def by_label(values: Sequence[str]) -> str:
     return bisect_case("label", [str(label) for label in range(len(values) - 1)], values)
 
 
-def _lay_out(sizes: Mapping[int, tuple[int, int]]) -> dict[int, Field]:
+def _lay_out(sizes: Mapping[int, tuple[int, int]]) -> dict[int, BitField]:
     fields = {}
     word = shift = 0
     for feature, (bits, levels) in sizes.items():
         if shift + bits > _WORD_BITS:
             word, shift = word + 1, 0
-        fields[feature] = Field(word, shift, bits, levels)
+        fields[feature] = BitField(word, shift, bits, levels)
         shift += bits
     return fields
 
 
-def _pack(fields: Mapping[int, Field], codes: Mapping[int, str]) -> dict[str, str]:
+def _pack(fields: Mapping[int, BitField], codes: Mapping[int, str]) -> dict[str, str]:
     terms: dict[int, list[str]] = {} if fields else {0: ["cast(0 as bigint)"]}
     for feature, field in fields.items():
         term = f"(cast({codes[feature]} as bigint) * {2**field.shift})"
@@ -167,14 +172,3 @@ def _pack(fields: Mapping[int, Field], codes: Mapping[int, str]) -> dict[str, st
         "packed": comma_list(f"{balanced(terms[word], '|')} as w{word}" for word in terms),
         "words": comma_list(f"w{word}" for word in terms),
     }
-
-
-def _class_quota(class_counts: Sequence[int], rows: int) -> float:
-    """The most rows that a class may give, if together they are to give `rows`."""
-    left = rows
-    for place, count in enumerate(sorted(class_counts)):
-        quota = left / (len(class_counts) - place)
-        if count > quota:
-            return quota
-        left -= count
-    return rows

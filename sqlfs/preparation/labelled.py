@@ -1,4 +1,4 @@
-"""The rows that have a class, and the ways to scan many of their columns at once."""
+"""The rows that have a target, and the ways to scan many of their columns at once."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from sqlfs.engines.base import Engine, Row
 from sqlfs.engines.templates import aliased, comma_list, union_all
+from sqlfs.results.base import CLASSIFICATION, REGRESSION
 
 T = TypeVar("T")
 
@@ -23,18 +24,31 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 class LabelledRows:
     engine: Engine
     relation: str
-    label: str
-    """SQL for a row's class, as a position in `class_names`."""
-    has_label: str
-    class_names: tuple[str, ...]
-    class_counts: tuple[int, ...]
-    unlabelled: int
+    label: str = "0"
+    """SQL for a row's class, as an index into `class_names`. For a numeric target, its stratum."""
+    has_label: str = "true"
+    class_names: tuple[str, ...] = ()
+    class_counts: tuple[int, ...] = ()
+    """The rows that each class stands for."""
+    stored: int = 0
+    """The rows that a scan visits, which is `count` unless they have frequencies."""
+    unlabelled: int = 0
+    number: str | None = None
+    """SQL for a numeric target, as a DOUBLE."""
+    frequency: str = "1"
+    """SQL for how many rows a row stands for."""
+    mass: str = "1"
+    """SQL for a BIGINT in proportion to a row's frequency times its weight."""
     warnings: tuple[str, ...] = ()
     """What is doubtful about the labels."""
 
     @property
     def count(self) -> int:
         return sum(self.class_counts)
+
+    @property
+    def task(self) -> str:
+        return REGRESSION if self.number else CLASSIFICATION
 
     def select(self, values: Mapping[str, str]) -> str:
         """A query for `label` and the given expressions, each under its key as a name."""
@@ -49,7 +63,7 @@ class LabelledRows:
         """For each expression, the aggregates, in which `{0}` stands for it."""
         answers: list[Any] = []
         for chunk in chunks(values, _COLUMNS_PER_STATEMENT):
-            named = {f"v{place}": value for place, value in enumerate(chunk)}
+            named = {f"v{index}": value for index, value in enumerate(chunk)}
             statement = self.engine.sql(
                 "preparation/aggregates",
                 aggregates=comma_list(each.format(name) for name in named for each in aggregates),
@@ -62,7 +76,7 @@ class LabelledRows:
         self, query: str, values: Mapping[int, str], **placeholders: object
     ) -> list[str]:
         """Statements that run a query over expressions of one type, laid end to end by feature."""
-        tall = self.count >= _TALL_ROWS and len(self.class_names) <= _SHORT_LABEL_CLASSES
+        tall = self.stored >= _TALL_ROWS and len(self.class_names) <= _SHORT_LABEL_CLASSES
         statements = []
         for chunk in chunks(list(values.items()), 16 if tall else _COLUMNS_PER_STATEMENT):
             stacks = [self._stack_one(*each) for each in chunk] if tall else [self._unpivot(chunk)]
@@ -77,13 +91,13 @@ class LabelledRows:
         return [row for statement in statements for row in self.engine.rows(statement)]
 
     def _stack_one(self, feature: int, value: str) -> str:
-        rows = self.select({"value": value})
+        rows = self.select({"value": value, "frequency": self.frequency})
         return self.engine.sql("preparation/stack_one", feature=feature, rows=rows)
 
     def _unpivot(self, values: Sequence[tuple[int, str]]) -> str:
-        quote = self.engine.quote
+        quote, named = self.engine.quote, {f"v{feature}": value for feature, value in values}
         return self.engine.sql(
             "preparation/stack_by_unpivot",
-            rows=self.select({f"v{feature}": value for feature, value in values}),
+            rows=self.select(named | {"frequency": self.frequency}),
             columns=comma_list(f"v{feature} as {quote(str(feature))}" for feature, _ in values),
         )

@@ -1,4 +1,4 @@
-"""What each column holds, and whether it can describe a class at all."""
+"""What each column holds, and whether it can describe a target at all."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlfs.engines.table import Column, Family
-from sqlfs.errors import DataError
+from sqlfs.errors import DataError, named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
@@ -18,6 +18,7 @@ COUNTED_VALUES = 2048
 
 _FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
+_SUM = "sum(cast({0} as double))"
 _FINITE_RANGE = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
 _INFINITIES = {-math.inf, math.inf}
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
@@ -35,10 +36,16 @@ class Profile:
     missing: int = 0
     distinct: int = 0
     """Different values, missing aside. An upper bound for integers in a range of FEW_VALUES;
-    above COUNTED_VALUES, an estimate unless the column could be an identifier."""
+    above COUNTED_VALUES, an estimate or a lower bound, unless the column could be an identifier."""
     low: float = 0
     high: float = 0
     """The range of the finite values, where the column is read as numbers."""
+    has_infinities: bool = False
+    mode: str | float | None = None
+    """The commonest value, where that is known."""
+    unusual: int = 0
+    """At most so many rows have another value than the mode."""
+    is_constant: bool = False
 
     @property
     def name(self) -> str:
@@ -49,8 +56,8 @@ class Profile:
         return self.column.family in (Family.INTEGER, Family.BOOLEAN)
 
     @property
-    def is_constant(self) -> bool:
-        return (self.skipped or "").startswith("constant")
+    def is_named_as_key(self) -> bool:
+        return bool(_NAMED_AS_KEY.search(self.name))
 
     def value(self, rows: LabelledRows) -> str:
         """SQL for the column as its kind has it, NULL where missing."""
@@ -72,16 +79,17 @@ def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
     numbers = _count_values(rows, _measure_ranges(rows, numbers))
     vouched_for = roles.keep | roles.nominal | roles.numeric
     for profile in [*usable, *numbers]:
-        reason = _why_constant(profile, rows.count)
+        reason = _why_constant(profile, rows.stored)
+        is_constant = bool(reason)
         if profile.column not in vouched_for:
-            reason = reason or _why_identifier(profile, rows.count)
+            reason = reason or _why_identifier(profile, rows)
         skipped = None if profile.column in roles.keep else reason
-        profiles[profile.column] = replace(profile, skipped=skipped)
+        profiles[profile.column] = replace(profile, skipped=skipped, is_constant=is_constant)
     return list(profiles.values())
 
 
 def _profile_by_type(column: Column, roles: Roles) -> Profile:
-    excluded = "excluded on request" if column in roles.exclude else None
+    excluded = roles.set_aside.get(column)
     if column.family is Family.UNUSABLE:
         reason = column.fault or "a nested or binary type has no values to group or order"
         return Profile(column, column.sql_type, excluded or reason)
@@ -92,57 +100,75 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
 
 
 def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    numbers = [each for each in profiles if each.is_integer or each.kind == NUMERIC]
+    integers = [each for each in profiles if each.is_integer]
+    reals = [each for each in profiles if each.kind == NUMERIC and not each.is_integer]
     others = [each for each in profiles if not (each.is_integer or each.kind == NUMERIC)]
-    values = [_countable(rows, each) for each in numbers]
-    answers = rows.aggregate(values, _RANGE)
-    infinite = [at for at, (_, low, high) in enumerate(answers) if {low, high} & _INFINITIES]
-    finite = rows.aggregate([values[at] for at in infinite], _FINITE_RANGE)
-    for at, answer in zip(infinite, finite, strict=True):
-        answers[at] = answer
-    answers += rows.aggregate([each.value(rows) for each in others], ["count({0})", "0", "0"])
     measured = []
-    for profile, (present, *ends) in zip(numbers + others, answers, strict=True):
-        low, high = (int(end or 0) if profile.is_integer else end or 0.0 for end in ends)
-        measured.append(replace(profile, missing=rows.count - present, low=low, high=high))
-    return measured
+    answers = rows.aggregate([each.value(rows) for each in integers], [*_RANGE, _SUM])
+    for profile, (present, low, high, total) in zip(integers, answers, strict=True):
+        low, high, total = int(low or 0), int(high or 0), total or 0
+        # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
+        unusual, mode = min((total - low * present, low), (high * present - total, high))
+        found = replace(profile, low=low, high=high, mode=mode, unusual=round(unusual))
+        measured.append(replace(found, missing=rows.stored - present))
+    answers = rows.aggregate([each.as_double(rows) for each in reals], _RANGE)
+    infinite = [at for at, (_, low, high) in enumerate(answers) if {low, high} & _INFINITIES]
+    finite = rows.aggregate([reals[at].as_double(rows) for at in infinite], _FINITE_RANGE)
+    for at, answer in zip(infinite, finite, strict=True):
+        answers[at], reals[at] = answer, replace(reals[at], has_infinities=True)
+    answers += rows.aggregate([each.value(rows) for each in others], ["count({0})", "0", "0"])
+    return measured + [
+        replace(profile, missing=rows.stored - present, low=low or 0.0, high=high or 0.0)
+        for profile, (present, low, high) in zip(reals + others, answers, strict=True)
+    ]
 
 
 def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
     """Counts exactly only where the count decides something, since that is the costly way."""
-    distinct = {
-        place: min(int(each.high - each.low) + 1, rows.count - each.missing)
-        for place, each in enumerate(profiles)
+    counted = {
+        at: replace(each, distinct=min(int(each.high - each.low) + 1, rows.stored - each.missing))
+        for at, each in enumerate(profiles)
         if each.is_integer and each.high - each.low < few_values(rows.count)
     }
-    unknown = {p: _countable(rows, each) for p, each in enumerate(profiles) if p not in distinct}
-    if rows.count > 2 * COUNTED_VALUES:
-        estimates = rows.aggregate(list(unknown.values()), ["approx_count_distinct({0})"])
-        for place, (estimate,) in zip(list(unknown), estimates, strict=True):
+
+    def unknown() -> dict[int, str]:
+        return {at: countable(rows, each) for at, each in enumerate(profiles) if at not in counted}
+
+    # The first rows show most columns of measurements to have many values, and spare a scan.
+    for some in [_head(rows, 4 * COUNTED_VALUES), rows] * (rows.stored > 2 * COUNTED_VALUES):
+        values = unknown()
+        estimates = some.aggregate(list(values.values()), ["approx_count_distinct({0})"])
+        for at, (estimate,) in zip(values, estimates, strict=True):
             # The estimate is taken to be within a factor of two.
-            may_be_key = _why_identifier(
-                replace(profiles[place], distinct=2 * estimate), rows.count
-            )
+            at_most = 2 * estimate if some is rows else rows.stored
+            may_be_key = _why_identifier(replace(profiles[at], distinct=at_most), rows)
             if estimate > 2 * COUNTED_VALUES and not may_be_key:
-                distinct[place] = estimate
-                del unknown[place]
-    for places in group_by_type(profiles, list(unknown)):
-        values = {place: unknown[place] for place in places}
-        distinct |= dict(rows.fetch_stacked("preparation/distinct_counts", values))
-    return [replace(each, distinct=distinct.get(p, 0)) for p, each in enumerate(profiles)]
+                counted[at] = replace(profiles[at], distinct=estimate)
+    values = unknown()
+    for alike in group_by_type(profiles, list(values)):
+        stacked = {at: values[at] for at in alike}
+        for at, levels, mode, n in rows.fetch_stacked("preparation/distinct_counts", stacked):
+            unusual = rows.stored - profiles[at].missing - n
+            counted[at] = replace(profiles[at], distinct=levels, mode=mode, unusual=unusual)
+    return [counted.get(at, each) for at, each in enumerate(profiles)]
 
 
-def _countable(rows: LabelledRows, profile: Profile) -> str:
+def _head(rows: LabelledRows, count: int) -> LabelledRows:
+    first = rows.engine.sql("preparation/head", table=rows.relation, count=count)
+    return replace(rows, relation=f"({first}) as head")
+
+
+def countable(rows: LabelledRows, profile: Profile) -> str:
     is_real = profile.kind == NUMERIC and not profile.is_integer
     return profile.as_double(rows) if is_real else profile.value(rows)
 
 
-def group_by_type(profiles: Sequence[Profile], places: Sequence[int]) -> list[list[int]]:
+def group_by_type(profiles: Sequence[Profile], indices: Sequence[int]) -> list[list[int]]:
     """Only columns whose values have one type can be stacked."""
     groups: dict[tuple[str, str], list[int]] = {}
-    for place in places:
-        profile = profiles[place]
-        groups.setdefault((profile.kind, profile.column.sql_type), []).append(place)
+    for index in indices:
+        profile = profiles[index]
+        groups.setdefault((profile.kind, profile.column.sql_type), []).append(index)
     return list(groups.values())
 
 
@@ -168,8 +194,7 @@ def _find_numbers_in_text(
     is_mark = f"lower(trim({{0}})) in ({', '.join(map(rows.engine.literal, MARKS_AMONG_NUMBERS))})"
     word = f"min(case when try_cast({{0}} as double) is null and not {is_mark} then {{0}} end)"
     # One word settles it, and most columns of text show one at once.
-    head = replace(rows, relation=f"(select * from {rows.relation} limit {_HEAD_ROWS}) as head")
-    early = head.aggregate([each.value(rows) for each in texts], [word])
+    early = _head(rows, _HEAD_ROWS).aggregate([each.value(rows) for each in texts], [word])
     texts = [
         p for p, (w,) in zip(texts, early, strict=True) if w is None or p.column in roles.numeric
     ]
@@ -183,7 +208,7 @@ def _find_numbers_in_text(
         if declared and not_a_number is not None:
             raise DataError(
                 f"{profile.name!r} cannot be read as numbers: it holds {not_a_number[:40]!r}. "
-                "Drop the option that asks for numbers, or convert the column with --query."
+                f"Drop the option that asks for numbers, or convert it with {named('query')}."
             )
         if not_a_number is None and (declared or not_like_codes):
             numbers.append(replace(profile, kind=NUMERIC))
@@ -198,8 +223,8 @@ def _why_constant(profile: Profile, row_count: int) -> str | None:
     return None
 
 
-def _why_identifier(profile: Profile, row_count: int) -> str | None:
-    present = row_count - profile.missing
+def _why_identifier(profile: Profile, rows: LabelledRows) -> str | None:
+    row_count, present = rows.count, rows.stored - profile.missing
     distinct = min(profile.distinct, present)
     if distinct <= row_count / 2:
         return None
@@ -208,11 +233,12 @@ def _why_identifier(profile: Profile, row_count: int) -> str | None:
     elif profile.column.family is Family.TEMPORAL:
         is_key = False
     else:
-        is_named_so = bool(_NAMED_AS_KEY.search(profile.name)) and distinct >= 0.9 * present
+        is_named_so = profile.is_named_as_key and distinct >= 0.9 * present
         is_key = is_named_so or (profile.is_integer and _avoids_repeats(profile, present, distinct))
     if not is_key:
         return None
-    return f"identifier: {distinct:,} different values in {row_count:,} rows; --keep overrides"
+    found = f"{distinct:,} different values in {row_count:,} rows"
+    return f"identifier: {found}; {named('keep')} overrides"
 
 
 def _avoids_repeats(profile: Profile, present: int, distinct: int) -> bool:

@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 from sqlfs.engines.table import Column, Family, Table
-from sqlfs.errors import DataError, OptionError
+from sqlfs.errors import DataError, OptionError, named
 from sqlfs.options import ColumnOptions
 
-MOST_COLUMNS = 50_000
+MAX_COLUMNS = 50_000
+_EXCLUSIVE = [
+    *combinations(["target", "keep", "count", "weight", "group", "order_by"], 2),
+    ("target", "exclude"),
+    ("keep", "exclude"),
+    ("nominal", "numeric"),
+]
 
 
 @dataclass(frozen=True)
@@ -19,61 +27,94 @@ class Roles:
     exclude: frozenset[Column]
     nominal: frozenset[Column]
     numeric: frozenset[Column]
+    count: Column | None
+    weight: Column | None
+    group: Column | None
+    time: Column | None
+
+    @cached_property
+    def set_aside(self) -> dict[Column, str]:
+        """The columns that are no features, and why."""
+        reasons = {
+            self.count: "counts the rows",
+            self.weight: "weighs the rows",
+            self.group: "groups the rows",
+            self.time: "orders the rows in time",
+        }
+        excluded = dict.fromkeys(self.exclude, "excluded on request")
+        return excluded | {column: reason for column, reason in reasons.items() if column}
 
 
 def assign_roles(table: Table, options: ColumnOptions) -> Roles:
-    if len(table.columns) > MOST_COLUMNS:
+    if len(table.columns) > MAX_COLUMNS:
         raise DataError(
-            f"The table has {len(table.columns):,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Pass fewer with --query."
+            f"The table has {len(table.columns):,} columns, and the limit is {MAX_COLUMNS:,}. "
+            f"Pass fewer with {named('query')}."
         )
-    named = {
-        option: [table.column(name, option) for name in names]
-        for option, names in [
-            ("--target", [options.target]),
-            ("--keep", options.keep),
-            ("--exclude", options.exclude),
-            ("--nominal", options.nominal),
-            ("--numeric", options.numeric),
-        ]
-    }
-    for first, second in [
-        ("--keep", "--exclude"),
-        ("--nominal", "--numeric"),
-        ("--target", "--keep"),
-        ("--target", "--exclude"),
-    ]:
-        others = set(named[second])
-        for column in named[first]:
-            if column in others:
-                raise OptionError(f"{first} and {second} both name {column.name!r}. Drop one.")
-    for option in ("--target", "--keep", "--nominal", "--numeric"):
-        for column in named[option]:
-            require_usable(column, option)
 
-    [target] = named.pop("--target")
+    def columns_of(option: str) -> list[Column]:
+        given = getattr(options, option)
+        names = [given] if isinstance(given, str) else given or []
+        return [table.column(name, named(option)) for name in names]
+
+    found = {option: columns_of(option) for pair in _EXCLUSIVE for option in pair}
+    for first, second in _EXCLUSIVE:
+        others = set(found[second])
+        for column in found[first]:
+            if column in others:
+                raise _named_twice(column, first, second)
+    for option, columns in found.items():
+        for column in columns if option != "exclude" else []:
+            require_usable(column, option)
+    for column in found["order_by"]:
+        if column.family is Family.TEXT:
+            raise OptionError(
+                f"{named('order_by')}: {column.name!r} is text, whose order need not be that of "
+                f"time. Cast it to a date or a number with {named('query')}."
+            )
+
+    [target] = found["target"]
     features = tuple(column for column in table.columns if column != target)
     if not features:
         raise DataError(
             f"The table has no column besides the target {target.name!r}. "
-            "Check --table, --query or --delimiter."
+            f"Check {named('table')}, {named('query')} or {named('delimiter')}."
         )
-    return Roles(target, features, *map(frozenset, named.values()))
+    return Roles(
+        target,
+        features,
+        keep=frozenset(found["keep"]),
+        exclude=frozenset(found["exclude"]),
+        nominal=frozenset(found["nominal"]),
+        numeric=frozenset(found["numeric"]),
+        count=next(iter(found["count"]), None),
+        weight=next(iter(found["weight"]), None),
+        group=next(iter(found["group"]), None),
+        time=next(iter(found["order_by"]), None),
+    )
 
 
 def given_features(table: Table, roles: Roles, names: Sequence[str]) -> tuple[Column, ...]:
-    features = tuple(dict.fromkeys(table.column(name, "--feature") for name in names))
+    features = tuple(dict.fromkeys(table.column(name, named("features")) for name in names))
     for column in features:
-        require_usable(column, "--feature")
+        require_usable(column, "features")
         if column == roles.target or column in roles.exclude:
-            other = "--target" if column == roles.target else "--exclude"
-            raise OptionError(f"{other} and --feature both name {column.name!r}. Drop one.")
+            raise _named_twice(
+                column, "target" if column == roles.target else "exclude", "features"
+            )
+        if column in roles.set_aside:
+            why = roles.set_aside[column]
+            raise OptionError(f"{named('features')}: {column.name!r} {why}, so it is no feature.")
     return features
 
 
 def require_usable(column: Column, option: str) -> None:
     if column.family is Family.UNUSABLE:
         raise OptionError(
-            f"{option}: {column.name!r} has the type {column.sql_type}, which cannot be used. "
-            "Derive a plain column from it with --query."
+            f"{named(option)}: {column.name!r} has the type {column.sql_type}, which cannot be "
+            f"used. Derive a plain column from it with {named('query')}."
         )
+
+
+def _named_twice(column: Column, first: str, second: str) -> OptionError:
+    return OptionError(f"{named(first)} and {named(second)} both name {column.name!r}. Drop one.")

@@ -1,64 +1,93 @@
-"""Turns the target column into numbered classes."""
+"""Turns the target into numbered classes. A numeric target also keeps its number."""
 
 from collections import Counter
+from collections.abc import Sized
 from dataclasses import replace
 from typing import Any
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family
 from sqlfs.engines.templates import bisect_case, comma_list, double
-from sqlfs.errors import DataError, OptionError
+from sqlfs.errors import DataError, named
+from sqlfs.options import ColumnOptions, contradiction
 from sqlfs.preparation.discretize import quantile_bins
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import Profile, profile_columns
 from sqlfs.preparation.roles import Roles
 from sqlfs.preparation.spellings import merge_spellings
+from sqlfs.preparation.weights import weigh_rows
+from sqlfs.results.base import CLASSIFICATION, REGRESSION
 
-MOST_CLASSES = 10_000
+MAX_CLASSES = 10_000
 _SURELY_CLASSES = 20
+# The classes of a numeric target, by which rows are stratified and numbers are binned.
+_STRATA = 5
 
 
-def label_rows(engine: Engine, relation: str, roles: Roles, bins: int | None) -> LabelledRows:
-    if bins is None:
-        return _label_by_value(engine, relation, roles)
-    return _label_by_bin(engine, relation, roles, bins)
+def label_rows(
+    engine: Engine, relation: str, roles: Roles, options: ColumnOptions
+) -> tuple[LabelledRows, Profile | None]:
+    """The rows that have a target, and a numeric target's profile."""
+    target = roles.target
+    rows = weigh_rows(LabelledRows(engine, relation), roles)
+    if options.target_bins or options.task == REGRESSION:
+        if target in roles.nominal:
+            cause = named("target_bins") if options.target_bins else named("task", REGRESSION)
+            raise contradiction(cause, named("nominal", target.name))
+        return _label_by_bin(rows, roles, options.target_bins)
+    counts, stored, unlabelled = _count(rows, engine.as_exact(target))
+    if (
+        options.task != CLASSIFICATION
+        and target not in roles.nominal
+        and _is_continuous(target, counts)
+    ):
+        return _label_by_bin(rows, roles, None)
+    return _label_by_value(replace(rows, unlabelled=unlabelled), roles, counts, stored), None
 
 
-def _label_by_bin(engine: Engine, relation: str, roles: Roles, bins: int) -> LabelledRows:
-    target, value = roles.target, engine.as_number(roles.target)
-    if target in roles.nominal:
-        raise OptionError(f"--target-bins contradicts --nominal {target.name}. Drop one.")
-    rows = _label_alike(engine, relation, target)
+def _label_by_bin(
+    rows: LabelledRows, roles: Roles, bins: int | None
+) -> tuple[LabelledRows, Profile | None]:
+    """Without `bins`, the classes are only strata."""
+    target = roles.target
+    value = f"cast({rows.engine.as_number(target)} as double)"
+    # As one class, the rows let the target be profiled and cut like any column.
+    counts, stored, _ = _count(rows, "0")
+    _require_rows(target, counts, 0)
+    alike = replace(rows, class_names=("",), class_counts=(counts[0],), stored=stored[0])
     as_a_feature = replace(roles, features=(target,), numeric=frozenset([target]))
-    [profile] = profile_columns(rows, as_a_feature)
-    cuts = quantile_bins(rows, profile, bins)
-    binned = bisect_case(f"cast({value} as double)", [double(cut) for cut in cuts])
-    counts, unlabelled = _count(
-        engine, relation, f"case when {value} is not null then {binned} end"
-    )
-    names = tuple(_bin_name(profile, cuts, int(place)) for place in counts)
-    _require_classes(target, names, unlabelled)
-    has_label = f"{value} is not null"
-    return LabelledRows(engine, relation, binned, has_label, names, (*counts.values(),), unlabelled)
-
-
-def _label_alike(engine: Engine, relation: str, target: Column) -> LabelledRows:
-    """All rows as one class, so that the target can be profiled and cut like any column."""
-    counts, _ = _count(engine, relation, "0")
-    if not counts:
-        _require_classes(target, (), 0)
-    return LabelledRows(engine, relation, "0", "true", ("",), (*counts.values(),), 0)
-
-
-def _label_by_value(engine: Engine, relation: str, roles: Roles) -> LabelledRows:
-    target, value = roles.target, engine.as_exact(roles.target)
-    counts, unlabelled = _count(engine, relation, value)
-    if target not in roles.nominal:
-        _require_discrete(target, counts)
-    if len(counts) > MOST_CLASSES:
+    [profile] = profile_columns(alike, as_a_feature)
+    if profile.has_infinities and not bins:
         raise DataError(
-            f"The target {target.name!r} has more than {MOST_CLASSES:,} classes, the limit. "
-            "Merge classes with --query, or cut numbers with --target-bins."
+            f"The target {target.name!r} holds infinities, which have no mean. "
+            f"Leave those rows out with {named('query')}, or cut it with {named('target_bins')}."
+        )
+    cuts = quantile_bins(alike, profile, bins or _STRATA, exact=bool(bins))
+    label = bisect_case(value, [double(cut) for cut in cuts])
+    counts, stored, unlabelled = _count(rows, f"case when {value} is not null then {label} end")
+    names = tuple(_bin_name(profile, cuts, int(index)) for index in counts)
+    _require_classes(target, names, unlabelled)
+    labelled = replace(
+        rows,
+        label=label,
+        has_label=f"{rows.has_label} and {value} is not null",
+        number=None if bins else value,
+        class_names=names,
+        class_counts=(*counts.values(),),
+        stored=sum(stored.values()),
+        unlabelled=unlabelled,
+    )
+    return labelled, None if bins else replace(profile, missing=0)
+
+
+def _label_by_value(
+    rows: LabelledRows, roles: Roles, counts: dict[Any, int], stored: dict[Any, int]
+) -> LabelledRows:
+    engine, target = rows.engine, roles.target
+    if len(counts) > MAX_CLASSES:
+        raise DataError(
+            f"The target {target.name!r} has more than {MAX_CLASSES:,} classes, the limit. "
+            f"Merge classes with {named('query')}, or cut numbers with {named('target_bins')}."
         )
     classes, warnings = {each: each for each in counts}, list[str]()
     if target.family is Family.TEXT and target not in roles.nominal:
@@ -66,70 +95,82 @@ def _label_by_value(engine: Engine, relation: str, roles: Roles) -> LabelledRows
     sizes = Counter(dict.fromkeys(sorted(classes.values()), 0))
     for each, its_class in classes.items():
         sizes[its_class] += counts[each]
-    unlabelled += sum(counts.values()) - sizes.total()
+    unlabelled = rows.unlabelled + sum(counts.values()) - sizes.total()
     is_boolean = target.family is Family.BOOLEAN
     names = tuple(str(bool(each)).lower() if is_boolean else str(each) for each in sizes)
     _require_classes(target, names, unlabelled)
     index, values = {each: at for at, each in enumerate(sizes)}, sorted(classes)
-    bounds = [engine.constant(each) for each in values[:-1]]
-    label = bisect_case(value, bounds, [index[classes[each]] for each in values])
+    value, bounds = engine.as_exact(target), [engine.constant(each) for each in values[:-1]]
     marks = comma_list(engine.constant(each) for each in counts if each not in classes)
     has_label = f"{value} not in ({marks})" if marks else f"{value} is not null"
-    return LabelledRows(
-        engine, relation, label, has_label, names, (*sizes.values(),), unlabelled, (*warnings,)
+    return replace(
+        rows,
+        label=bisect_case(value, bounds, [index[classes[each]] for each in values]),
+        has_label=f"{rows.has_label} and {has_label}",
+        class_names=names,
+        class_counts=(*sizes.values(),),
+        stored=sum(stored[each] for each in classes),
+        unlabelled=unlabelled,
+        warnings=(*warnings,),
     )
 
 
-def _count(engine: Engine, relation: str, value: str) -> tuple[dict[Any, int], int]:
-    """The rows of each value, in sorted order, and the rows without one."""
-    statement = engine.sql(
-        "preparation/class_counts", table=relation, value=value, most=MOST_CLASSES + 2
+def _count(rows: LabelledRows, value: str) -> tuple[dict[Any, int], dict[Any, int], int]:
+    """For each value in sorted order, the rows stood for and stored; then those without one."""
+    statement = rows.engine.sql(
+        "preparation/class_counts",
+        rows=rows.select({"value": value, "frequency": rows.frequency}),
+        most=MAX_CLASSES + 2,
     )
-    counts: dict[Any, int] = dict(engine.rows(statement))
-    unlabelled = counts.pop(None, 0)
-    return dict(sorted(counts.items())), unlabelled
+    found = rows.engine.rows(statement)
+    known = sorted(each for each in found if each[0] is not None)
+    unlabelled = sum(n for each, n, _ in found if each is None)
+    return {each: n for each, n, _ in known}, {each: n for each, _, n in known}, unlabelled
+
+
+def _require_rows(target: Column, classes: Sized, unlabelled: int) -> None:
+    if not classes and not unlabelled:
+        raise DataError(
+            f"The table has no rows. Check the file, {named('table')} or {named('query')}."
+        )
+    if not classes:
+        raise DataError(
+            f"No rows have a class: the target {target.name!r} is always missing. "
+            f"Choose another {named('target')}."
+        )
 
 
 def _require_classes(target: Column, names: tuple[str, ...], unlabelled: int) -> None:
-    if not names and not unlabelled:
-        raise DataError("The table has no rows. Check the file, --table or --query.")
-    if not names:
-        raise DataError(
-            f"No rows have a class: the target {target.name!r} is always missing. "
-            "Choose another --target."
-        )
+    _require_rows(target, names, unlabelled)
     if len(names) == 1:
         raise DataError(
             f"The target {target.name!r} has only one class, {names[0]!r}, so there is nothing "
-            "to tell apart. Choose another --target, or rows with two classes or more."
+            f"to tell apart. Choose another {named('target')}, or rows with two classes or more."
         )
 
 
-def _require_discrete(target: Column, counts: dict[str | float, int]) -> None:
+def _is_continuous(target: Column, counts: dict[Any, int]) -> bool:
     many = len(counts) > _SURELY_CLASSES
     mostly_unique = len(counts) > max(sum(counts.values()) / 2, 4)
     if target.family is Family.TEXT:
         if many and mostly_unique:
             raise DataError(
                 f"The target {target.name!r} differs in nearly every row, so it is no class. "
-                "Choose another --target or, if it holds numbers, cut it with --target-bins N."
+                f"Choose another {named('target')} or, if it holds numbers, pass "
+                f"{named('task', REGRESSION)}."
             )
-        return
+        return False
     whole = target.family is not Family.TEMPORAL and all(float(v).is_integer() for v in counts)
     # Class codes are each used often; counts and amounts trail off into values seen once or twice.
     trails_off = sum(n <= 2 for n in counts.values()) > len(counts) / 10
-    if (many and trails_off) if whole else (many or mostly_unique):
-        amount = f"{len(counts):,}" if len(counts) <= MOST_CLASSES else f"over {MOST_CLASSES:,}"
-        raise DataError(
-            f"The target {target.name!r} looks continuous: it has {amount} different values. "
-            "Cut it into classes with --target-bins N or, if each value is a class, "
-            "name it in --nominal."
-        )
+    if len(counts) > MAX_CLASSES:
+        return True
+    return (many and trails_off) if whole else (many or mostly_unique)
 
 
-def _bin_name(profile: Profile, cuts: tuple[float, ...], place: int) -> str:
+def _bin_name(profile: Profile, cuts: tuple[float, ...], index: int) -> str:
     if not cuts:
         return f"{profile.low:g}"
-    if place == len(cuts):
+    if index == len(cuts):
         return f"> {cuts[-1]!r}"
-    return f"<= {cuts[0]!r}" if place == 0 else f"({cuts[place - 1]!r}, {cuts[place]!r}]"
+    return f"<= {cuts[0]!r}" if index == 0 else f"({cuts[index - 1]!r}, {cuts[index]!r}]"

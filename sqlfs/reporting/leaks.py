@@ -1,42 +1,57 @@
-"""Warns of columns that give the class away."""
+"""Warns of columns that give the target away."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
-from sqlfs.measures.inconsistency import Inconsistency, Weights
+from sqlfs.errors import named
+from sqlfs.measures.gain.marginals import Marginals, measure_marginals
 from sqlfs.measures.leaks import leaks_by_missing, leaks_by_value
-from sqlfs.options import CountOptions
-from sqlfs.preparation.dataset import Dataset, encode_dataset
-from sqlfs.progress import Progress
+from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.sample import Sample, draw_sample
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
-def leak_warnings(dataset: Dataset, by_value: Iterable[str]) -> list[str]:
+def d2_alone(dataset: Dataset, sample: Sample, marginals: Marginals) -> dict[str, float]:
+    """By column: that of its best input."""
+    best: dict[str, float] = {}
+    for each, d2 in zip(sample.inputs, marginals.d2.tolist(), strict=True):
+        name = dataset.usable[each.feature].name
+        best[name] = max(best.get(name, 0.0), d2)
+    return best
+
+
+def leak_warnings(dataset: Dataset, alone: dict[str, float]) -> list[str]:
+    what = "the target" if dataset.number else "the class"
     by_missing = leaks_by_missing(dataset)
+    by_value = leaks_by_value(alone, is_numeric=bool(dataset.number))
+    by_value = [name for name in by_value if name not in by_missing]
+    least = min((alone[name] for name in by_value), default=0)
     return [
-        *_warning([name for name in by_value if name not in by_missing], "on its own"),
-        *_warning(by_missing, "by being missing (NULL) or not"),
+        *_warning(by_value, f"{what} away on its own, explaining {least:.0%}"),
+        *_warning(by_missing, f"{what} away by being missing (NULL) or not"),
     ]
 
 
+def find_leaks(dataset: Dataset, sample: Sample) -> list[str]:
+    return leak_warnings(dataset, d2_alone(dataset, sample, measure_marginals(sample)))
+
+
 def examine_suspects(dataset: Dataset, suspects: Collection[str]) -> list[str]:
-    """The warnings for a job that has not counted the columns already."""
-    if not suspects:
-        return leak_warnings(dataset, [])
+    """The warnings for a job that has drawn no sample: the least one of a few columns will do."""
     few = replace(dataset, profiles=tuple(p for p in dataset.usable if p.name in suspects))
-    _, encoded = encode_dataset(few, CountOptions(), Progress())
-    count = Inconsistency(encoded, Weights.of(dataset.rows.class_counts, None), Progress())
-    leaks = leaks_by_value(count, encoded.features)
-    return leak_warnings(dataset, (few.usable[feature].name for feature in leaks))
+    if not few.profiles:
+        return leak_warnings(dataset, {})
+    sample = draw_sample(few, seed=0, effort=0)
+    return leak_warnings(dataset, d2_alone(few, sample, measure_marginals(sample)))
 
 
 def _warning(names: list[str], how: str) -> list[str]:
     if not names:
         return []
-    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    more = f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
     return [
-        f"{', '.join(map(repr, names[:_MOST_NAMED]))}{more} "
-        f"{'each give' if names[1:] else 'gives'} the class away {how}. If that is only known "
-        "after the fact, it is a leak: leave it out with --exclude."
+        f"{', '.join(map(repr, names[:_MAX_NAMED]))}{more} {'each give' if names[1:] else 'gives'} "
+        f"{how}. If that is only known after the fact, it is a leak: leave it out with "
+        f"{named('exclude')}."
     ]

@@ -1,152 +1,138 @@
-"""Puts what a search found into plain words."""
+"""Puts what forward selection measured of each column into plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
+from functools import cached_property
 
-from sqlfs.measures.inconsistency import Inconsistency
-from sqlfs.measures.leaks import leaks_by_value
-from sqlfs.options import CountOptions, SearchOptions
+from sqlfs.errors import named
+from sqlfs.measures.effects import measure_effects
+from sqlfs.measures.gain.marginals import measure_marginals
+from sqlfs.measures.substitutes import find_substitutes
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.discretize import Cuts
-from sqlfs.preparation.encoded import Encoded, Subset
-from sqlfs.progress import FINISHED, TIME_LIMIT, Progress
-from sqlfs.reporting.leaks import leak_warnings
-from sqlfs.reporting.text import plural
-from sqlfs.results import Feature, SubsetScore
-from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
-from sqlfs.search.selection import Outcome
-from sqlfs.search.tradeoff import best_by_size, known_losses
+from sqlfs.preparation.encoded import Subset
+from sqlfs.reporting.leaks import d2_alone, leak_warnings
+from sqlfs.results import Effect, Feature
+from sqlfs.results.features import DROPPED, SELECTED
+from sqlfs.search.ordering import Ordering
 
-
-def _more_inconsistent(rows: int) -> str:
-    return f"{plural(rows, 'more row')} {'is' if rows == 1 else 'are'} inconsistent"
+_LEAST_SHOWN = 0.001
+_MAX_SUBSTITUTES = 10
 
 
 class Explanation:
-    def __init__(
-        self,
-        dataset: Dataset,
-        encoded: Encoded,
-        cuts: Cuts,
-        outcome: Outcome,
-        counting: CountOptions,
-        search: SearchOptions,
-    ) -> None:
-        self._dataset, self._encoded, self._cuts, self._outcome = dataset, encoded, cuts, outcome
-        self._counting, self._search = counting, search
+    def __init__(self, dataset: Dataset, ordering: Ordering, selected: Collection[int]) -> None:
+        """`selected` holds features."""
+        self._dataset, self._ordering, self._selected = dataset, ordering, selected
+        self._forward, self._sample = ordering.forward, ordering.sample
         self._names = [profile.name for profile in dataset.usable]
-        self._weights = outcome.count.weights
-        losses = known_losses(outcome.count, outcome.selected)
-        self._rows_lost = {feature: self._weights.rows(loss) for feature, loss in losses.items()}
+        self._entries = {entry.unit: entry for entry in self._forward.entries}
+        self._marginals = measure_marginals(self._sample)
+        self._alone = d2_alone(dataset, self._sample, self._marginals)
+        self.order = ordering.plan.units.features(ordering.order)
+        """Every feature, by rank."""
+        self._inputs: dict[int, list[int]] = {}
+        """Each feature's: those in the model first, and otherwise the column itself."""
+        for index in dict.fromkeys([*self._forward.inputs, *range(len(self._sample.inputs))]):
+            self._inputs.setdefault(self._sample.inputs[index].feature, []).append(index)
 
-    def features(self) -> tuple[Feature, ...]:
-        places = {name: feature for feature, name in enumerate(self._names)}
-        return tuple(
-            Feature(each.name, each.kind, SKIPPED, each.skipped)
-            if each.skipped
-            else self._feature(places[each.name], each.kind)
-            for each in self._dataset.profiles
-        )
+    def features(self) -> list[Feature]:
+        """By rank."""
+        return [self._feature(feature, rank) for rank, feature in enumerate(self.order, 1)]
 
-    def best_subsets(self) -> tuple[SubsetScore, ...]:
-        outcome, weights = self._outcome, self._weights
-        order = {profile.name: place for place, profile in enumerate(self._dataset.profiles)}
-        return tuple(
-            SubsetScore(
-                len(subset),
-                sorted((self._names[feature] for feature in subset), key=order.__getitem__),
-                weights.rows(count),
-                weights.rate(count),
+    def curve(self) -> dict[Subset, float]:
+        """Each start of the order that was measured, from no column on, with its held-out D2."""
+        ordering, curve = self._ordering, {Subset(): 0.0}
+        for unit in ordering.order[: len({*ordering.selected, *self._entries})]:
+            features, d2 = next(reversed(curve.items()))
+            curve[features.union(ordering.plan.units.members[unit])] = d2 + ordering.gains.get(
+                unit, 0
             )
-            for subset, count in best_by_size(outcome.count, outcome.selected, self._dataset.kept)
-            if len(subset) <= (self._search.max_features or len(subset))
-        )
+        return curve
 
-    def proof(self) -> str | None:
-        outcome, screening = self._outcome, self._outcome.screening
-        if not outcome.lower_bound:
-            return None
-        held = len(screening.held | self._dataset.kept)
-        whose = "kept" if not screening.held else "core and kept" if self._dataset.kept else "core"
-        holding = f", holding the {plural(held, f'{whose} column')}" if held else ""
-        rise = self._search.allowed_rise
-        reach = f"comes within the tolerance ({100 * rise:g}%) of" if rise else "reaches"
-        return (
-            f"No subset of fewer than {plural(outcome.lower_bound, 'column')} {reach} the "
-            f"baseline, among the {plural(len(screening.candidates), 'candidate column')} "
-            f"(bins: {self._counting.discretize}){holding}."
-        )
+    def effects(self) -> tuple[Effect, ...]:
+        inputs = [self._inputs[feature][0] for feature in self.order if feature in self._selected]
+        return measure_effects(self._dataset, self._sample, inputs)
 
     def warnings(self) -> list[str]:
-        outcome = self._outcome
-        suspects = outcome.screening.candidates.union(outcome.screening.explained_by)
-        count = outcome.count
-        if not suspects <= count.encoded.features:
-            count = Inconsistency(self._encoded, self._weights, Progress())
-        by_value = (self._names[feature] for feature in leaks_by_value(count, suspects))
-        return [*leak_warnings(self._dataset, by_value), *self._doubts()]
+        return [*self._sample.warnings, *leak_warnings(self._dataset, self._alone)]
 
-    def _doubts(self) -> Iterator[str]:
-        outcome, count = self._outcome, self._outcome.count
-        if outcome.stopped != FINISHED:
-            why = "reached --time-limit" if outcome.stopped == TIME_LIMIT else "was interrupted"
-            yield f"The search {why}: this is the best subset so far."
-        elif not outcome.selected:
-            yield f"No column was selected: {self._why_nothing()}"
-        elif not outcome.passes and self._search.method != "lanzi":
-            lost = self._weights.rows(count.of(outcome.selected) - outcome.baseline)
-            yield (
-                f"--max-features {self._search.max_features} is too few to describe the class as "
-                f"well as all candidates do: {_more_inconsistent(lost)}."
-            )
-        elif count.of(outcome.selected) == count.of(Subset()) and outcome.screening.core:
-            yield (
-                "The selected columns shift the class shares, but the same class is the largest in "
-                "every group, so the rate cannot show it. --class-weight balanced does."
-            )
+    @cached_property
+    def _substitutes(self) -> dict[int, list[int]]:
+        """Of each selected feature."""
+        asked = [self._inputs[feature][0] for feature in sorted(self._selected)]
+        found, inputs = find_substitutes(self._sample, asked), self._sample.inputs
+        return {
+            inputs[index].feature: [
+                feature
+                for feature in dict.fromkeys(inputs[other].feature for other in others)
+                if feature not in self._selected
+            ]
+            for index, others in found.items()
+        }
 
-    def _why_nothing(self) -> str:
-        if not self._names:
-            return "every column was skipped."
-        if self._outcome.screening.candidates:
-            return "none lowers the inconsistency by more than the tolerance."
-        return (
-            f"in {plural(self._dataset.rows.count, 'row')}, none tells more about the class than "
-            "chance would, alone or with others. For a small table that is free of noise, such as "
-            "a truth table, use --no-screen."
-        )
+    @cached_property
+    def _stands_in_for(self) -> dict[int, int]:
+        chosen = [feature for feature in reversed(self.order) if feature in self._selected]
+        return {other: feature for feature in chosen for other in self._substitutes[feature]}
 
-    def _feature(self, feature: int, kind: str) -> Feature:
-        is_selected = feature in self._outcome.selected
+    def _feature(self, feature: int, rank: int) -> Feature:
+        forward, inputs = self._forward, self._inputs[feature]
+        unit = self._ordering.plan.units.of_feature[feature]
+        entry, best = self._entries.get(unit), max(inputs, key=lambda i: forward.evidence[i])
+        parts = [p for i in inputs if i in forward.inputs and (p := self._sample.inputs[i].part)]
+        is_selected, drift = feature in self._selected, self._marginals.drift
+        reason = self._why(feature, unit, rank, float(forward.evidence[best]))
+        substitutes = self._substitutes.get(feature, [])[:_MAX_SUBSTITUTES]
         return Feature(
             name=self._names[feature],
-            kind=kind,
+            kind=self._dataset.usable[feature].kind,
             status=SELECTED if is_selected else DROPPED,
-            reason=self._why_selected(feature) if is_selected else self._why_dropped(feature),
-            cut_points=list(self._cuts[feature]) if feature in self._cuts else None,
-            rows_lost=self._rows_lost.get(feature),
+            reason=reason + (f", through its {' and '.join(parts)}" if parts else ""),
+            score=entry.evidence if entry else float(forward.evidence[best]),
+            chance_score=entry.critical if entry else forward.needed([best]),
+            rank=rank,
+            gain=self._ordering.gains.get(unit) if unit == feature else None,
+            gain_alone=self._alone[self._names[feature]],
+            substitutes=[self._names[other] for other in substitutes],
+            drift=None if drift is None else float(drift[min(inputs)]),
+            parts=parts if is_selected else [],
         )
 
-    def _why_selected(self, feature: int) -> str:
-        outcome, lost = self._outcome, self._rows_lost.get(feature)
+    def _why(self, feature: int, unit: int, rank: int, evidence: float) -> str:
+        ordering, alone = self._ordering, self._alone[self._names[feature]]
+        entry, gain = self._entries.get(unit), ordering.gains.get(unit, 0.0)
         if feature in self._dataset.kept:
             return "kept on request"
-        if lost:
-            return f"without it, {_more_inconsistent(lost)}"
-        if feature in outcome.screening.core:
-            return "shifts the class shares beyond chance"
-        if feature in outcome.screening.class_cores:
-            label = self._dataset.rows.class_names[outcome.screening.class_cores[feature]]
-            return f"helps to tell the class {label!r} from the others"
-        return "part of the best subset that the search found"
+        if unit != feature:
+            return f"goes with its family, as {self._names[unit]!r} does"
+        if unit in ordering.in_doubt:
+            return (
+                f"explains {_share(alone)} alone, and the rows are too few to show that it can go"
+            )
+        if entry and len(entry.block) > 1:
+            others = ", ".join(repr(self._names[each]) for each in entry.block if each != unit)
+            together = sum(ordering.gains[each] for each in entry.block)
+            return f"adds {_share(together)} together with {others}"
+        if not entry:
+            # The screening's evidence is the gain net of what chance gives, in the same nats.
+            gain = (
+                evidence * self._ordering.best / self._forward.nats if self._forward.nats else 0.0
+            )
+        if rank == 1 or not self._entries:
+            return f"explains {_share(gain if entry else alone)} on its own"
+        reason = f"adds {_share(gain)} to the columns above it"
+        if feature in self._selected:
+            stays = unit in ordering.plan.preferred and gain < _LEAST_SHOWN
+            return reason + (f", and stays for {named('prefer_run')}" if stays else "")
+        if feature in self._stands_in_for:
+            reason += f"; it follows {self._names[self._stands_in_for[feature]]!r}"
+        elif not entry and gain >= _LEAST_SHOWN and evidence < self._forward.critical:
+            reason += ", which chance could give"
+        return (
+            f"explains {_share(alone)} alone, but {reason}"
+            if alone > max(2 * gain, 0.01)
+            else reason
+        )
 
-    def _why_dropped(self, feature: int) -> str:
-        outcome, screening = self._outcome, self._outcome.screening
-        if feature in screening.explained_by:
-            return f"adds nothing beyond chance to {self._names[screening.explained_by[feature]]!r}"
-        if feature not in screening.candidates:
-            return "tells no more about the class than chance would"
-        if outcome.stopped != FINISHED or self._search.method == "lanzi":
-            return "not part of the best subset that the search found"
-        if not outcome.passes:
-            return "no room for it under --max-features"
-        return "not needed: the selected columns describe the class as well without it"
+
+def _share(d2: float) -> str:
+    return f"{d2:.1%}" if d2 >= _LEAST_SHOWN else f"under {_LEAST_SHOWN:.1%}"

@@ -12,7 +12,7 @@ import numpy as np
 
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import Progress
-from sqlfs.search.goal import Goal
+from sqlfs.search.constraint import Constraint
 
 _WAYS_TO_GROW = 12
 _FIRST_SOLVER_SECONDS = 2.0
@@ -21,7 +21,7 @@ _FIRST_SOLVER_SECONDS = 2.0
 class ExactSearch:
     def __init__(
         self,
-        goal: Goal,
+        constraint: Constraint,
         conflicts: Callable[[Subset], list[Subset]] | None,
         lower_bound: int,
         seed: int,
@@ -30,53 +30,55 @@ class ExactSearch:
         """`conflicts` gives constraints that a subset breaks; it may miss some, or be None."""
         self.lower_bound = lower_bound
         """No passing subset is smaller. It holds also when `run` is cut short."""
-        self._goal, self._conflicts, self._progress = goal, conflicts, progress
+        self._constraint, self._conflicts, self._progress = constraint, conflicts, progress
         self._rng = random.Random(seed)
-        self._constraints: dict[Subset, None] = {}
+        self._clauses: dict[Subset, None] = {}
         # The solver does not hear Ctrl-C, so it gets short turns until it needs longer ones.
         self._solver_seconds = _FIRST_SOLVER_SECONDS
 
     def run(self) -> None:
-        goal = self._goal
-        trial: Subset | None = goal.held
-        while self.lower_bound < len(goal.best):
+        constraint = self._constraint
+        trial: Subset | None = constraint.held
+        while self.lower_bound < len(constraint.best):
             self._progress.check_time()
-            self._progress.report(f"Proving: {self.lower_bound} to {len(goal.best)} columns", 0.85)
+            self._progress.report(
+                f"Proving: {self.lower_bound} to {len(constraint.best)} columns", 0.85
+            )
             if trial is None:
                 self._solver_seconds *= 2
-            elif goal.passes(trial):
-                goal.polish(trial)
+            elif constraint.passes(trial):
+                constraint.eliminate(trial)
             else:
                 broken = self._conflicts(trial) if self._conflicts else []
-                self._constraints |= dict.fromkeys(broken or self._beyond_failures(trial))
+                self._clauses |= dict.fromkeys(broken or self._beyond_failures(trial))
             trial = self._solve()
 
     def _beyond_failures(self, failed: Subset) -> list[Subset]:
         """Grows a subset in several ways while it still fails. Of the rest, one is needed."""
-        goal = self._goal
-        outside = [feature for feature in goal.free if feature not in failed]
+        constraint = self._constraint
+        outside = [feature for feature in constraint.free if feature not in failed]
         orders = [self._rng.sample(outside, len(outside)) for _ in range(_WAYS_TO_GROW)]
         grown = [failed] * _WAYS_TO_GROW
         for additions in zip(*orders, strict=True):
             larger = [each | {feature} for each, feature in zip(grown, additions, strict=True)]
-            excess = goal.excess(larger)
+            excess = constraint.excess(larger)
             grown = [b if over else a for a, b, over in zip(grown, larger, excess, strict=True)]
-        return [goal.candidates - each for each in grown]
+        return [constraint.candidates - each for each in grown]
 
     def _solve(self) -> Subset | None:
         """Raises the lower bound. Returns a subset, smaller than the best, that might pass."""
         from scipy.optimize import Bounds, LinearConstraint, milp
 
-        goal = self._goal
-        free: Sequence[int] = goal.free
+        constraint = self._constraint
+        free: Sequence[int] = constraint.free
         ones = np.ones(len(free))
-        meets = np.array([[f in each for f in free] for each in self._constraints], dtype=float)
-        smaller = len(goal.best) - len(goal.held) - 1
+        meets = np.array([[f in each for f in free] for each in self._clauses], dtype=float)
+        smaller = len(constraint.best) - len(constraint.held) - 1
         solved = milp(
             ones,
             constraints=[
                 LinearConstraint(meets.reshape(-1, len(free)), lb=1),
-                LinearConstraint(ones, lb=self.lower_bound - len(goal.held), ub=math.inf),
+                LinearConstraint(ones, lb=self.lower_bound - len(constraint.held), ub=math.inf),
                 LinearConstraint(ones, ub=smaller),
             ],
             integrality=np.ones(len(free), dtype=int),
@@ -87,9 +89,11 @@ class ExactSearch:
         )
         is_infeasible = solved.status == 2
         if is_infeasible:
-            self.lower_bound = len(goal.best)
+            self.lower_bound = len(constraint.best)
         if solved.x is None:
             return None
-        bound = len(goal.held) + math.ceil(max(solved.mip_dual_bound or 0, 0) - 1e-6)
+        bound = len(constraint.held) + math.ceil(max(solved.mip_dual_bound or 0, 0) - 1e-6)
         self.lower_bound = max(self.lower_bound, bound)
-        return goal.held.union(f for f, chosen in zip(free, solved.x, strict=True) if chosen > 0.5)
+        return constraint.held.union(
+            f for f, chosen in zip(free, solved.x, strict=True) if chosen > 0.5
+        )

@@ -13,8 +13,8 @@ TRIALS = 1000
 _CROSSOVER_RATE = 0.6
 _MUTATION_RATE = 0.001
 _SCALING_WINDOW = 5
-_MOST_IDLE_GENERATIONS = 2
-_MOST_BIAS = 0.99
+_MAX_IDLE_GENERATIONS = 2
+_MAX_BIAS = 0.99
 
 Bits = tuple[bool, ...]
 
@@ -46,7 +46,7 @@ class Genesis:
             self.best = self._subset(elite)
             self._history.record("lanzi", self.best, costs, changed)
             trials, idle = trials + changed, 0 if changed else idle + 1
-            if trials >= TRIALS or idle >= _MOST_IDLE_GENERATIONS or _bias(population) > _MOST_BIAS:
+            if trials >= TRIALS or idle >= _MAX_IDLE_GENERATIONS or _bias(population) > _MAX_BIAS:
                 return self.best
 
             worst.append(max(costs))
@@ -63,19 +63,19 @@ class Genesis:
         if sum(bits) <= self._room:
             return bits
         kept = set(self._rng.sample(list(compress(range(len(bits)), bits)), self._room))
-        return tuple(place in kept for place in range(len(bits)))
+        return tuple(index in kept for index in range(len(bits)))
 
     def _select(self, population: Sequence[Bits], fitness: Sequence[float]) -> list[Bits]:
         """Baker's stochastic universal sampling, then a shuffle."""
         edges = list(accumulate(fitness if any(fitness) else [1.0] * len(fitness)))
         spin = self._rng.random()
-        selected, place = [], 0
+        selected, index = [], 0
         for pointer in range(POPULATION):
             while (
-                place < POPULATION - 1 and edges[place] <= (pointer + spin) / POPULATION * edges[-1]
+                index < POPULATION - 1 and edges[index] <= (pointer + spin) / POPULATION * edges[-1]
             ):
-                place += 1
-            selected.append(population[place])
+                index += 1
+            selected.append(population[index])
         self._rng.shuffle(selected)
         return selected
 
@@ -84,11 +84,11 @@ class Genesis:
         return tuple(draw() < 0.5 if draw() < _MUTATION_RATE else bit for bit in bits)
 
     def _cross(self, population: list[Bits]) -> list[Bits]:
-        for place in range(0, int(_CROSSOVER_RATE * POPULATION), 2):
-            a, b = population[place : place + 2]
+        for index in range(0, int(_CROSSOVER_RATE * POPULATION), 2):
+            a, b = population[index : index + 2]
             start, end = sorted(self._rng.sample(range(len(a) + 1), 2))
-            population[place] = a[:start] + b[start:end] + a[end:]
-            population[place + 1] = b[:start] + a[start:end] + b[end:]
+            population[index] = a[:start] + b[start:end] + a[end:]
+            population[index + 1] = b[:start] + a[start:end] + b[end:]
         return population
 
 

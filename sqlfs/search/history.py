@@ -14,9 +14,13 @@ class History:
     def __init__(self) -> None:
         self.generations: list[Generation] = []
 
+    @property
+    def evaluations(self) -> int:
+        return self.generations[-1].evaluations if self.generations else 0
+
     def record(self, stage: str, best: Subset, costs: Sequence[float], evaluated: int) -> None:
         number = len(self.generations)
-        evaluated += self.generations[-1].evaluations if self.generations else 0
+        evaluated += self.evaluations
         self.generations.append(
             Generation(number, stage, min(costs), fmean(costs), len(best), evaluated)
         )

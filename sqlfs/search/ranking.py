@@ -10,6 +10,8 @@ from sqlfs.options import RankingOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.progress import FINISHED, Progress
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
+from sqlfs.search.ordering import Ordering, Plan, order_columns
+from sqlfs.search.units import Units
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Ranked:
     sampled_rows: int
     stopped: str
     warnings: list[str]
+    ordering: Ordering | None = None
+    """Of forward selection, from which the reasons and the held-out curve follow."""
 
     def columns(self, top: int | None) -> tuple[Feature, ...]:
         """Every column with its rank, once `keep` and `top` have had their say."""
@@ -44,6 +48,22 @@ class Ranked:
                 if p.skipped
             ),
         )
+
+
+def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:
+    if not dataset.usable:
+        return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
+    plan = Plan(units=Units.with_families(dataset, ()), seed=options.seed, kept=dataset.kept)
+    ordering = order_columns(dataset, plan, progress)
+    profiles, selected = dataset.usable, set(ordering.selected)
+    features = [
+        Feature(profiles[at].name, profiles[at].kind, SELECTED if at in selected else DROPPED, "")
+        for at in ordering.order
+    ]
+    warnings = [f"The run stopped early ({ordering.stopped}): this is the order so far."]
+    is_whole = ordering.stopped == FINISHED
+    rows = min(ordering.sample.rows, dataset.rows.count)
+    return Ranked(dataset, features, rows, ordering.stopped, [] if is_whole else warnings, ordering)
 
 
 def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:
@@ -77,5 +97,6 @@ def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress)
 
 
 RANKERS: dict[str, Callable[[Dataset, RankingOptions, Progress], Ranked]] = {
+    "gain": rank_by_gain,
     "merit": rank_by_merit,
 }

@@ -1,180 +1,203 @@
-"""Runs a selection method from the encoded table to the selected features."""
+"""Runs a selection method: the order by gain, then a search over the inconsistency rate."""
 
-import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sqlfs.measures.association import Association
+from sqlfs.errors import named
 from sqlfs.measures.conflicts import Conflicts
-from sqlfs.measures.inconsistency import Inconsistency, Weights
-from sqlfs.options import DEFAULT_TOLERANCE, CountOptions, SearchOptions
-from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.encoded import Encoded, Subset
-from sqlfs.progress import FINISHED, INTERRUPTED, TIME_LIMIT, OutOfTimeError, Progress
-from sqlfs.results import Generation
-from sqlfs.search.core import CoreSearch, strongest
+from sqlfs.measures.inconsistency import Inconsistency
+from sqlfs.options import SelectOptions, contradiction
+from sqlfs.preparation.dataset import Dataset, encode_dataset
+from sqlfs.preparation.discretize import Cuts
+from sqlfs.preparation.encoded import Subset
+from sqlfs.progress import FINISHED, Progress, Stop
+from sqlfs.search.constraint import Constraint
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
-from sqlfs.search.goal import Goal
 from sqlfs.search.history import History
-from sqlfs.search.screen import Screening, screen
+from sqlfs.search.ordering import DEFAULT_RETAIN, Ordering, Plan, order_columns
 from sqlfs.search.smallest import SmallestSearch
-from sqlfs.search.tradeoff import explore_sizes
+from sqlfs.search.units import Units
+
+# Rows times columns: what may be binned and counted beyond the selection itself.
+SPARE_CELLS = 1_500_000
+_MAX_CANDIDATES = 32
+
+
+@dataclass(frozen=True)
+class Proof:
+    lower_bound: int
+    candidates: Subset
 
 
 @dataclass(frozen=True)
 class Outcome:
     selected: Subset
-    screening: Screening
-    ranked: list[int]
-    """The candidates, the strongest first."""
-    count: Inconsistency
-    """Knows every subset of the candidates that the search counted on all rows."""
-    allowed: int
-    """How far a count may lie above that of all candidates."""
-    lower_bound: int | None
+    """Features."""
+    ordering: Ordering | None
+    """None without a usable column, and where a method that needs none was not asked to explain."""
+    baseline: Subset
+    """The columns whose inconsistency the selection is held against."""
+    proof: Proof | None
     stopped: str
-    history: tuple[Generation, ...]
-
-    @property
-    def baseline(self) -> int:
-        return self.count.of(self.screening.candidates)
-
-    @property
-    def passes(self) -> bool:
-        return self.count.of(self.selected) <= self.baseline + self.allowed
-
-    @property
-    def is_proven(self) -> bool:
-        return self.passes and self.lower_bound == len(self.selected)
 
 
 class Selector:
-    """Keeps its state where a run that is cut short can still report the best so far."""
-
     def __init__(
         self,
-        encoded: Encoded,
-        weights: Weights,
-        keep: Subset,
-        options: SearchOptions,
+        dataset: Dataset,
+        options: SelectOptions,
         progress: Progress,
+        preferred: Sequence[str] = (),
     ) -> None:
-        self._encoded, self._keep, self._options, self._progress = encoded, keep, options, progress
-        self._max_size = options.max_features or len(encoded.features)
-        self._history = History()
-        self._screening = Screening(encoded.features)
-        self._ranked = sorted(encoded.features)
-        self._count = Inconsistency(encoded, weights, progress)
-        # The small addition keeps 0.29 * 100 from rounding down to 28.
-        self._allowed = math.floor(
-            options.allowed_rise * weights.total(weights.class_counts) + 1e-9
+        self.dataset, self.options, self._progress = dataset, options, progress
+        self.units = units = Units.with_families(dataset, options.family)
+        self.plan = Plan(
+            units=units,
+            seed=options.seed,
+            kept=units.of(dataset.kept),
+            preferred=units.of(dataset.features_of(preferred)),
+            retain=options.retain,
+            max_features=options.max_features,
+            balanced=options.class_weight is not None,
         )
-        self._genesis: Genesis | None = None
-        self._core: CoreSearch | None = None
-        self._goal: Goal | None = None
-        self._prover: SmallestSearch | ExactSearch | None = None
+        if len(self.plan.fitting(sorted(self.plan.kept))) < len(self.plan.kept):
+            raise contradiction(named("max_features"), f"the families of {named('keep')}")
+        self.history = History()
+        self.cuts: Cuts = {}
+        self._count: Inconsistency | None = None
 
-    def run(self, *, explore: bool) -> Outcome:
-        """With `explore`, also counts the subsets around the selection."""
-        selected, stopped = None, FINISHED
-        try:
-            if self._encoded.features == self._keep:
-                selected = self._find_smallest(Subset())
-            elif self._options.method == "lanzi":
-                selected = self._follow_lanzi()
-            else:
-                selected = self._find_smallest(self._find_candidates())
-            if explore:
-                self._progress.report("Trying other sizes", 0.92)
-                explore_sizes(self._count, selected, self._keep, self._ranked)
-        except (OutOfTimeError, KeyboardInterrupt) as stop:
-            if selected is None:
-                selected = self._best_so_far()
-                stopped = TIME_LIMIT if isinstance(stop, OutOfTimeError) else INTERRUPTED
+    def count(self, features: Subset) -> Inconsistency:
+        """Counts subsets of these features, which are binned and encoded on first use."""
+        if self._count is None or not features <= self._count.encoded.features:
+            self.cuts, encoded = encode_dataset(
+                self.dataset, self.options, self._progress, features
+            )
+            self._count = Inconsistency.on(encoded, self.dataset.rows, self.options, self._progress)
+        return self._count
+
+    def run(self, *, explain: bool) -> Outcome:
+        """With `explain`, a method that does not go by gain has its selection measured by it."""
+        everything = Subset(range(len(self.dataset.usable)))
+        if not everything:
+            return Outcome(everything, None, everything, None, FINISHED)
+        if self.options.screen and self.options.method != "lanzi":
+            outcome = self._search_screened(order_columns(self.dataset, self.plan, self._progress))
+            self._progress.lift_time_limit()
+            return outcome
+        if self.options.method == "lanzi":
+            outcome = self._follow_lanzi(everything)
+        else:
+            ordering = self._order_freely()
+            outcome = self._find_smallest(ordering, ordering.order, everything, self.options.method)
+        if not explain:
+            return outcome
         self._progress.lift_time_limit()
-        return Outcome(
-            selected,
-            self._screening,
-            self._ranked,
-            self._count,
-            self._allowed,
-            self._prover.lower_bound if self._prover else None,
-            stopped,
-            tuple(self._history.generations),
-        )
+        ordering = outcome.ordering or self._order_freely()
+        return replace(outcome, ordering=ordering.measured(self.units.of(outcome.selected)))
 
-    def _follow_lanzi(self) -> Subset:
+    def _order_freely(self) -> Ordering:
+        return order_columns(self.dataset, replace(self.plan, max_features=None), self._progress)
+
+    def _search_screened(self, ordering: Ordering) -> Outcome:
+        """Looks for fewer columns among the cut and its rivals, and takes them if D2 holds."""
+        cut = Subset(self.units.features(ordering.selected))
+        outcome = Outcome(cut, ordering, cut, None, ordering.stopped)
+        if ordering.stopped != FINISHED or not cut:
+            return outcome
+        spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_CANDIDATES)
+        pool = list(dict.fromkeys([*ordering.selected, *ordering.forward.order, *ordering.telling]))
+        pool = pool[: max(spare, len(ordering.selected))]
+        # Columns that stay on request, or for want of rows, would be the first to go.
+        if len(cut) <= spare and not (ordering.in_doubt or self.plan.preferred):
+            found = self._find_smallest(ordering, pool, cut, "ga", share=ordering.best**4)
+            if found.selected == cut:
+                outcome, pool = found, ordering.selected
+            else:
+                fewer = ordering.measured(self.units.of(found.selected))
+                if fewer.d2 >= (self.plan.retain or DEFAULT_RETAIN) * ordering.best:
+                    outcome = replace(found, ordering=fewer)
+                else:
+                    outcome, pool = replace(outcome, stopped=found.stopped), ordering.selected
+        else:
+            pool = ordering.selected
+        is_proven = outcome.proof and outcome.proof.lower_bound == len(outcome.selected)
+        if self.options.method != "exact" or is_proven or outcome.stopped != FINISHED:
+            return outcome if is_proven else replace(outcome, proof=None)
+        found = self._find_smallest(outcome.ordering or ordering, pool, cut, "exact")
+        if found.selected == outcome.selected:
+            return found
+        return replace(found, ordering=ordering.measured(self.units.of(found.selected)))
+
+    def _find_smallest(
+        self,
+        ordering: Ordering,
+        pool: Sequence[int],
+        baseline: Subset,
+        method: str,
+        share: float = 1,
+    ) -> Outcome:
+        """The fewest units of a pool that are as consistent as `baseline`, within the tolerance."""
+        options, progress, units = self.options, self._progress, self.units
+        candidates = Subset(units.features(pool))
+        count, start, stop = self.count(candidates), Subset(ordering.selected), Stop()
+        progress.report("Searching for the fewest columns", 0.8)
+        if len(units.members) < len(units.of_feature):
+            count = count.by_units(units.members)
+        max_size = len(self.plan.fitting(sorted(pool, key=lambda u: -len(units.members[u]))))
+        constraint = Constraint(count, pool, self.plan.kept, 0)
+        genetic = SmallestSearch(
+            constraint, count, max_size, options.seed, self.history, progress, share
+        )
+        prover: SmallestSearch | ExactSearch = genetic
+        selected = None
+        with stop:
+            allowed = count.allowed(options.allowed_rise)
+            constraint.limit = count.of(units.of(baseline)) + allowed
+            selected = genetic.run(start)
+            if method == "exact" and prover.lower_bound < len(constraint.best):
+                # With a tolerance, any one pair of rows may be merged.
+                by_pairs = count.encoded.classes and not allowed
+                conflicts = (
+                    None if not by_pairs else Conflicts(count.focus(constraint.held), count.weights)
+                )
+                prover = ExactSearch(
+                    constraint, conflicts, prover.lower_bound, options.seed, progress
+                )
+                prover.run()
+        if len(constraint.best) <= max_size:
+            selected = constraint.best
+        if selected is None or (options.screen and len(selected) >= len(start)):
+            selected = Subset(self.plan.fitting(ordering.selected))
+        # A family counts as one in the search, so its bound is not one on columns.
+        proof = Proof(prover.lower_bound, candidates) if len(candidates) == len(pool) else None
+        return Outcome(Subset(units.features(selected)), ordering, baseline, proof, stop.reason)
+
+    def _follow_lanzi(self, everything: Subset) -> Outcome:
+        units, history, stop = self.units, self.history, Stop()
+        count = self.count(everything)
+
         def rates(subsets: Sequence[Subset]) -> list[float]:
-            done = self._history.generations[-1].evaluations if self._history.generations else 0
-            self._progress.report("Evolving", 0.3 + 0.6 * min(done / TRIALS, 1))
-            return [self._count.weights.rate(count) for count in self._count(subsets)]
+            self._progress.report("Evolving", 0.3 + 0.6 * min(history.evaluations / TRIALS, 1))
+            counts = count([Subset(units.features(subset)) for subset in subsets])
+            return [count.weights.rate(each) for each in counts]
 
-        pool = sorted(self._encoded.features - self._keep)
-        rng = random.Random(self._options.seed)
-        self._genesis = Genesis(pool, self._keep, self._max_size, rng, self._history)
-        return self._genesis.run(rates)
-
-    def _find_candidates(self) -> Subset:
-        """Ranks and screens the columns. Returns the core: without a screen, only a hint."""
-        encoded, options, progress = self._encoded, self._options, self._progress
-        progress.report("Searching for the core", 0.35)
-        test = Association(encoded, progress)
-        self._core = CoreSearch(test, self._max_size, options.seed, self._history, progress)
-        self._core.run()
-        self._ranked = strongest(test.of_each(encoded.features, Subset()))
-        if options.screen:
-            progress.report("Screening out chance", 0.65)
-            screening = screen(test, self._core, self._keep, self._max_size)
-            if options.allowed_rise > DEFAULT_TOLERANCE:
-                # The user asks to give up some of the description for fewer columns.
-                screening = replace(screening, core=Subset(), class_cores={})
-            count = self._count
-            if screening.candidates != encoded.features:
-                count = Inconsistency(encoded.narrow(screening.candidates), count.weights, progress)
-            ranked = [feature for feature in self._ranked if feature in screening.candidates]
-            self._screening, self._count, self._ranked = screening, count, ranked
-        return self._core.core
-
-    def _find_smallest(self, hint: Subset) -> Subset:
-        options, progress, count = self._options, self._progress, self._count
-        progress.report("Searching for the fewest columns", 0.75)
-        limit = count.of(self._screening.candidates) + self._allowed
-        self._goal = goal = Goal(count, self._ranked, self._screening.held | self._keep, limit)
-        self._prover = SmallestSearch(
-            goal, count, self._max_size, options.seed, self._history, progress
+        pool = sorted(units.members.keys() - self.plan.kept)
+        max_size = len(
+            self.plan.fitting(sorted(units.members, key=lambda u: -len(units.members[u])))
         )
-        selected = self._prover.run(hint)
-        if options.method != "exact" or self._prover.lower_bound == len(goal.best):
-            return selected
-        # With a tolerance, any one pair of rows may be merged.
-        conflicts = None if self._allowed else Conflicts(count.focus(goal.held), count.weights)
-        self._prover = ExactSearch(
-            goal, conflicts, self._prover.lower_bound, options.seed, progress
-        )
-        self._prover.run()
-        return goal.best if len(goal.best) <= self._max_size else selected
-
-    def _best_so_far(self) -> Subset:
-        if self._genesis and self._genesis.best is not None:
-            return self._genesis.best
-        if self._goal and len(self._goal.best) <= self._max_size:
-            return self._goal.best
+        genesis = Genesis(pool, self.plan.kept, max_size, random.Random(self.options.seed), history)
+        with stop:
+            genesis.run(rates)
         # With nothing known yet, all the columns at least lose nothing.
-        core = (self._core.core if self._core else Subset()) & self._screening.candidates
-        others = [f for f in self._ranked if f not in self._keep and (f in core or not core)]
-        return self._keep.union(others[: self._max_size - len(self._keep)])
+        best = self.plan.fitting([*self.plan.kept, *pool]) if genesis.best is None else genesis.best
+        return Outcome(Subset(units.features(best)), None, everything, None, stop.reason)
 
 
-def run_search(
-    dataset: Dataset,
-    encoded: Encoded,
-    counting: CountOptions,
-    search: SearchOptions,
-    progress: Progress,
-    *,
-    explore: bool,
-) -> Outcome:
-    weights = Weights.of(dataset.rows.class_counts, counting.class_weight)
-    return Selector(encoded, weights, dataset.kept, search, progress).run(explore=explore)
+def choose_columns(
+    dataset: Dataset, options: SelectOptions, progress: Progress
+) -> tuple[list[str], str]:
+    """The names that `select` would give, and why the search stopped."""
+    outcome = Selector(dataset, options, progress).run(explain=False)
+    return [dataset.usable[feature].name for feature in sorted(outcome.selected)], outcome.stopped

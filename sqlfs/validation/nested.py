@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from sqlfs.options import SEARCH_METHODS, ColumnOptions, RankingOptions, ValidateOptions
-from sqlfs.preparation.dataset import Dataset, encode_dataset, prepare
+from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.preparation.profile import NUMERIC
 from sqlfs.progress import INTERRUPTED, Progress
 from sqlfs.results.features import SELECTED
 from sqlfs.search.ranking import RANKERS
-from sqlfs.search.selection import run_search
+from sqlfs.search.selection import choose_columns
 from sqlfs.validation.splits import TrainTest
 
 
@@ -51,11 +51,11 @@ class NestedSelection:
         )
 
     def _search(self, dataset: Dataset) -> list[str]:
-        progress = Progress(seconds=self.options.time_limit)
-        _, encoded = encode_dataset(dataset, self.options, progress)
-        outcome = run_search(dataset, encoded, self.options, self.options, progress, explore=False)
-        _pass_on_interrupt(outcome.stopped)
-        return [dataset.usable[feature].name for feature in outcome.selected]
+        names, stopped = choose_columns(
+            dataset, self.options, Progress(seconds=self.options.time_limit)
+        )
+        _pass_on_interrupt(stopped)
+        return names
 
 
 def _pass_on_interrupt(stopped: str | None) -> None:

@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sqlfs.measures.association import Association, chi_square_surprise
+from sqlfs.measures.evidence import Evidence
 
 from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.measures import association
-from sqlfs.measures.association import Association, chi_square_surprise
-from sqlfs.measures.evidence import Evidence
 from sqlfs.options import ColumnOptions
 from sqlfs.preparation.coding import code_columns
 from sqlfs.preparation.dataset import prepare

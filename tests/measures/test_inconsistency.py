@@ -7,11 +7,9 @@ from hypothesis import strategies as st
 
 import sqlfs
 from sqlfs.engines.duckdb.frames import open_frame
-from sqlfs.measures.inconsistency import Inconsistency, Weights
-from sqlfs.options import ColumnOptions
-from sqlfs.preparation.coding import code_columns
-from sqlfs.preparation.dataset import prepare
-from sqlfs.preparation.encoded import encode
+from sqlfs.measures.inconsistency import Inconsistency
+from sqlfs.options import ColumnOptions, CountOptions
+from sqlfs.preparation.dataset import encode_dataset, prepare
 from sqlfs.progress import Progress
 from tests import reference
 
@@ -65,8 +63,8 @@ def test_batches_over_many_words_or_merged_rows_equal_the_reference(
     frame = pd.DataFrame(rng.integers(0, 3, (rows, columns)), columns=names)
     frame["y"] = rng.integers(0, classes, rows)
     dataset = prepare(engine, open_frame(engine, frame), ColumnOptions("y"))
-    encoded = encode(dataset.rows, code_columns(dataset.rows, dataset.usable, {}))
-    count = Inconsistency(encoded, Weights.of(encoded.class_counts, None), Progress())
+    _, encoded = encode_dataset(dataset, CountOptions(), Progress())
+    count = Inconsistency.on(encoded, dataset.rows, CountOptions(), Progress())
     held = frozenset([0, columns - 1])
     count.focus(held)
     drawn = [frozenset(rng.choice(columns, size % 5, replace=False).tolist()) for size in range(8)]

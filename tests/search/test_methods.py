@@ -25,7 +25,7 @@ def noise(rng, rows, columns):
 @pytest.fixture
 def weak_first_search(monkeypatch):
     """Leaves the work to the hitting set, which tiny tables would otherwise never reach."""
-    monkeypatch.setattr(smallest.SmallestSearch, "run", lambda self, hint: self._goal.best)
+    monkeypatch.setattr(smallest.SmallestSearch, "run", lambda self, hint: self._constraint.best)
 
 
 @given(

@@ -1,4 +1,4 @@
-"""A work table of class counts by value, which every discretiser reads in place of the rows."""
+"""A work table of class counts by value, which every discretiser reads in index of the rows."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +14,8 @@ from sqlfs.preparation.profile import COUNTED_VALUES, Profile
 Cuts = dict[int, tuple[float, ...]]
 
 _CROWDED_SHARE = 0.04
-_MOST_REFINEMENTS = 4
+# What is still crowded after so many finer grids spans many magnitudes, and is not rounded.
+_MAX_REFINEMENTS = 3
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,12 @@ def count_cells(
 
     table = engine.materialize(union_all(count(values)))
     unsettled = grids
-    for _ in range(_MOST_REFINEMENTS):
+    for refinement in range(1 + _MAX_REFINEMENTS):
         unsettled = _refine_where_crowded(rows, table, unsettled)
         if not unsettled:
             break
+        if refinement == _MAX_REFINEMENTS:
+            unsettled = {feature: Grid(values[feature]) for feature in unsettled}
         grids |= unsettled
         settled = comma_list([-1, *values.keys() - unsettled.keys()])
         kept = engine.sql("preparation/cells_of", cells=table, features=settled)

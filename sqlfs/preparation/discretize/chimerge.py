@@ -19,9 +19,9 @@ def chimerge_cuts(cells: Cells) -> Cuts:
         fetched = cells.engine.arrays(cells.of(features))
         for feature in features:
             own = fetched["feature"] == feature
-            values, places = np.unique(fetched["value"][own], return_inverse=True)
+            values, indices = np.unique(fetched["value"][own], return_inverse=True)
             counts = np.zeros((len(values), cells.classes))
-            counts[places, fetched["label"][own]] = fetched["n"][own]
+            counts[indices, fetched["label"][own]] = fetched["n"][own]
             gaps += [
                 (feature, float(values[start - 1]), float(values[start]))
                 for start in _merge(counts, threshold)[1:]
@@ -35,12 +35,12 @@ def _merge(counts: NDArray[np.float64], threshold: float) -> list[int]:
     intervals = list(counts)
     differences = _chi_square(counts[:-1], counts[1:]).tolist()
     while differences and (least := min(differences)) < threshold:
-        place = differences.index(least)
-        intervals[place] = intervals[place] + intervals.pop(place + 1)
-        del starts[place + 1], differences[place]
-        first = max(place - 1, 0)
-        around = np.array(intervals[first : place + 2])
-        differences[first : place + 1] = _chi_square(around[:-1], around[1:]).tolist()
+        index = differences.index(least)
+        intervals[index] = intervals[index] + intervals.pop(index + 1)
+        del starts[index + 1], differences[index]
+        first = max(index - 1, 0)
+        around = np.array(intervals[first : index + 2])
+        differences[first : index + 1] = _chi_square(around[:-1], around[1:]).tolist()
     return starts
 
 

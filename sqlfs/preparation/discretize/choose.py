@@ -18,12 +18,12 @@ _LEAST_GAIN_SHARE = 0.001
 def find_cuts(
     rows: LabelledRows, profiles: Sequence[Profile], options: CountOptions, table_width: int
 ) -> Cuts:
-    """The cuts of each column that gets bins, by its place in `profiles`."""
+    """The cuts of each column that gets bins, by its index in `profiles`."""
     method = options.discretize
     most_unbinned = {"auto": few_values(rows.count), "none": math.inf}.get(method, -1)
     binned = {
-        place: profile
-        for place, profile in enumerate(profiles)
+        index: profile
+        for index, profile in enumerate(profiles)
         if profile.kind == NUMERIC and profile.distinct > most_unbinned
     }
     if not binned:
@@ -43,9 +43,11 @@ def find_cuts(
         class_bits = sum(n * math.log2(rows.count / n) for n in rows.class_counts)
         cuts = mdl_cuts(cells, margin, least_gain=_LEAST_GAIN_SHARE * class_bits)
         # MDL leaves whole a column that matters only together with others.
-        return cuts | quantile_cuts(cells, [place for place in cuts if not cuts[place]], bins)
+        return cuts | quantile_cuts(cells, [index for index in cuts if not cuts[index]], bins)
 
 
-def quantile_bins(rows: LabelledRows, profile: Profile, bins: int) -> tuple[float, ...]:
-    with count_cells(rows, {0: profile}, exact=True) as cells:
+def quantile_bins(
+    rows: LabelledRows, profile: Profile, bins: int, *, exact: bool
+) -> tuple[float, ...]:
+    with count_cells(rows, {0: profile}, exact=exact) as cells:
         return quantile_cuts(cells, [0], bins)[0]

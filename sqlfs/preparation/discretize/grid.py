@@ -27,7 +27,7 @@ class Grid:
             step = double(2.0 ** math.frexp(wanted)[1])
             within = f"{self.value} between {double(low)} and {double(high)}"
             branches.append(f"when {within} then ceil({self.value} / {step}) * {step}")
-        return f"case {' '.join(branches)} else {self.value} end"
+        return f"case {' '.join(branches)} else {self.value} end" if branches else self.value
 
     def values_rounded_to(self, rounded: float) -> str:
         return f"case when {self.sql} = {double(rounded)} then {self.value} end"

@@ -1,0 +1,18 @@
+-- Poisson sampling of the patterns, with Horvitz-Thompson weights, joined to their values.
+-- Placeholders: patterns; by_pattern, by_row (the stratum's rates); uniform (a seeded hash);
+-- rows (labelled_rows with id, numbers, texts, keys, target and moment).
+-- Output: a pattern's columns and values, rate (its expected draws), weight.
+with rated as (
+    select *, greatest($by_pattern, n * $by_row) as rate
+    from $patterns
+),
+
+drawn as (
+    select *, mass / least(rate, 1) as weight
+    from rated
+    where rate >= 1 or $uniform < rate
+)
+
+select drawn.*, numbers, texts, keys, target, moment
+from ($rows) as labelled
+inner join drawn on labelled.id = drawn.id

@@ -1,0 +1,1 @@
+"""Conditional gain: what a column explains of the residuals of an additive model."""

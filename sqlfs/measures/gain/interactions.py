@@ -1,0 +1,166 @@
+"""Group testing for inputs that tell only together.
+
+No greedy step leads to such inputs, and there are too many pairs and triples to try. But a test
+of a block of inputs notices any interaction within it, and a block of eight holds 56 triples.
+"""
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from sqlfs.engines.templates import aliased, balanced, comma_list, double
+from sqlfs.measures.gain.evidence import evidence
+from sqlfs.measures.gain.model import Axis, Floats, Resolution, Term
+from sqlfs.measures.gain.screening import Proposal, affordable
+from sqlfs.measures.gain.sums import SCREENED, Residuals
+from sqlfs.preparation.sample import Sample
+from sqlfs.progress import Progress
+
+# Many blocks on this few rows find strong interactions; fewer blocks on all rows, faint ones.
+_FEW_ROWS = 2000
+_MIN_VISITS_PER_BLOCK = 500
+_MAX_BLOCK_CELLS = 2048
+# Blocks are drawn until any so many inputs should have met so many times.
+_ORDER, _MEETINGS = 4, 8
+_FIRST_WAVE = 200
+_BLOCKS_TO_SHRINK = 3
+_INPUTS_PER_WORD, _WORDS_PER_BLOCK = 20, 3
+
+
+def find_interaction(
+    residuals: Residuals,
+    pool: Sequence[int],
+    visits: int,
+    margin: Callable[[Proposal], float],
+    rng: random.Random,
+    progress: Progress,
+) -> Proposal | None:
+    """Tests random blocks in growing waves, until a part of one has a `margin` above 0."""
+    sample = residuals.sample
+    depth = max(math.log2(sample.nodes + 1), 1)
+    passes = sorted({min(_FEW_ROWS, sample.pieces), sample.pieces})
+    for rows in passes if len(pool) > 1 else []:
+        count = int(visits / len(passes) / max(rows * depth, _MIN_VISITS_PER_BLOCK))
+        blocks, wave = islice(_draw_blocks(sample, pool, rows, rng), count), _FIRST_WAVE
+        with sample.engine.scratch():
+            words = _pack_words(residuals, pool, rows / sample.pieces)
+            while tried := list(islice(blocks, wave)):
+                progress.check_time()
+                scores = _score_blocks(sample, words, pool, tried)
+                best = np.argsort(-scores, kind="stable")[:_BLOCKS_TO_SHRINK]
+                # Chance alone gives the best of n blocks about this score.
+                terms = [tried[at] for at in best if scores[at] ** 2 > 2 * math.log(len(tried))]
+                sums = residuals.of_terms(terms, SCREENED) if terms else []
+                parts = (_shrink(sample, *each) for each in zip(terms, sums, strict=True))
+                if found := [part for some in parts for part in some if margin(part) > 0]:
+                    # A larger part would carry along inputs that are not needed to find the rest.
+                    return min(found, key=lambda part: (len(part.inputs), -margin(part)))
+                wave *= 3
+    return None
+
+
+def _draw_blocks(
+    sample: Sample, pool: Sequence[int], rows: int, rng: random.Random
+) -> Iterator[Term]:
+    words = [pool[at : at + _INPUTS_PER_WORD] for at in range(0, len(pool), _INPUTS_PER_WORD)]
+    coarse = {index: Axis(index, Resolution.COARSE) for index in pool}
+    halves = {
+        index: Axis(index, Resolution.HALVES)
+        if sample.inputs[index].is_ordered and sample.coarse[index] > 3
+        else coarse[index]
+        for index in pool
+    }
+    levels = {axis: axis.levels(sample) for axis in (*coarse.values(), *halves.values())}
+    max_cells = min(rows, _MAX_BLOCK_CELLS, 2**20 // sample.nodes)
+    meetings, seen = 0.0, set()
+    while meetings < _MEETINGS * math.log(len(pool) + 1):
+        panel = [i for word in rng.sample(words, min(len(words), _WORDS_PER_BLOCK)) for i in word]
+        # Large blocks hold more combinations; small ones notice fainter signals.
+        room, axes = max_cells / 8 ** rng.random(), rng.choice([coarse, halves, halves])
+        block: list[Axis] = []
+        for index in rng.sample(panel, min(len(panel), 12)):
+            room /= levels[axes[index]]
+            if room < 1 and len(block) >= 2:
+                break
+            block.append(axes[index])
+        order = min(len(block), _ORDER)
+        meetings += math.comb(len(block), order) / math.comb(len(pool), order)
+        if (term := tuple(sorted(block))) not in seen:
+            seen.add(term)
+            yield term
+
+
+def _pack_words(residuals: Residuals, pool: Sequence[int], share: float) -> str:
+    sample = residuals.sample
+    fields = [
+        f"{Axis(index, Resolution.COARSE).sql(sample)} * {8 ** (at % _INPUTS_PER_WORD)}"
+        for at, index in enumerate(pool)
+    ]
+    words = (
+        balanced(fields[at : at + _INPUTS_PER_WORD], "+")
+        for at in range(0, len(pool), _INPUTS_PER_WORD)
+    )
+    return sample.engine.materialize(
+        sample.engine.sql(
+            "gain/words",
+            residuals=residuals.query(f"{SCREENED} and turn < {double(share)}"),
+            scale=double(256 / residuals.deviation),
+            words=sample.engine.functions.list_of(words, "bigint"),
+        )
+    )
+
+
+def _score_blocks(
+    sample: Sample, table: str, pool: Sequence[int], blocks: Sequence[Term]
+) -> Floats:
+    functions, places = sample.engine.functions, {index: at for at, index in enumerate(pool)}
+    keys = range(min(math.ceil(len(pool) / _INPUTS_PER_WORD), _WORDS_PER_BLOCK))
+    listed = np.zeros((len(keys), 2, len(blocks)), np.int64)
+    for at, block in enumerate(blocks):
+        masks: dict[int, int] = {}
+        for index, resolution in block:
+            word, slot = divmod(places[index], _INPUTS_PER_WORD)
+            masks[word] = (
+                masks.get(word, 0) | (7 if resolution is Resolution.COARSE else 2) << 3 * slot
+            )
+        listed[: len(masks), :, at] = list(masks.items())
+    found = sample.engine.arrays(
+        sample.engine.sql(
+            "gain/blocks",
+            table=table,
+            count=len(blocks),
+            masks=aliased(
+                {
+                    f"{name}{key}": functions.lookup(listed[key, at].tolist(), "block")
+                    for key in keys
+                    for at, name in enumerate(["word", "mask"])
+                }
+            ),
+            keys=aliased(
+                {f"k{k}": f"{functions.item('words', f'word{k}')} & mask{k}" for k in keys}
+            ),
+            names=comma_list(f"k{key}" for key in keys),
+        )
+    )
+    scores = np.zeros(len(blocks))
+    scores[found["block"]] = found["agreement"] / np.sqrt(found["variance"] + 1)
+    # Threads sum large doubles in any order; rounding keeps that from breaking ties.
+    return np.maximum(scores.round(4), 0)
+
+
+def _shrink(sample: Sample, block: Term, sums: Floats) -> Iterator[Proposal]:
+    """Backward elimination on the block's own table, down to a pair."""
+    table = sums[:, 0].reshape(3, sample.nodes, *(axis.levels(sample) for axis in block))
+
+    def evidence_of(cells: Floats) -> float:
+        return float(evidence(cells.reshape(3, sample.nodes, 1, -1)))
+
+    while len(block) > 1:
+        finer = tuple(axis._replace(resolution=Resolution.COARSE) for axis in block)
+        terms = [block, *affordable(sample, [finer] * (finer != block))]
+        yield Proposal(tuple(a.input for a in block), evidence_of(table), (), terms, is_joint=True)
+        least = max(range(len(block)), key=lambda at: evidence_of(table.sum(2 + at)))
+        block, table = block[:least] + block[least + 1 :], table.sum(2 + least)

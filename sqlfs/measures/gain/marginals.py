@@ -1,0 +1,75 @@
+"""Each input on its own: its held-out D2, and its population stability index over time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqlfs.measures.gain.evidence import evidence, posterior
+from sqlfs.measures.gain.fitting import log_odds
+from sqlfs.measures.gain.model import Floats, Model
+from sqlfs.measures.gain.screening import input_tables
+from sqlfs.measures.gain.sums import Residuals
+from sqlfs.preparation.sample import Sample
+
+# Tables are fitted so many cells at a time, which bounds the memory.
+_CELLS = 100_000
+# The index is usually taken over about ten bins, and grows with their number by chance.
+_MERGED_BINS, _DRIFT_BINS = 4, 10
+
+
+@dataclass(frozen=True)
+class Marginals:
+    d2: Floats
+    """By input; 0 where the evidence is against it."""
+    drift: Floats | None
+    """By input, between the earlier and the later rows."""
+
+
+def measure_marginals(sample: Sample) -> Marginals:
+    d2, drift = np.zeros(len(sample.inputs)), np.zeros(len(sample.inputs))
+    folds, null_loss = Residuals(sample, Model.empty(sample)).by_fold()
+    for indices, is_ordered, sums in input_tables(sample, folds):
+        training, held = sums[:, 0], sums[:, 1]
+        telling = np.flatnonzero(evidence(sums[:, :, 0].sum(1), ordered=is_ordered) > 0)
+        step = max(_CELLS // training[0, :, 0].size, 1)
+        for some in (telling[at : at + step] for at in range(0, len(telling), step)):
+            table = posterior(training[:, :, some], ordered=is_ordered).table
+            d2[np.array(indices)[some]] = _gain(sample, table, held[:, :, some]) / null_loss
+        if sample.by_time:
+            weights = [_weights(sample, each)[0, :, 0, 0] for each in (training, held)]
+            drift[indices] = _stability_index(np.array(weights), is_ordered)
+    return Marginals(np.maximum(d2, 0), drift if sample.by_time else None)
+
+
+def _sides(sample: Sample, sums: Floats) -> tuple[Floats, Floats]:
+    """The weight of each side of a node, from the sums under a constant prediction."""
+    share = 1 / (1 + np.exp(-sample.intercepts[:, None, None]))
+    return (sums[1] - sums[0] / 2) / share, (sums[1] + sums[0] / 2) / (1 - share)
+
+
+def _weights(sample: Sample, sums: Floats) -> Floats:
+    return sums[1] if sample.is_numeric else np.add(*_sides(sample, sums))
+
+
+def _gain(sample: Sample, table: Floats, held: Floats) -> Floats:
+    if sample.is_numeric:
+        gains = table * (held[0] - held[1] * table / 2)
+    else:
+        before = sample.intercepts[:, None, None]
+        after = before + log_odds(table)
+        gains = sum(
+            weight * (np.logaddexp(0, sign * before) - np.logaddexp(0, sign * after))
+            for sign, weight in zip((1, -1), _sides(sample, held), strict=True)
+        )
+    return gains.sum((0, 2, 3, 4))  # type: ignore[no-any-return]
+
+
+def _stability_index(weights: Floats, is_ordered: bool) -> Floats:
+    """`weights` is by period, input and bin."""
+    bins = weights.shape[-1]
+    starts = range(0, bins, _MERGED_BINS) if is_ordered else range(min(bins, _DRIFT_BINS))
+    shares = np.add.reduceat(weights, starts, -1)
+    # Half a row in each bin that occurs at all, so that one that is new stays finite.
+    shares += 0.5 * (shares.sum(0) > 0) + 1e-12
+    earlier, later = shares / shares.sum(-1, keepdims=True)
+    return ((later - earlier) * np.log(later / earlier)).sum(-1)  # type: ignore[no-any-return]

@@ -1,0 +1,112 @@
+"""A generalised additive model with interactions: a sum of lookup tables over binned inputs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlfs.engines.templates import balanced
+from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample.binning import COARSE_SHIFT, FINE_MASK, ORDERED_BINS
+
+Floats = NDArray[np.float64]
+
+_TABLE_UNIT = 2**12
+
+
+class Resolution(IntEnum):
+    HALVES = 0
+    COARSE = 1
+    FINE = 2
+
+
+class Axis(NamedTuple):
+    input: int
+    resolution: Resolution
+
+    def levels(self, sample: Sample) -> int:
+        if self.resolution is Resolution.FINE:
+            return ORDERED_BINS if self.is_ordered(sample) else int(sample.fine[self.input])
+        return int(sample.coarse[self.input]) if self.resolution is Resolution.COARSE else 2
+
+    def is_ordered(self, sample: Sample) -> bool:
+        """Whether neighbouring bins can be expected to be alike."""
+        return self.resolution is Resolution.FINE and sample.inputs[self.input].is_ordered
+
+    def sql(self, sample: Sample) -> str:
+        code = sample.engine.functions.item("codes", self.input)
+        if self.resolution is Resolution.FINE:
+            return f"({code} & {FINE_MASK})"
+        if self.resolution is Resolution.COARSE:
+            return f"(({code} >> {COARSE_SHIFT}) & 7)"
+        return f"(({code} >> {COARSE_SHIFT + 1}) & 1)"
+
+
+Term = tuple[Axis, ...]
+"""The axes of one lookup table. The intercept has none."""
+
+Function = Mapping[Term, Floats]
+"""A sum of lookup tables, each by replica, node and cell."""
+
+
+def cell_count(sample: Sample, term: Term) -> int:
+    return math.prod(axis.levels(sample) for axis in term)
+
+
+def cell_sql(sample: Sample, term: Term) -> str:
+    """A row's cell, the last axis changing fastest."""
+    if len(term) < 2:
+        return term[0].sql(sample) if term else "0"
+    return f"({cell_sql(sample, term[:-1])} * {term[-1].levels(sample)} + {term[-1].sql(sample)})"
+
+
+def function_sql(sample: Sample, function: Function) -> str:
+    lookups = [
+        sample.engine.functions.lookup(
+            np.rint(table.ravel() * _TABLE_UNIT).astype(int).tolist(),
+            f"part * {table.shape[-1]} + {cell_sql(sample, term)}",
+        )
+        for term, table in function.items()
+    ]
+    return f"(cast({balanced(lookups or ['0'], '+')} as double) / {_TABLE_UNIT})"
+
+
+def combine(*scaled: tuple[Floats | float, Function]) -> Function:
+    """A linear combination, whose coefficients may differ by replica and node."""
+    total: dict[Term, Floats] = {}
+    for coefficient, function in scaled:
+        for term, table in function.items():
+            total[term] = total.get(term, 0) + np.asarray(coefficient)[..., None] * table
+    return total
+
+
+@dataclass(frozen=True)
+class Component:
+    """A part of a model that is scaled as one."""
+
+    function: Function
+    penalty: Floats
+    """By replica and node: the prior's ridge on that scale, which keeps the tables shrunk."""
+
+
+@dataclass(frozen=True)
+class Model:
+    intercept: Floats
+    """By replica and node."""
+    components: Mapping[frozenset[int], Component]
+    """By the inputs that brought each in."""
+    variance: float = 1
+    """Of a numeric target's residuals."""
+
+    @classmethod
+    def empty(cls, sample: Sample) -> "Model":
+        return cls(np.tile(sample.intercepts, (sample.replicas, 1)), {})
+
+    @property
+    def function(self) -> Function:
+        parts = ((1.0, each.function) for each in self.components.values())
+        return combine((1.0, {(): self.intercept[..., None]}), *parts)

@@ -1,0 +1,163 @@
+"""Screens every input against the residuals: alone, and within the cells of the first chosen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sqlfs.measures.gain.evidence import evidence, without_margin
+from sqlfs.measures.gain.model import Axis, Floats, Resolution, Term, cell_count
+from sqlfs.measures.gain.sums import SCREENED, Residuals, bin_starts
+from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample.binning import COARSE_BINS, ORDERED_BINS
+
+# Three inputs with their missing values, or six flags.
+_MAX_CONTEXT_CELLS = 125
+# Of all replicas and nodes: a table is sent as text with every statement.
+MAX_TABLE_CELLS = 20_000
+# Pairs cost most of a screening, so only the most promising inputs get them.
+MAX_PAIRED, _MAX_FINELY_PAIRED = 600, 16
+
+_Found = Iterator[tuple[Term, Sequence[int], Floats]]
+"""Partners, each with some inputs and the evidence that they interact with it."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Inputs that may improve a model, and the terms through which they might."""
+
+    inputs: tuple[int, ...]
+    evidence: float
+    """In nats, less what it took to look for the interaction."""
+    alone: Term = ()
+    interactions: Sequence[Term] = ()
+    """Of which the best is taken."""
+    is_joint: bool = False
+    """Whether the inputs are new only together, so that no margin is left to a main effect."""
+
+
+@dataclass(frozen=True)
+class Screening:
+    sample: Sample
+    alone: Floats
+    """Each input's evidence."""
+    partners: Sequence[Term]
+    together: Floats
+    """The evidence of an interaction, by partner and input."""
+
+    @cached_property
+    def evidence(self) -> Floats:
+        tests = np.maximum(np.isfinite(self.together).sum(0), 1)
+        together = self.together.max(0, initial=-np.inf) - np.log(tests)
+        return np.maximum(self.alone, together + np.maximum(self.alone, 0))  # type: ignore[no-any-return]
+
+    def proposal(self, index: int) -> Proposal:
+        fine, coarse = Axis(index, Resolution.FINE), Axis(index, Resolution.COARSE)
+        terms: list[Term] = []
+        if self.evidence[index] > self.alone[index]:
+            partner = self.partners[int(self.together[:, index].argmax())]
+            terms = [(*partner, coarse)]
+            if len(partner) == 1:
+                rough, finer = (Axis(partner[0].input, each.resolution) for each in (coarse, fine))
+                others = [(rough, fine), (coarse, finer), (finer, fine)]
+                terms = [(rough, coarse), *affordable(self.sample, others)]
+        return Proposal((index,), float(self.evidence[index]), (fine,), terms)
+
+
+def affordable(sample: Sample, terms: Sequence[Term]) -> list[Term]:
+    parts = sample.replicas * sample.nodes
+    return [term for term in terms if parts * cell_count(sample, term) <= MAX_TABLE_CELLS]
+
+
+def _context_of(sample: Sample, inputs: Sequence[int]) -> Term:
+    """As many of the inputs, from the first on, as make few enough cells."""
+    context: Term = ()
+    for index in inputs:
+        wider = (*context, Axis(index, Resolution.COARSE))
+        if cell_count(sample, wider) > _MAX_CONTEXT_CELLS or (
+            context and not affordable(sample, [wider])
+        ):
+            break
+        context = wider
+    return context
+
+
+def joint_proposals(sample: Sample, chosen: Sequence[int]) -> list[Proposal]:
+    """One table over all of the first chosen inputs, as a rule without noise needs it."""
+    context = _context_of(sample, chosen)
+    finer = tuple(
+        axis if sample.inputs[axis.input].is_ordered else Axis(axis.input, Resolution.FINE)
+        for axis in context
+    )
+    terms = [context, *affordable(sample, [finer] * (finer != context))]
+    inputs = tuple(axis.input for axis in context)
+    return [Proposal(inputs, 0, (), terms, is_joint=True)] if len(context) > 1 else []
+
+
+def input_tables(sample: Sample, sums: Floats) -> Iterator[tuple[list[int], bool, Floats]]:
+    """Stacks inputs of one shape: their indices, whether they are ordered, and their sums."""
+    starts = bin_starts(sample)
+    ordered = sum(each.is_ordered for each in sample.inputs)
+    few = [at for at in range(ordered, len(sample.inputs)) if sample.fine[at] <= ORDERED_BINS]
+    many = [[at] for at in range(ordered, len(sample.inputs)) if sample.fine[at] > ORDERED_BINS]
+    for indices in filter(None, [list(range(ordered)), few, *many]):
+        is_ordered = indices[0] < ordered
+        bins = starts[indices][:, None] + np.arange(
+            ORDERED_BINS if is_ordered else sample.fine[indices].max()
+        )
+        yield indices, is_ordered, np.moveaxis(sums[..., bins], -2, -3)[..., None, :]
+
+
+def screen(
+    residuals: Residuals, chosen: Sequence[int], ranked: Sequence[int], partners: Sequence[int]
+) -> Screening:
+    """Pairs the first of the `ranked` inputs with the first chosen, and with each partner's bins."""
+    sample = residuals.sample
+    context = _context_of(sample, chosen)
+    paired = (
+        sorted(ranked[: max(MAX_PAIRED // sample.nodes, _MAX_FINELY_PAIRED)]) if context else []
+    )
+    histograms = residuals.screen(context, paired)
+    alone = np.empty(len(sample.inputs))
+    for indices, is_ordered, sums in input_tables(sample, histograms.alone):
+        alone[indices] = evidence(sums, ordered=is_ordered)
+    found = [
+        *_in_context(sample, context, paired, histograms.in_context),
+        *_beside_fine_bins(residuals, partners, ranked[:_MAX_FINELY_PAIRED]),
+    ]
+    together = np.full((len(found), len(sample.inputs)), -np.inf)
+    for row, (partner, its_paired, nats) in zip(together, found, strict=True):
+        row[its_paired] = nats
+        row[[axis.input for axis in partner]] = -np.inf
+    return Screening(sample, alone, [partner for partner, *_ in found], together)
+
+
+def _in_context(sample: Sample, context: Term, paired: Sequence[int], sums: Floats) -> _Found:
+    """With each of the context's axes, and with all at once."""
+    cells = np.moveaxis(sums, 1, 2)
+    by_axis = cells.reshape(*cells.shape[:3], *(a.levels(sample) for a in context), cells.shape[-1])
+    for at, axis in enumerate(context):
+        margin = by_axis.sum(tuple(3 + other for other in range(len(context)) if other != at))
+        yield (axis,), paired, evidence(without_margin(margin))
+    if len(context) > 1:
+        yield context, paired, evidence(without_margin(cells))
+
+
+def _beside_fine_bins(
+    residuals: Residuals, partners: Sequence[int], paired: Sequence[int]
+) -> _Found:
+    sample = residuals.sample
+    axes = [Axis(index, Resolution.FINE) for index in partners if sample.fine[index] > COARSE_BINS]
+    axes = [
+        axis for axis in axes if affordable(sample, [(axis, Axis(axis.input, Resolution.COARSE))])
+    ]
+    terms = [(Axis(index, Resolution.COARSE), axis) for axis in axes for index in paired]
+    sums = iter(residuals.of_terms(terms, SCREENED) if terms else [])
+    for axis in axes:
+        tables = np.zeros((3, len(paired), sample.nodes, COARSE_BINS, axis.levels(sample)))
+        for at, index in enumerate(paired):
+            tables[:, at, :, : sample.coarse[index]] = next(sums).reshape(
+                3, sample.nodes, -1, tables.shape[-1]
+            )
+        yield (axis,), paired, evidence(without_margin(tables), ordered=axis.is_ordered(sample))

@@ -1,0 +1,212 @@
+"""Gradient histograms and Gram matrices: all that SQL tells of a model's residuals.
+
+For classes, the curvature is |residual| / 2 and not p(1 - p). Its expectation is the same, but it
+bounds what one row of a rare class can prove, and makes the step Mantel and Haenszel's odds ratio.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlfs.engines.base import Arrays
+from sqlfs.engines.templates import aliased, double, union_all
+from sqlfs.measures.gain.model import (
+    Floats,
+    Function,
+    Model,
+    Term,
+    cell_count,
+    cell_sql,
+    function_sql,
+)
+from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample.binning import (
+    COARSE_BINS,
+    COARSE_SHIFT,
+    FINE_MASK,
+    INPUT_SHIFT,
+    ORDERED_BINS,
+)
+
+SCREENED, TRAINING = "screened = 1", "held = 0"
+
+_UNIT, _GRAM_UNIT = 2**20, 2**14
+_PART_SHIFT = 42
+_CELL_MASK = 2**INPUT_SHIFT - 1
+# Without it, a fit that is nearly perfect would make the least rounding look like signal.
+_MIN_VARIANCE = 1e-5
+
+
+class Histograms(NamedTuple):
+    """Each array holds the gradient, the curvature and the variance along its first axis."""
+
+    alone: Floats
+    """By part and bin; `bin_starts` says where each input's bins begin."""
+    in_context: Floats
+    """By node, paired input, cell of the context, and coarse bin."""
+
+
+class Gram(NamedTuple):
+    """Each array is by held (0 or 1), replica and node, and then by function."""
+
+    loss: Floats
+    weight: Floats
+    gradient: Floats
+    matrix: Floats
+
+    def loss_after(self, step: Floats) -> Floats:
+        """To second order, for the training rows and the held-out rows."""
+        curved = (self.matrix @ step[..., None])[..., 0]
+        return (self.loss - ((self.gradient - curved / 2) * step).sum(-1)).sum((1, 2))  # type: ignore[no-any-return]
+
+
+def bin_starts(sample: Sample) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(np.maximum(sample.fine, ORDERED_BINS))])
+
+
+@dataclass(frozen=True)
+class Residuals:
+    sample: Sample
+    model: Model
+
+    @property
+    def deviation(self) -> float:
+        """Sums are returned in this unit, in which a row of weight 1 has variance 1."""
+        return math.sqrt(max(self.model.variance, _MIN_VARIANCE))
+
+    def query(self, condition: str) -> str:
+        return self.sample.engine.sql(
+            "gain/residuals",
+            table=self.sample.table,
+            condition=condition,
+            prediction=function_sql(self.sample, self.model.function),
+            link="eta" if self.sample.is_numeric else "1 / (1 + exp(-eta))",
+        )
+
+    def screen(self, context: Term, paired: Sequence[int]) -> Histograms:
+        """Of every input by node, and of the `paired` ones also within each cell of a context."""
+        sample = self.sample
+        queries = [self._sums_query(SCREENED, "node")]
+        if context and len(paired):
+            is_paired = np.isin(np.arange(len(sample.inputs)), paired).astype(int)
+            condition = sample.engine.functions.lookup(is_paired, f"(code >> {INPUT_SHIFT})")
+            queries.append(
+                self._sums_query(
+                    SCREENED,
+                    f"node + {sample.nodes}",
+                    cell=cell_sql(sample, context),
+                    key=f"shared + code - (code & {FINE_MASK})",
+                    condition="true" if is_paired.all() else f"{condition} = 1",
+                )
+            )
+        part, index, cell, sums = self._decode(sample.engine.arrays(union_all(queries)))
+        a, b, starts = part < sample.nodes, part >= sample.nodes, bin_starts(sample)
+        bins = starts[index[a]] + (cell[a] & FINE_MASK)
+        places = np.searchsorted(paired, index[b]), cell[b] & FINE_MASK, cell[b] >> COARSE_SHIFT
+        shape = sample.nodes, len(paired), cell_count(sample, context), COARSE_BINS
+        return Histograms(
+            _dense(sums[:, a], (part[a], bins), (sample.nodes, starts[-1])),
+            _dense(sums[:, b], (part[b] - sample.nodes, *places), shape),
+        )
+
+    def by_fold(self) -> tuple[Floats, float]:
+        """Every input's sums by held (0 or 1), replica, node and bin; and the held-out loss."""
+        sample, starts = self.sample, bin_starts(self.sample)
+        parts = sample.replicas * sample.nodes
+        query = self._sums_query("true", f"held * {parts} + part")
+        part, index, cell, sums = self._decode(sample.engine.arrays(query))
+        dense = _dense(sums, (part, starts[index] + (cell & FINE_MASK)), (2 * parts, starts[-1]))
+        loss = max(float(self.gram([]).loss[1].sum()), 1e-12)
+        return dense.reshape(3, 2, sample.replicas, sample.nodes, -1), loss
+
+    def of_terms(self, terms: Sequence[Term], rows: str) -> list[Floats]:
+        """Each term's sums by replica, node and cell. Screened rows count as one replica."""
+        sample = self.sample
+        cells = [f"{at << INPUT_SHIFT} + {cell_sql(sample, term)}" for at, term in enumerate(terms)]
+        codes = sample.engine.functions.list_of(cells, "bigint")
+        query = self._sums_query(rows, "node" if rows == SCREENED else "part", codes=codes)
+        part, index, cell, sums = self._decode(sample.engine.arrays(query))
+        starts = np.cumsum([0, *(cell_count(sample, term) for term in terms)])
+        replicas = 1 if rows == SCREENED else sample.replicas
+        dense = _dense(sums, (part, starts[index] + cell), (replicas * sample.nodes, starts[-1]))
+        return np.split(dense.reshape(3, replicas, sample.nodes, -1), starts[1:-1], axis=-1)
+
+    def gram(self, functions: Sequence[Function]) -> Gram:
+        """Along a constant, which comes first, and the given functions."""
+        sample = self.sample
+        scaled = ["root", *(f"root * {function_sql(sample, each)}" for each in functions)]
+        rows, columns = np.tril_indices(len(scaled) + 1)
+        products = {f"p{a}_{b}": f"sum(u{a} * u{b})" for a, b in zip(rows, columns, strict=True)}
+        found = sample.engine.arrays(
+            sample.engine.sql(
+                "gain/gram",
+                residuals=self.query("true"),
+                unit=_GRAM_UNIT,
+                curvature=self._curvature,
+                loss="r * r / 2" if sample.is_numeric else "-ln(1 - abs(r) + 1e-9)",
+                functions=aliased(
+                    {
+                        f"u{at}": f"cast(floor({u} + 0.5e0) as double)"
+                        for at, u in enumerate(scaled, 1)
+                    }
+                ),
+                products=aliased(products),
+            )
+        )
+        values = np.zeros((2, sample.replicas * sample.nodes, 2 + len(products)))
+        values[found["held"], found["part"]] = np.column_stack(
+            [found[name] for name in ("loss", "weight", *products)]
+        )
+        values = values.reshape(2, sample.replicas, sample.nodes, -1) / _GRAM_UNIT**2
+        matrix = np.zeros((*values.shape[:3], len(scaled) + 1, len(scaled) + 1))
+        matrix[..., rows, columns] = matrix[..., columns, rows] = values[..., 2:]
+        return Gram(values[..., 0], values[..., 1], matrix[..., 0, 1:], matrix[..., 1:, 1:])
+
+    @property
+    def _curvature(self) -> str:
+        return "1" if self.sample.is_numeric else "abs(r) / 2"
+
+    def _sums_query(
+        self,
+        rows: str,
+        part: str,
+        *,
+        cell: str = "0",
+        codes: str = "codes",
+        key: str = "shared + code",
+        condition: str = "true",
+    ) -> str:
+        engine = self.sample.engine
+        # With a third of each row's own square, the test holds under any tails (Delyon, 2009).
+        robust = f"(r * r / {double(self.deviation**2)} + 2) / 3"
+        gradients = engine.sql(
+            "gain/gradients",
+            residuals=self.query(rows),
+            unit=_UNIT,
+            scale=double(1 / self.deviation),
+            curvature=self._curvature,
+            spread=robust if self.sample.is_numeric else self._curvature,
+            shared=f"cast({part} as bigint) * {2**_PART_SHIFT} + {cell}",
+            codes=engine.functions.unnest(codes),
+            key=key,
+            condition=condition,
+        )
+        query = "gain/clustered_sums" if self.sample.group else "gain/sums"
+        return engine.sql(query, gradients=gradients, unit=_UNIT, shift=INPUT_SHIFT)
+
+    def _decode(
+        self, found: Arrays
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], Floats]:
+        key = found["key"]
+        index = (key & (2**_PART_SHIFT - 1)) >> INPUT_SHIFT
+        sums = np.array([found["g"], found["h"], found["v"]]) / _UNIT
+        return key >> _PART_SHIFT, index, key & _CELL_MASK, sums
+
+
+def _dense(sums: Floats, places: tuple[NDArray[np.int64], ...], shape: tuple[int, ...]) -> Floats:
+    flat, size = np.ravel_multi_index(places, shape) if sums.size else places[0], math.prod(shape)
+    return np.array([np.bincount(flat, each, size) for each in sums], float).reshape(3, *shape)

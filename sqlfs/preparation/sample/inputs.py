@@ -1,0 +1,58 @@
+"""What a model can read: each usable column, and the calendar parts of its dates."""
+
+from dataclasses import dataclass
+
+from sqlfs.engines.table import Family
+from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.profile import NUMERIC, Profile
+
+HOUR, WEEKDAY, MONTH = "hour", "weekday", "month"
+# Past the year 9999, engines disagree on the calendar.
+_MAX_SECONDS = 250_000_000_000
+
+
+@dataclass(frozen=True)
+class Input:
+    feature: int
+    part: str | None
+    is_ordered: bool
+    value: str
+    """SQL: a DOUBLE if it is ordered, or else text."""
+
+
+def list_inputs(dataset: Dataset) -> list[Input]:
+    """The ordered ones first."""
+    rows, inputs = dataset.rows, []
+    for feature, profile in enumerate(dataset.usable):
+        if profile.kind != NUMERIC:
+            inputs.append(Input(feature, None, False, rows.engine.as_text(profile.column)))
+            continue
+        inputs.append(Input(feature, None, True, profile.as_double(rows)))
+        inputs += [Input(feature, *part) for part in _calendar_parts(rows, profile)]
+    return sorted(inputs, key=lambda each: not each.is_ordered)
+
+
+def _calendar_parts(rows: LabelledRows, profile: Profile) -> list[tuple[str, bool, str]]:
+    sql_type = profile.column.sql_type
+    if profile.column.family is not Family.TEMPORAL or not sql_type.startswith(
+        ("DATE", "TIMESTAMP")
+    ):
+        return []
+    seconds = profile.as_double(rows)
+
+    def cycle(length: int, period: int, offset: int = 0) -> str:
+        number = f"(cast(floor({seconds} / {length}) as bigint) + {offset})"
+        return f"({number} % {period} + {period}) % {period}"
+
+    # A part that does not come round again, within so many days, is only the date once more.
+    parts = [
+        (HOUR, 1, cycle(3600, 24)),
+        (WEEKDAY, 7, cycle(86_400, 7, offset=3)),
+        (MONTH, 365, rows.engine.functions.month(seconds)),
+    ]
+    return [
+        (part, True, f"case when abs({seconds}) < {_MAX_SECONDS} then cast({value} as double) end")
+        for part, days, value in parts[sql_type == "DATE" :]
+        if profile.high - profile.low > 86_400 * days
+    ]
