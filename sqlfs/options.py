@@ -252,6 +252,14 @@ class MeritOptions(RunOptions):
             raise contradiction(named("raw" if self.raw else "sample"), named("method", given))
         return given if given != "auto" else implied or "gain"
 
+    def refuse_with_merit(self, method: str, *names: str) -> None:
+        for name in names:
+            if method == "merit" and getattr(self, name) is not None:
+                raise OptionError(
+                    f"{'Raw' if self.raw else 'Contextual'} merit cannot take {named(name)} into "
+                    f"account. Use {named('method', 'gain')}, which does."
+                )
+
 
 @dataclass(frozen=True, kw_only=True)
 class RankingOptions(MeritOptions):
@@ -306,6 +314,7 @@ class RankOptions(RankingOptions, JobOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require_room_for_kept("top", self.top)
+        self.refuse_with_merit(self.method, "count", "weight", "order_by", *["group"] * self.raw)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ def validate(source: Any, options: ValidateOptions) -> Validation:
     The selection is made anew inside each training half, unless `features` gives it.
     `source` is as for `select`.
     """
+    options.refuse_with_merit(options.method, "count", "weight")
     with open_session(source, options) as session:
         found = compare(
             session.source.engine, session.source.table, session.resolved(options), session.progress

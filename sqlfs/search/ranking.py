@@ -4,14 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from sqlfs.errors import named
-from sqlfs.measures.merit import measure_merit
+from sqlfs.errors import DataError, named
+from sqlfs.measures.merit import Dependence, Merits, measure_merit
 from sqlfs.options import RankingOptions
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.sample import draw_sample
 from sqlfs.progress import FINISHED, Progress
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
 from sqlfs.search.ordering import Ordering, Plan, order_columns
 from sqlfs.search.units import Units
+
+_MIN_GROUPS = 20
+"""Among fewer rows, even a column that decides the class is hardly beyond chance."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,11 @@ def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) 
 
 
 def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:
-    merits = measure_merit(dataset, options, progress)
+    dependence, warnings = _find_dependence(dataset, options)
+    merits = measure_merit(dataset, options, progress, dependence)
     key = merits.merit if merits.score is None else merits.score
     thresholds = merits.threshold or [fmean(key or [0])] * len(key)
-    why_in, why_out = "beyond chance", "no more than chance gives"
+    why_in, why_out = "beyond chance", "too small to tell from chance"
     if merits.threshold is None:
         why_in, why_out = "above the average", "not above the average"
     features = [
@@ -86,14 +91,53 @@ def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress)
         )
         for index in sorted(range(len(key)), key=lambda index: -key[index])
     ]
-    sampled, warnings = merits.query_rows, []
-    looked = f"{sampled:,} of the {dataset.rows.count:,} rows looked for neighbours"
+    warnings += _merit_warnings(dataset, merits)
+    is_forced = options.top or dataset.kept
+    if features and not is_forced and all(each.status == DROPPED for each in features):
+        warnings.append(
+            f"No column was selected: each merit is {why_out}. Merit misses weak effects, so the "
+            f"columns may still be of use: try {named('method', 'gain')}, or take the first few "
+            f"with {named('top')}."
+        )
+    return Ranked(dataset, features, merits.query_rows, merits.stopped or FINISHED, warnings)
+
+
+def _find_dependence(dataset: Dataset, options: RankingOptions) -> tuple[Dependence, list[str]]:
+    rows, group = dataset.rows, dataset.roles.group
+    if options.raw or not dataset.usable:
+        return Dependence(), []
+    if group:
+        # A row without a group is one of its own.
+        counted = ["count(distinct {0}) + count(*) - count({0})"]
+        [(groups,)] = rows.aggregate([rows.engine.as_text(group)], counted)
+        if groups < _MIN_GROUPS:
+            raise DataError(
+                f"Merit's score takes one row of each group, and {groups} groups are too few. "
+                f"Use {named('method', 'gain')}, or a {named('group')} with more values."
+            )
+        return Dependence(group), [f"Scores rest on one row of each of the {groups:,} groups."]
+    with rows.engine.scratch():
+        sample = draw_sample(dataset, options.seed)
+    return Dependence(sample.group, sample.copies), list(sample.warnings)
+
+
+def _merit_warnings(dataset: Dataset, merits: Merits) -> list[str]:
+    rows, warnings = dataset.rows, []
+    if dataset.number:
+        warnings.append(
+            f"Merit needs classes, so {dataset.roles.target.name!r} was cut at its quantiles into "
+            f"{len(rows.class_names)}. {named('target_bins')} sets how many, and "
+            f"{named('method', 'gain')} takes the numbers as they are."
+        )
+    looked = f"{merits.query_rows:,} of the {rows.count:,} rows looked for neighbours"
+    if merits.searched_rows < rows.count:
+        looked += f", among only {merits.searched_rows:,}, which makes merits too low"
     if merits.stopped:
-        warnings = [f"The run stopped early ({merits.stopped}): {looked}."]
-    elif sampled < dataset.rows.count:
+        warnings.append(f"The run stopped early ({merits.stopped}): {looked}.")
+    elif merits.query_rows < rows.count:
         every = named("sample", "all")
-        warnings = [f"Merits are estimates: a sample of {looked}. {every} uses every row."]
-    return Ranked(dataset, features, sampled, merits.stopped or FINISHED, warnings)
+        warnings.append(f"Merits are estimates: a sample of {looked}. {every} uses every row.")
+    return warnings
 
 
 RANKERS: dict[str, Callable[[Dataset, RankingOptions, Progress], Ranked]] = {

@@ -118,7 +118,7 @@ def _in_sample(dataset: Dataset, size: int) -> str:
         double(quota / max(n, 1)) for quota, n in zip(query_quotas(sizes, size), sizes, strict=True)
     ]
     share = bisect_case("label", [*map(str, range(len(sizes) - 1))], shares)
-    return f"random() < {share}"
+    return f"{dataset.rows.engine.sql('merit/random')} < {share}"
 
 
 def _plan_searches(

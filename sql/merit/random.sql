@@ -1,0 +1,2 @@
+-- A random number from 0 to 1.
+random()
