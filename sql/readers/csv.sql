@@ -1,7 +1,7 @@
 -- Reads a delimited file as text, guessing nothing and failing on any odd row.
 -- $file, $delimiter, $header, $compression: as for read_csv; $columns: c0: 'varchar', ...
--- Output: the cells of each row that is not empty.
-select [*columns(*)] as cells
+-- Output: c0, c1, ... and the list of these cells, for each row that is not empty.
+select *, [*columns(*)] as cells
 from read_csv(
     $file, columns = {$columns}, delim = $delimiter, header = $header, compression = '$compression',
     auto_detect = false, strict_mode = true, hive_partitioning = false, quote = '"', escape = '"',

@@ -67,6 +67,6 @@ def _number(survey: Survey, mark: str) -> Notation | None:
     whole, real = NUMBERS[mark]
     if survey.fits(whole):
         return whole
-    if survey.all("digits"):
+    if "digits" in survey.shared:
         return None  # Codes too long for an integer would lose digits as a DOUBLE.
     return notations.PLAIN_REAL if mark == "." and survey.fits(notations.PLAIN_REAL) else real

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
-from sqlfs.engines.table import Table
+from sqlfs.engines.table import Table, require_width
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.sources.files.choice import choose_notations
-from sqlfs.sources.files.notations import DAY_FIRST, MONTH_FIRST, NUMBERS, Notation, matches, tidy
+from sqlfs.sources.files.notations import NUMBERS, PLAIN_REAL, Notation, matches, tidy
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, is_mark, survey_columns
 from sqlfs.sources.files.totals import find_totals
@@ -18,11 +19,14 @@ from sqlfs.sources.marks import MARKS_AMONG_TEXT
 
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 1024, 500_000
 _MISFIT = "error('a cell unlike those in the sample')"
-# Printable ASCII without outer space.
-_TIDY_TEXT = "[!-~]([ -~]*[!-~])?"
+# Printable ASCII that starts with no question mark and has no outer space.
+_PLAIN_TEXT = "[!->@-~]([ -~]*[!-~])?"
+# An expression for each column runs faster than lists do, but takes longer to plan.
+_MAX_UNLISTED_WIDTH, _MAX_FUSED_WIDTH = 100, 1500
 
 
 def typed_table(reading: Reading, cells: Cells) -> Table:
+    require_width(len(cells.names) - cells.names.count(""))
     given = _given_dates(reading)
     table, warnings = _type_columns(reading, cells, given)
     if totals := find_totals(reading, table):
@@ -35,14 +39,15 @@ def typed_table(reading: Reading, cells: Cells) -> Table:
 
 def _type_columns(reading: Reading, cells: Cells, given: list[Notation]) -> tuple[Table, list[str]]:
     """Types the columns by the first rows, or by all of them if a later cell does not fit."""
-    rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS // max(len(cells.names), 1))
-    surveys = survey_columns(reading, f"(from {cells.relation} limit {rows})", given)
+    every = range(len(cells.names))
+    rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS // max(len(every), 1))
+    surveys = survey_columns(reading, f"(from {cells.relation} limit {rows})", every, given)
     if surveys[0].cells == rows:
-        free = (surveys[at] for at in _kept_positions(cells, surveys) if at not in cells.verbatim)
-        if all(s.values and not (s.fits(DAY_FIRST) and s.fits(MONTH_FIRST)) for s in free):
-            with suppress(EngineError, SourceError):
-                return _convert(reading, cells, surveys, given)
-        surveys = survey_columns(reading, cells.relation, given)
+        if unsure := [at for at in every if surveys[at].is_open and at not in cells.verbatim]:
+            surveys |= survey_columns(reading, cells.relation, unsure, given)
+        with suppress(EngineError, SourceError):
+            return _convert(reading, cells, surveys, given)
+        surveys = survey_columns(reading, cells.relation, every, given)
     return _convert(reading, cells, surveys, given)
 
 
@@ -75,43 +80,50 @@ def _convert(
     chosen = choose_notations(cells, free, reading.options, given)
     # Columns that convert alike share one expression, so that the plan is small at any width.
     alike, items = defaultdict[str, list[int]](list), dict[int, str]()
+    is_tall = len(kept) <= _MAX_UNLISTED_WIDTH and surveys[0].cells >= _MAX_SAMPLE_ROWS
+    write = cache(partial(_value, reading))
     for at in kept:
-        alike[_value(reading, free[at], chosen.get(at)) if at in free else "raw"].append(at)
-    for number, positions in enumerate(alike.values()):
-        items |= {at: f"list{number}[{index}]" for index, at in enumerate(positions, 1)}
-    query = engine.sql(
-        "readers/convert",
-        cells=cells.relation,
-        lists=comma_list(
-            f"list_transform(list_select(cells, {[at + 1 for at in positions]}), "
-            f"lambda raw: {value}) as list{number}"
-            for number, (value, positions) in enumerate(alike.items())
-        ),
-        values=comma_list(f"{items[at]} as {engine.quote(cells.name(at))}" for at in kept),
-        dropped=comma_list(
-            ["''", *(f"cells[{at + 1}]" for at in range(len(cells.names)) if at not in items)]
-        ),
-        misfit=_MISFIT,
-    )
+        if cells.has_columns and is_tall:
+            items[at] = write(f"c{at}", chosen.get(at), surveys[at].traits)
+        else:
+            value = write("raw", chosen.get(at), surveys[at].traits) if at in free else "raw"
+            alike[value].append(at)
+    lists = list[str]()
+    for value, positions in alike.items():
+        items |= {at: f"list{len(lists)}[{index}]" for index, at in enumerate(positions, 1)}
+        listed = f"list_select(cells, '{[at + 1 for at in positions]}'::integer[])"
+        lists.append(f"list_transform({listed}, lambda raw: {value}) as list{len(lists)}")
+    unused = (f"cells[{at + 1}]" for at in range(len(cells.names)) if at not in items)
+    parts = {"lists": comma_list(lists) or "*", "dropped": comma_list(["''", *unused])}
+    query = engine.sql("readers/convert", cells=cells.relation, misfit=_MISFIT, **parts)
+    # On thousands of columns, two statements take half the time and memory of one.
+    listed = engine.materialize(query) if len(kept) > _MAX_FUSED_WIDTH else f"({query})"
+    values = comma_list(f"{items[at]} as {engine.quote(cells.name(at))}" for at in kept)
+    table = engine.describe(engine.materialize(f"select {values} from {listed}"))
+    if len(kept) > _MAX_FUSED_WIDTH:
+        engine.release(listed)
     doubts = (_doubt(cells.name(at), survey, chosen.get(at)) for at, survey in free.items())
-    return engine.describe(engine.materialize(query)), list(filter(None, doubts))
+    return table, list(filter(None, doubts))
 
 
-def _value(reading: Reading, survey: Survey, notation: Notation | None) -> str:
+def _value(reading: Reading, raw: str, notation: Notation | None, traits: frozenset[str]) -> str:
     """SQL for the value of the cell `raw`, which fails on a cell that does not fit."""
+    options = reading.options
     if notation is None:
-        is_plain = f"{matches('raw', _TIDY_TEXT)} and not {is_mark(reading, 'raw', ('?',))}"
-        missing = is_mark(reading, tidy("raw"), MARKS_AMONG_TEXT)
-        return f"case when {is_plain} then raw when not {missing} then {tidy('raw')} end"
-    cell = tidy("raw") if "untidy" in survey.traits else "raw"
-    fits, value = matches(cell, notation.pattern), f"coalesce({notation.read(cell)}, {_MISFIT})"
-    if notation.is_date and "clock" not in survey.traits:
-        fits, value = f"{fits} and not contains(raw, ':')", f"cast({value} as date)"
-    present = f"not {is_mark(reading, tidy('raw'))}"
+        text = f"case when not {is_mark(reading, tidy(raw), MARKS_AMONG_TEXT)} then {tidy(raw)} end"
+        return text if options.missing else f"if({matches(raw, _PLAIN_TEXT)}, {raw}, {text})"
+    cell = tidy(raw) if "untidy" in traits else raw
+    fits, value = matches(cell, notation.pattern), notation.read(cell)
+    if notation is PLAIN_REAL:
+        # Twice as fast as the pattern. Besides numbers, the cast takes only words and 1_000.
+        fits = f"{cell} between '-0' and ':' and not contains({raw}, '_')"
+    if notation.is_date and "clock" not in traits:
+        fits, value = f"{fits} and not contains({raw}, ':')", f"cast({value} as date)"
+    missing = f"({raw} = '' or {is_mark(reading, raw)} or {is_mark(reading, tidy(raw))})"
     # The usual marks are no numbers, so they need not be tested first. The user's may be -999.
-    if reading.options.missing or reading.options.date_format:
-        fits = f"{fits} and {present}"
-    return f"case when {fits} then {value} when {present} then {_MISFIT} end"
+    if options.missing or options.date_format:
+        fits = f"{fits} and not {missing}"
+    return f"coalesce(if({fits}, {value}, null), if(not {missing}, {_MISFIT}, null))"
 
 
 def _kept_positions(cells: Cells, surveys: Mapping[int, Survey]) -> list[int]:
@@ -129,7 +141,7 @@ def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
             f"Column {name!r} is read as numbers, so {survey.example('padded')!r} loses its "
             f"leading zero. If it holds codes, name it in {named('nominal')}."
         )
-    if notation or survey.all("digits"):
+    if notation or "digits" in survey.shared:
         return None
     dates = {"iso", "day first", "month first", "month name"}
     for kind, traits in [("numbers", {"real.", "real,"}), ("dates", dates)]:

@@ -64,7 +64,7 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
         header=bool(layout.header),
         compression="gzip" if is_gzipped(path) else "none",
     )
-    return Cells(f"({scan})", layout.names, point_is_usual=point_is_usual)
+    return Cells(f"({scan})", layout.names, point_is_usual=point_is_usual, has_columns=True)
 
 
 def _check_delimiter(reading: Reading, head: list[Line]) -> None:

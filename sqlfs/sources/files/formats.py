@@ -92,9 +92,10 @@ def _stack(reading: Reading, kind: str, files: list[Path], base: Path) -> Cells:
         if (names := names or [*part.names, *keys]) != [*part.names, *keys]:
             raise SourceError(f"{file} has other columns than {files[0]}. Move one away.")
         values = (reading.engine.literal(each.replace(_HIVE_NULL, "")) for each in keys.values())
-        cells = f"cells || [{comma_list(values)}]" if keys else "cells"
-        queries.append(f"select {cells} as cells from {part.relation}")
-    return replace(part, relation=f"({union_all(queries)})", names=names)
+        queries.append(f"select cells || [{comma_list(values)}] as cells from {part.relation}")
+    if len(files) == 1 and not keys:
+        return part
+    return replace(part, relation=f"({union_all(queries)})", names=names, has_columns=False)
 
 
 def _drain(engine: DuckDBEngine, pipe: Path) -> Path:

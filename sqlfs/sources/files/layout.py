@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from sqlfs.engines.table import require_width
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import ReadOptions
 from sqlfs.sources.files.notations import is_number, tidy_name
@@ -31,8 +31,7 @@ class Line(NamedTuple):
         return list(filter(is_number, self.filled))
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     names: list[str]
     """One for each field; empty where the header gives none."""
     header: int
@@ -55,6 +54,7 @@ def take_head(lines: Iterable[Line], options: ReadOptions) -> list[Line]:
     """The lines that show the layout: fewer, where they are very wide."""
     head: list[Line] = []
     for line in lines:
+        require_width(len(line.filled))
         head.append(line)
         wanted = min(HEAD_LINES, max(_MIN_HEAD_LINES, _MAX_HEAD_CELLS // len(line.cells)))
         if len(head) >= wanted + (options.header or 0):
@@ -98,7 +98,8 @@ def find_layout(reading: Reading, head: list[Line], *, expect_header: bool = Tru
 
 
 def holds(line: Line, name: str) -> bool:
-    return tidy_name(name).casefold() in (tidy_name(cell).casefold() for cell in line.cells)
+    cells = tidy_name("\0".join(line.cells)).casefold().split("\0")
+    return tidy_name(name).casefold() in map(str.strip, cells)
 
 
 def _find_header(
@@ -129,8 +130,7 @@ def _find_header(
 def _reads_as_header(
     top: Line, body: list[Line], options: ReadOptions, expect_header: bool, target: str | None
 ) -> bool:
-    columns = _columns(top, body, options)
-    numbers = top.numbers
+    columns, numbers = _columns(top, body, options), top.numbers
     labels = sum(_labels_numbers(cell, below) for cell, below in columns)
     if labels and labels >= len(numbers):
         return True
@@ -166,9 +166,8 @@ def _header_or_data(top: Line) -> SourceError:
 
 
 def _refuse_second_header(header: Line, body: list[Line], options: ReadOptions) -> None:
-    labels = [
-        cell for cell, below in _columns(body[0], body[1:], options) if _labels_numbers(cell, below)
-    ]
+    columns = _columns(body[0], body[1:], options)
+    labels = [cell for cell, below in columns if _labels_numbers(cell, below)]
     if len(body) > 2 and labels and not body[0].numbers and len(body[1].numbers) > 1:
         raise SourceError(
             f"Line {body[0].number} has {labels[0]!r} above a column of numbers, like a row of "

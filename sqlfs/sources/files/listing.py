@@ -17,7 +17,8 @@ PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 _TABLE_FORMATS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
 # Notes, code and databases beside the data, and what writers leave while they work.
 _NOT_DATA = re.compile(
-    r"(^|/)(_temporary/|\.[\w-]+-staging|\._|(readme|licen[cs]e)[^/]*$)|\$folder\$$"
+    r"(^|/)(_temporary/|\.[\w-]+-staging|\.ipynb_checkpoints/|\._)|\$folder\$$"
+    r"|(^|/)(readme|licen[cs]e|_success|_(common_)?metadata)(\.txt|\.rst)?$"
     r"|\.(md|html|pdf|png|jpg|svg|py|ipynb|sql|log|ya?ml|toml|ini|crc|duckdb|d?db|wal)$",
     re.IGNORECASE,
 )
@@ -78,6 +79,8 @@ def data_files(path: Path) -> list[Path]:
 
 def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Follows links to folders, unless they lead back up."""
+    if not os.access(path, os.R_OK):
+        raise SourceError(f"Cannot read {path}. Check its permissions, or where it links to.")
     if not path.is_dir():
         yield path
     elif (real := path.resolve()) not in above:
@@ -91,7 +94,7 @@ def _is_data(file: Path, name: str) -> bool:
     if not _HIDDEN.search(name):
         # Hive writes an empty part for an empty bucket.
         return bool(file.suffix or file.stat().st_size)
-    if file.suffix.lower() in (*PARQUET_SUFFIXES, ".csv"):
+    if re.search(r"(?i)\.([ct]sv|jsonl|arff|gz)$", name) or is_parquet(file):
         raise SourceError(
             f"{file} may be a part of the table or set aside: Spark and Hive skip names that start "
             "with _ or a dot. Rename it or move it away."

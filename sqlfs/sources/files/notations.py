@@ -66,15 +66,13 @@ def _date(name: str, pattern: str, *formats: str) -> Notation:
 
 
 # The plain forms convert several times faster than the general ones.
-PLAIN_REAL = Notation(
-    "plain real", rf"-?(0|[1-9]\d*)(\.\d+)?{_EXPONENT}", "try_cast($cell as double)"
-)
+PLAIN_REAL = Notation("plain", rf"-?(0|[1-9]\d*)(\.\d+)?{_EXPONENT}", "try_cast($cell as double)")
 NUMBERS = {".": _numbers(".", ","), ",": _numbers(",", ".")}
 """By decimal mark: the notation for whole numbers, and that for all numbers."""
 
-# %y comes first because %Y takes 24 for the year 24.
 _DAY_OR_MONTH = r"\d\d?[/-]\d\d?[/-]\d{4}|\d\d?/\d\d?/\d\d"
 _WITH_POINTS = r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
+# %y comes first because %Y takes 24 for the year 24.
 DAY_FIRST = _date("day first", f"{_DAY_OR_MONTH}|{_WITH_POINTS}", "%d/%m/%y", "%d/%m/%Y")
 MONTH_FIRST = _date("month first", _DAY_OR_MONTH, "%m/%d/%y", "%m/%d/%Y")
 UNAMBIGUOUS = (

@@ -18,6 +18,8 @@ def read_parquet(reading: Reading, files: list[Path], base: Path) -> Table:
             cause = str(error).splitlines()[0]
             raise SourceError(f"It is not valid Parquet ({cause}). Export it again.") from error
 
+    # Prefetching holds a whole row group in memory, whatever the limit, and is no faster locally.
+    reading.engine.configure({"disable_parquet_prefetching": True})
     stored = scan(partitioned=False)
     if not any("=" in str(file.relative_to(base).parent) for file in files):
         return stored

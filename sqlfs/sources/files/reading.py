@@ -22,6 +22,8 @@ class Cells:
     """The positions of the columns that the file declares to be text."""
     point_is_usual: bool = True
     """Whether 1.234 is a fraction when nothing else in the file tells."""
+    has_columns: bool = False
+    """Whether the relation also has the same texts as columns c0, c1, ..."""
 
     def name(self, position: int) -> str:
         return self.names[position] or f"column{position + 1}"

@@ -1,6 +1,7 @@
 """Counts how the cells of each column are written."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,15 +26,19 @@ class Survey:
 
     values: list[Group] = field(default_factory=list)
     """The groups that would not be missing in a column of numbers."""
-    traits: set[str] = field(default_factory=set)
-    """Those of any cell."""
+    traits: frozenset[str] = frozenset()
+    """Those of any of these groups, and `filled` if any cell is."""
+    shared: frozenset[str] = frozenset()
+    """Those of all these groups."""
     cells: int = 0
 
-    def all(self, trait: str) -> bool:
-        return bool(self.values) and all(trait in group.traits for group in self.values)
-
     def fits(self, notation: Notation) -> bool:
-        return self.all(notation.name)
+        return notation.name in self.shared
+
+    @property
+    def is_open(self) -> bool:
+        """Whether more cells could settle what these do not."""
+        return not self.values or self.shared >= {"day first", "month first"}
 
     def example(self, trait: str) -> str:
         return min(group.example for group in self.values if trait in group.traits)
@@ -46,8 +51,10 @@ def is_mark(reading: Reading, cell: str, usual: tuple[str, ...] = MARKS_AMONG_NU
     return f"list_contains([{marks}], {cell if given else f'lower({cell})'})"
 
 
-def survey_columns(reading: Reading, relation: str, given: list[Notation]) -> dict[int, Survey]:
-    """A survey for each column's position. `given` is the user's notation for dates, if any."""
+def survey_columns(
+    reading: Reading, relation: str, positions: Iterable[int], given: list[Notation]
+) -> dict[int, Survey]:
+    """A survey for each position. `given` is the user's notation for dates, if any."""
     special = [is_mark(reading, "raw")] if reading.options.missing else []
     special += [f"{notation.read('raw')} is not null" for notation in given]
     day_first, month_first = notations.DAY_FIRST, notations.MONTH_FIRST
@@ -67,17 +74,19 @@ def survey_columns(reading: Reading, relation: str, given: list[Notation]) -> di
     query = reading.engine.sql(
         "readers/survey",
         cells=relation,
+        positions=[at + 1 for at in positions],
         special=" or ".join(special) or "false",
         tidy=notations.tidy("raw"),
         traits=comma_list(f"case when {test} then '{name}' end" for name, test in traits.items()),
     )
     surveys: dict[int, Survey] = defaultdict(Survey)
-    for position, found, cells, example in reading.engine.rows(query):
-        survey, group = surveys[position], Group(frozenset(found.split("|")), cells, example)
+    for at, found, cells, example in reading.engine.rows(query):
+        survey, group = surveys[at - 1], Group(frozenset(found.split("|")), cells, example)
         survey.cells += cells
         if "mark" in group.traits:
             survey.traits |= group.traits & {"filled"}
         else:
+            survey.shared = survey.shared & group.traits if survey.values else group.traits
             survey.traits |= group.traits
             survey.values.append(group)
     return surveys

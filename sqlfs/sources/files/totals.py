@@ -1,26 +1,37 @@
 """Finds rows of totals: those that say so, or the last, if they add up the other rows."""
 
+from math import isclose
+
 from sqlfs.engines.table import Family, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.sources.files.reading import Reading
 
 _MAX_COLUMNS = 8  # Labels stand on the left, and a few sums are proof enough.
+_MIN_TERMS = 3  # Fewer can add up by chance.
 
 
 def find_totals(reading: Reading, table: Table) -> list[int]:
     """Their row numbers, from 1."""
+    engine, numeric = reading.engine, (Family.INTEGER, Family.FLOAT)
     texts = [each.sql for each in table.columns if each.family is Family.TEXT]
-    numbers = [each.sql for each in table.columns if each.family in (Family.INTEGER, Family.FLOAT)]
-    query = reading.engine.sql(
-        "readers/totals",
-        table=table.relation,
-        texts=comma_list(texts[:_MAX_COLUMNS] or ["null::varchar"]),
-        numbers=comma_list(f"{each}::double" for each in numbers[:_MAX_COLUMNS] or ["null"]),
-    )
-    for rows, label, is_sure in reading.engine.rows(query):
-        found = f"{len(rows)} row(s) of totals, such as row {rows[0]:,}, {label or 'the last'!r}"
-        if is_sure:
-            reading.warnings.append(f"Left out {found}.")
-            return list(rows)
+    numbers = [f"{each.sql}::double" for each in table.columns if each.family in numeric]
+    label = comma_list(texts[:_MAX_COLUMNS] or ["null::varchar"])
+    given = {"table": table.relation, "numbers": comma_list(numbers[:_MAX_COLUMNS] or ["0"])}
+    if not (suspects := engine.rows(engine.sql("readers/totals", texts=label, **given))):
+        return []
+    rows, (label, *_), (is_last, *_), *columns = zip(*suspects, strict=True)
+    [sums] = engine.rows(engine.sql("readers/sums", **given))
+    adds_up, leaves_gap = [], False
+    for values, (total, terms, gaps) in zip(columns, sums, strict=True):
+        leaves_gap |= values == (None,) and gaps == 1
+        if (own := sum(filter(None, values))) or (terms and None not in values):
+            # Totals are often rounded, and subtotals with a grand total count each row twice.
+            fits = (isclose(own, n * (total - own), rel_tol=1e-3) for n in (1, 2)[: len(rows)])
+            adds_up.append(own != 0 and terms > _MIN_TERMS * len(rows) and any(fits))
+    found = f"{len(rows)} row(s) of totals, such as row {rows[0]:,}, {label or 'the last'!r}"
+    if any(adds_up) or (is_last and leaves_gap) if label else set(adds_up) == {True}:
+        reading.warnings.append(f"Left out {found}.")
+        return list(rows)
+    if label and is_last:
         reading.warnings.append(f"There may be {found}, read as data. If so, delete them.")
     return []

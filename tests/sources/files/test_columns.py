@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import sqlfs
-from sqlfs.errors import SourceError
+from sqlfs.errors import DataError, SourceError
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 
@@ -191,3 +191,29 @@ def test_totals_are_left_out(read, rows):
 def test_rows_that_are_no_totals_stay(read, rows):
     assert len(read("id,x,y\n" + rows)["x"][1]) == rows.count("\n")
     assert not read.warnings
+
+
+@pytest.mark.parametrize("width", [3, 150, 1600])
+@pytest.mark.parametrize(
+    ("late", "sql_type", "value"),
+    [
+        *[(mark, "DOUBLE", None) for mark in ["", "NaN", " na ", "-", ".", "#N/A"]],
+        *[(word, "VARCHAR", word) for word in ["1_0", "1.5.1", "1,5x"]],
+        ("+2.5", "DOUBLE", 2.5),
+        ("-inf", "DOUBLE", float("-inf")),
+    ],
+)
+def test_a_late_cell_among_fractions_at_any_width(read, monkeypatch, width, late, sql_type, value):
+    monkeypatch.setattr("sqlfs.sources.files.columns._MAX_SAMPLE_ROWS", 4)
+    lines = [
+        [f"x{at}" for at in range(width)],
+        *[["0.5"] * width] * 5,
+        [late] + ["1"] * (width - 1),
+    ]
+    table = read("\n".join(map("\t".join, lines)))
+    assert (table["x0"][0], table["x0"][1][-1], len(table)) == (sql_type, value, width)
+
+
+def test_a_file_past_the_limit_of_columns_is_refused_before_its_rows_are_read(read):
+    with pytest.raises(DataError, match="50,001 columns"):
+        read(",".join(f"x{at}" for at in range(50_001)) + '\n"never closed')

@@ -1,9 +1,12 @@
 from datetime import date
 
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
 from sqlfs.errors import OptionError, SourceError
+from sqlfs.options import ReadOptions
+from sqlfs.sources.files import read_file
 
 SHEET = [
     ["size", "price", "day", "class"],
@@ -132,3 +135,12 @@ def test_real_files(read, data, name, rows, columns, numeric, target, label, cou
     values = table[target][1]
     assert (len(values), len(table), values.count(label)) == (rows, columns, count)
     assert sum(sql_type in ("BIGINT", "DOUBLE") for sql_type, _ in table.values()) == numeric
+
+
+def test_a_row_group_may_be_larger_than_the_memory_limit(engine, tmp_path, rng):
+    frame = pd.DataFrame(rng.random((600_000, 10))).add_prefix("x")
+    frame.to_parquet(tmp_path / "a.parquet", row_group_size=len(frame), use_dictionary=False)
+    engine.configure({"memory_limit": "40MB", "threads": 1})
+    table, _ = read_file(engine, tmp_path / "a.parquet", ReadOptions())
+    [sums] = engine.rows(f"select sum(columns(*)) from {table.relation}")
+    assert list(sums) == pytest.approx(list(frame.sum()))

@@ -42,13 +42,13 @@ def test_a_table_format_is_refused_by_name(read, folder, tmp_path, marker, name,
 
 
 def test_every_part_is_read_and_nothing_else(read, folder, tmp_path):
-    parts = ["000000_0", "a.PARQUET", "b/c/part.c000", "../elsewhere/d.pq"]
+    parts = ["000000_0", "a.PARQUET", "b/a/licenses.pq", "b/c/part.c000", "../elsewhere/d.pq"]
     others = ["_SUCCESS", "_metadata", ".a.crc", "_temporary/0/a.parquet", "README", "runs.duckdb"]
     path = folder(*parts, *others)
     (path / "link").symlink_to(tmp_path / "elsewhere")
     (path / "b/loop").symlink_to(path)
     (path / "000001_0").touch()
-    assert read(path)["x"][1] == [0, 1, 2, 3]
+    assert read(path)["x"][1] == [0, 1, 2, 3, 4]
 
 
 def test_a_partition_may_start_with_an_underscore(read, folder):
@@ -60,6 +60,15 @@ def test_a_file_that_cannot_be_read_with_the_rest_is_named(read, folder, odd):
     path = folder("a.parquet", odd)
     (path / odd).write_text("x\n1\n")
     with pytest.raises(SourceError, match=odd):
+        read(path)
+
+
+def test_a_hidden_part_and_a_broken_link_are_named(read, folder):
+    path = folder("a.parquet", "_old/000000_0")
+    with pytest.raises(SourceError, match="_old/000000_0 may be a part"):
+        read(path)
+    (path / "b.parquet").symlink_to("nowhere")
+    with pytest.raises(SourceError, match=r"b\.parquet. Check"):
         read(path)
 
 
