@@ -19,7 +19,7 @@ from sqlfs.results import Origin
 from sqlfs.results.schema import OWN_NAMES
 from sqlfs.sources.files import read_file
 from sqlfs.sources.files.listing import is_pipe
-from sqlfs.sources.remote import refuse_url
+from sqlfs.sources.remote import refuse_remote
 from sqlfs.sources.source import MEMORY, Source, as_path, is_memory
 from sqlfs.sources.spark import open_in_spark
 
@@ -54,7 +54,8 @@ def open_source(
     """With `write`, a database is opened so that it can store the run."""
     if engine_for(source, options) == "spark":
         return open_in_spark(source, options, needed)
-    refuse_url(as_path(source))
+    if path := as_path(source):
+        refuse_remote(path)
     return _open_in_duckdb(source, options, target, write, needed)
 
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from sqlfs.engines.duckdb.files import database_header
 from sqlfs.errors import SourceError, in_shell, named
 
 _CLOUD_SECRET = "create secret (type {}, provider credential_chain);"
@@ -11,19 +12,21 @@ _BY_SCHEME = {
     "postgres(ql)?": ("postgres", "attach 'URL' as db (type postgres, read_only);", None),
     "mysql": ("mysql", "attach 'URL' as db (type mysql, read_only);", None),
     "sqlite": ("sqlite", "attach 'FILE' as db (type sqlite, read_only);", None),
-    "s3[an]?": ("httpfs", _CLOUD_SECRET.format("s3"), _FILES),
-    "az|azure|abfss": ("azure", _CLOUD_SECRET.format("azure"), _FILES),
+    "s3[an]?": ("httpfs", "install aws; " + _CLOUD_SECRET.format("s3"), _FILES),
+    "az|azure|abfss": ("azure", _CLOUD_SECRET.format("azure, account_name 'NAME'"), _FILES),
     ".*": ("httpfs", "", _FILES),
 }
 
 
-def refuse_url(path: Path | None) -> None:
-    """The message leaves the URL out, since it may hold a password."""
+def refuse_remote(path: Path) -> None:
+    """The message leaves a URL out, since it may hold a password."""
     # A Path has lost one of the slashes.
     scheme = re.match(r"([a-z][a-z0-9]+)(\+\w+)?:[/\\]", str(path), re.IGNORECASE)
-    if path and scheme and not Path(path.parts[0]).exists():
+    if scheme and not Path(path.parts[0]).exists():
         recipe = next(v for k, v in _BY_SCHEME.items() if re.fullmatch(k, scheme[1].lower()))
         raise SourceError(f"The source is a URL. {_how_to_reach(*recipe)}")
+    if path.suffix != ".duckdb" and database_header(path).startswith(b"SQLite"):
+        raise SourceError(f"{path} is a SQLite database. {_how_to_reach(*_BY_SCHEME['sqlite'])}")
 
 
 def how_to_read_table(table_format: str, folder: Path) -> str:

@@ -2,7 +2,9 @@
 
 import logging
 import re
+import sqlite3
 import traceback
+from contextlib import closing
 
 import duckdb
 import pytest
@@ -128,6 +130,13 @@ def test_the_refusal_of_a_url_shows_the_lines_to_write(shell, url, line):
         sqlfs.select(url, "risk")
     assert line in str(caught.value)
     assert SECRET not in str(caught.value)
+
+
+def test_the_refusal_of_a_sqlite_file_shows_the_lines_to_write(clients, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        clients.to_sql("clients", connection)
+    with pytest.raises(sqlfs.SourceError, match=r"type sqlite, read_only"):
+        sqlfs.select(tmp_path / "shop.db", "risk")
 
 
 def test_the_refusal_of_a_delta_folder_shows_the_lines_to_write(shell, clients, tmp_path):

@@ -70,6 +70,15 @@ def test_a_column_that_duckdb_cannot_take_is_skipped_with_the_reason(clients, wi
     assert any(cause in odd.reason for cause in ("DuckDB cannot take it (", "missing", "empty"))
 
 
+def test_categories_give_what_their_values_give(clients):
+    frame = clients.assign(
+        income=clients.income.where(clients.client_id > 9), note=["it's]", "A", "a"] * 100
+    )
+    order = pd.CategoricalDtype(["unused", "mid", "low", "high"], ordered=True)
+    coded = frame.astype({"income": order, "note": "category", "risk": "category"})
+    assert sqlfs.select(coded, "risk").columns == sqlfs.select(frame, "risk").columns
+
+
 def test_big_endian_numbers_are_read(clients):
     assert sqlfs.select(clients.astype({"owner": ">i4"}), "risk").selected == ANSWER
 

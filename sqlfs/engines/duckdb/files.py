@@ -47,14 +47,19 @@ _instances_changed = threading.Condition()
 
 
 def is_database(path: Path) -> bool:
-    """Whether a file is a DuckDB database, whatever its name ends in. Another process looks."""
+    """Whether a file is a DuckDB database, whatever its name ends in."""
+    return database_header(path)[8:] == b"DUCK"
+
+
+def database_header(path: Path) -> bytes:
+    """The start of a file that has the size of a database, as another process reads it."""
     if not path.is_file() or path.stat().st_size % _PAGE_BYTES:
-        return False
+        return b""
     look = [sys.executable, "-I", "-S", "-c", _PRINT_HEADER, str(path)]
     header = subprocess.run(look, capture_output=True, check=False)
     if header.returncode:
         raise SourceError(f"Cannot read {path}. Check its permissions, and close it elsewhere.")
-    return header.stdout[8:] == b"DUCK"
+    return header.stdout
 
 
 def require_existing(path: Path) -> None:

@@ -110,6 +110,8 @@ def _plain_pandas(frame: Any) -> Any:
             plain.isetitem(index, frame.iloc[:, index].sparse.to_dense())
         elif isinstance(dtype, pd.PeriodDtype):
             plain.isetitem(index, frame.iloc[:, index].dt.to_timestamp())
+        elif isinstance(dtype, pd.CategoricalDtype) and dtype.categories.inferred_type == "string":
+            continue  # It becomes an ENUM, without a look at each cell.
         elif isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype) or dtype.kind == "c":
             column = frame.iloc[:, index]
             plain.isetitem(index, column.astype(object).map(str).where(column.notna(), None))
