@@ -177,6 +177,14 @@ def test_other_sources_are_read_once(spark, parquet, clients, tmp_path, monkeypa
     assert score == sqlfs.score(clients, "risk", "income")
 
 
+def test_a_client_needs_no_java_for_spark_connect(connect_url, parquet, clients, monkeypatch):
+    path = parquet(clients)
+    monkeypatch.setenv("JAVA_HOME", str(path.parent))
+    monkeypatch.setenv("SPARK_REMOTE", connect_url)
+    score = in_a_new_spark(path.parent, "score", path, "--target", "risk", "--feature", "owner")
+    assert score == sqlfs.score(clients, "risk", "owner").to_dict()
+
+
 def test_a_connect_server_that_is_not_there_is_reported_at_once(connect_url, parquet, clients):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
