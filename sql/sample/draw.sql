@@ -13,6 +13,6 @@ drawn as (
     where rate >= 1 or $uniform < rate
 )
 
-select drawn.*, numbers, texts, keys, target, moment
+select /*+ broadcast(drawn) */ drawn.*, numbers, texts, keys, target, moment
 from ($rows) as labelled
 inner join drawn on labelled.id = drawn.id

@@ -14,8 +14,8 @@ ranked as (
         input,
         value,
         weight,
-        cast(2 * sum(n) over upto_here - n as double) / (2 * sum(n) over whole) as quantile,
-        cast(count(*) over upto_here - 1 as double) as below,
+        cast(2 * (sum(n) over upto_here) - n as double) / (2 * sum(n) over whole) as quantile,
+        cast((count(*) over upto_here) - 1 as double) as below,
         count(*) over whole as levels
     from counted
     where value is not null

@@ -59,7 +59,8 @@ FUNCTIONS = {
         "month(make_timestamp({} * 1000000))",
     ),
     "spark": Functions(
-        "array({})",
+        # After the bare word, Spark reads >> as the end of a type.
+        "`array`({})",
         "cast(split('{}', ',') as array<bigint>)",
         "({})[cast({} as integer)]",
         "explode({})",
