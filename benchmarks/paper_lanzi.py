@@ -2,24 +2,26 @@
 
 import random
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache
 from statistics import fmean
 
 import sqlfs
 from benchmarks.harness import data_folder, print_heading, print_row
-from sqlfs.engines.duckdb.files import open_memory
-from sqlfs.options import ColumnOptions, CountOptions, ReadOptions, SearchOptions
+from sqlfs.options import ValidateOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
+from sqlfs.results import Fold
 from sqlfs.search.genesis import Genesis
 from sqlfs.search.history import History
-from sqlfs.sources.files import read_file
-from sqlfs.validation.classifiers import c45
-from sqlfs.validation.folds import Fold, cross_validate
+from sqlfs.sources.opening import open_source
+from sqlfs.validation.c45 import grow_tree
+from sqlfs.validation.examples import Mask
+from sqlfs.validation.folds import cross_validate
+from sqlfs.validation.judges.tree import c45
+from sqlfs.validation.local_sample import LocalSample, fetch_sample
 from sqlfs.validation.nested import NestedSelection
-from sqlfs.validation.splits import Split, SplitRows, split_rows
+from sqlfs.validation.splits import TrainTest, halves
 
 # Accuracy and columns of the raw data, the same of the reduced data, and the p-value.
 PUBLISHED = {
@@ -39,18 +41,20 @@ PROTOCOLS = {"once": "Selected once, on all rows", "nested": "Selected inside ea
 Figures = Sequence[float]
 
 
-@contextmanager
-def _opened(name: str) -> Iterator[tuple[Dataset, SplitRows]]:
-    with open_memory() as engine:
-        table = read_file(engine, data_folder("lanzi") / f"{name}.csv", ReadOptions(), "class")
-        dataset = prepare(engine, table, ColumnOptions("class"))
-        everything = dataset.rows.count
-        yield (
+def _fetched(name: str) -> tuple[Dataset, LocalSample, list[TrainTest]]:
+    """As in the paper, every row is its own unit."""
+    options = ValidateOptions("class", task="classification")
+    with open_source(data_folder("lanzi") / f"{name}.csv", options, "class") as source:
+        dataset = prepare(source.engine, source.table, options)
+        sample = fetch_sample(
             dataset,
-            split_rows(
-                dataset, dataset.profiles, group=None, time=None, most_rows=everything, seed=0
-            ),
+            dataset.profiles,
+            group=None,
+            has_copies=False,
+            max_rows=dataset.rows.count,
+            seed=0,
         )
+    return dataset, sample, halves(sample.rows, 0)
 
 
 def _folds(name: str) -> tuple[Fold, ...]:
@@ -59,18 +63,18 @@ def _folds(name: str) -> tuple[Fold, ...]:
         "once lanzi": sqlfs.select(path, "class", **AS_PUBLISHED).selected,
         "once ga": sqlfs.select(path, "class").selected,
     }
-    with _opened(name) as (dataset, rows):
-        lanzi = NestedSelection(dataset, CountOptions("mdl"), SearchOptions("lanzi"), None, [])
-        default = NestedSelection(dataset, CountOptions(), SearchOptions(), None, [])
+    dataset, sample, splits = _fetched(name)
+    lanzi = NestedSelection(dataset, sample, ValidateOptions("class", **AS_PUBLISHED))
+    default = NestedSelection(dataset, sample, ValidateOptions("class"))
 
-        def choose(split: Split) -> dict[str, list[str]]:
-            return once | {
-                "nested lanzi": lanzi(split)["selected"],
-                "nested ga": default(split)["selected"],
-                "half": rng.sample(rows.names, len(rows.names) // 2),
-            }
+    def choose(train: Mask) -> dict[str, list[str]]:
+        return once | {
+            "nested lanzi": lanzi(train)["selected"],
+            "nested ga": default(train)["selected"],
+            "half": rng.sample(sample.names, len(sample.names) // 2),
+        }
 
-        return cross_validate(rows, choose, c45, Progress())
+    return cross_validate(sample, splits, choose, c45, 0, Progress())
 
 
 def _figures(folds: Sequence[Fold], variant: str) -> Figures:
@@ -106,21 +110,19 @@ def table_one() -> None:
         print()
 
 
-def _wrapper_search(rows: SplitRows) -> None:
+def _wrapper_search(sample: LocalSample, splits: Sequence[TrainTest]) -> None:
     """The same GA, with the error of two-fold C4.5 as its fitness: the cheapest wrapper."""
 
     @cache
     def errors(subset: frozenset[int]) -> float:
-        places, wrong = sorted(subset), 0
-        values, levels = rows.values[:, places], [rows.levels[place] for place in places]
-        for split in rows.splits[:2]:
-            predicted, _ = c45(
-                values[split.train], rows.labels[split.train], levels, values[split.test]
-            )
-            wrong += int((predicted != rows.labels[split.test]).sum())
+        rows, wrong = sample.examples({sample.names[index] for index in subset}), 0
+        for split in splits[:2]:
+            train, test = rows.take(split.train), rows.take(split.test)
+            tree = grow_tree(train.values, train.labels, train.levels)
+            wrong += int((tree.predict(test.values) != test.labels).sum())
         return wrong
 
-    width = len(rows.names)
+    width = len(sample.names)
     search = Genesis(range(width), frozenset(), width, random.Random(0), History())
     search.run(lambda subsets: [errors(subset) for subset in subsets])
 
@@ -129,8 +131,8 @@ def against_a_wrapper() -> None:
     print_heading("Table", "`lanzi`, seconds", "Wrapper, seconds", "Ratio")
     for name in PUBLISHED:
         ours = sqlfs.select(data_folder("lanzi") / f"{name}.csv", "class", **AS_PUBLISHED).seconds
-        with _opened(name) as (_, rows):
-            started = time.perf_counter()
-            _wrapper_search(rows)
-            wrapper = time.perf_counter() - started
+        _, sample, splits = _fetched(name)
+        started = time.perf_counter()
+        _wrapper_search(sample, splits)
+        wrapper = time.perf_counter() - started
         print_row(name, f"{ours:.2f}", f"{wrapper:.1f}", f"{wrapper / ours:.0f}")

@@ -346,8 +346,11 @@ class ValidateOptions(SelectOptions, MeritOptions):
         Option("Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1))),
     ] = ()
     max_rows: Annotated[int, Option("Use a sample of about N rows.", "N", whole(10))] = 20_000
+    judge: Annotated[
+        str, Option("The model that judges.", "NAME", one_of("boosting", "c45", "linear"))
+    ] = "boosting"
     classifier: Annotated[
-        Any, Option("A scikit-learn classifier to judge by.", None, anything, False)
+        Any, Option("A scikit-learn classifier or regressor to judge by.", None, anything, False)
     ] = None
     prefer_run: None = field(default=None, init=False)
 

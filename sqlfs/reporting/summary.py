@@ -23,6 +23,7 @@ _JUDGES = {
     "boosting": "Gradient boosting",
     "c45": "A C4.5 decision tree",
     "linear": "A linear model",
+    "forest": "A forest of randomised trees",
 }
 
 

@@ -3,83 +3,92 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlfs.engines.base import Engine
-from sqlfs.engines.table import Column, Family, Table
-from sqlfs.errors import OptionError, named
-from sqlfs.options import GIVEN, ColumnOptions, ValidateOptions
-from sqlfs.preparation.dataset import Dataset, prepare
-from sqlfs.preparation.roles import given_features, require_usable
-from sqlfs.progress import Progress
-from sqlfs.results.validation import ALL, Fold
-from sqlfs.validation.classifiers import c45, scikit_learner
+from sqlfs.engines.table import Column, Table
+from sqlfs.errors import DataError, named
+from sqlfs.options import GIVEN, ValidateOptions
+from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.roles import given_features
+from sqlfs.preparation.sample import Sample
+from sqlfs.progress import FINISHED, Progress
+from sqlfs.results.validation import Fold
 from sqlfs.validation.folds import cross_validate
+from sqlfs.validation.judges import choose_judge
+from sqlfs.validation.local_sample import LocalSample, fetch_sample
 from sqlfs.validation.nested import NestedSelection
-from sqlfs.validation.splits import split_rows
+from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
 
 @dataclass(frozen=True)
 class Comparison:
-    dataset: Dataset
+    judge: str
     sampled_rows: int
     folds: tuple[Fold, ...]
+    stopped: str
     warnings: list[str]
-
-    @property
-    def ever_selected(self) -> set[str]:
-        return {name for fold in self.folds if fold.variant != ALL for name in fold.columns}
 
 
 def compare(
-    engine: Engine, table: Table, options: ValidateOptions, progress: Progress
+    table: Table,
+    dataset: Dataset,
+    evidence: Sample | None,
+    options: ValidateOptions,
+    progress: Progress,
 ) -> Comparison:
-    learner = c45 if options.classifier is None else scikit_learner(options.classifier)
-    group = _splitter(table, options.group, "group", options)
-    time = _splitter(table, options.order_by, "order_by", options)
-    exclude = (*options.exclude, *(column.name for column in (group, time) if column))
-    dataset = prepare(engine, table, ColumnOptions.of(options, exclude=exclude))
+    """`evidence` tells which rows belong together, as `select` would see it."""
+    n_classes = 0 if dataset.rows.number else len(dataset.rows.class_names)
+    judge_name, judge = choose_judge(options.judge, options.classifier, n_classes)
     given = given_features(table, dataset.roles, options.features or ())
     # Identifiers stay out: a row number over sorted rows would make all columns look perfect.
     profiles = [p for p in dataset.profiles if not p.skipped or p.is_constant or p.column in given]
-    rows = split_rows(
-        dataset, profiles, group=group, time=time, max_rows=options.max_rows, seed=options.seed
+    group = evidence.group if evidence else dataset.roles.group
+    sample = fetch_sample(
+        dataset,
+        profiles,
+        group=group,
+        has_copies=evidence is not None and evidence.copies > 0,
+        max_rows=options.max_rows,
+        seed=options.seed,
     )
-    fixed = {"selected": [column.name for column in given]}
-    choose = (lambda _: fixed) if options.method == GIVEN else NestedSelection(dataset, options)
-    folds = cross_validate(rows, choose, learner, progress)
-    used = len(rows.labels)
-    return Comparison(dataset, used, folds, list(_warnings(dataset, used, options)))
+    splits = _splits(sample, dataset.roles.time or group, options.seed)
+    nested, fixed = NestedSelection(dataset, sample, options), [column.name for column in given]
+    choose = (lambda _: {"selected": fixed}) if options.method == GIVEN else nested
+    folds = cross_validate(sample, splits, choose, judge, options.seed, progress)
+    warnings = list(_warnings(dataset, sample, options, nested.stopped))
+    return Comparison(judge_name, len(sample.rows), folds, nested.stopped, warnings)
 
 
-def _splitter(
-    table: Table, name: str | None, option: str, options: ValidateOptions
-) -> Column | None:
-    if name is None:
-        return None
-    column = table.column(name, named(option))
-    require_usable(column, named(option))
-    for other, names in [("target", [options.target]), ("keep", options.keep)]:
-        if column in (table.column(each, named(other)) for each in names):
-            raise OptionError(
-                f"{named(other)} and {named(option)} both name {column.name!r}. Drop one."
-            )
-    if option == "order_by" and column.family is Family.TEXT:
-        raise OptionError(
-            f"{named(option)}: {column.name!r} is text, whose order need not be that of time. "
-            f"Cast it to a date or a number with {named('query')}."
+def _splits(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:
+    splits = []
+    if len(sample.rows):
+        splits = halves(sample.rows, seed) if sample.times is None else steps_in_time(sample.times)
+    if not splits or not all(split.train.any() and split.test.any() for split in splits):
+        raise DataError(
+            f"The rows cannot be split by {by.name!r}: it has too few different values. Choose "
+            "another column."
+            if by
+            else "There are too few rows to hold some out."
         )
-    return column
+    return splits
 
 
-def _warnings(dataset: Dataset, used: int, options: ValidateOptions) -> Iterator[str]:
-    rows = dataset.rows
+def _warnings(
+    dataset: Dataset, sample: LocalSample, options: ValidateOptions, stopped: str
+) -> Iterator[str]:
+    rows, used = dataset.rows, len(sample.rows)
+    if stopped != FINISHED:
+        yield (
+            f"Selections reached {named('time_limit')}, so this judges their best so far and not "
+            "the method."
+        )
     if rows.count > options.max_rows:
         yield (
             f"Selection, training and testing used a sample of {used:,} of the {rows.count:,} "
             f"rows. {named('max_rows')} sets its size."
         )
     elif used < rows.count:
-        yield f"{rows.count - used:,} row(s) without a time were left out."
-    if lone := [n for n, size in zip(rows.class_names, rows.class_counts, strict=True) if size < 2]:
+        yield f"{rows.count - used:,} row(s) without a time or a weight were left out."
+    sizes = zip(rows.class_names, rows.class_counts, strict=True)
+    if sample.rows.n_classes and (lone := [name for name, size in sizes if size == 1]):
         yield (
             f"{len(lone)} class(es), such as {lone[0]!r}, have one row. It is never trained on and "
             "tested in the same fold, so it always counts as wrong."

@@ -1,64 +1,98 @@
 """Repeats a selection, from the profile on, inside one training set."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Any
 
-from sqlfs.options import SEARCH_METHODS, ColumnOptions, RankingOptions, ValidateOptions
+import numpy as np
+
+from sqlfs.engines.table import Table
+from sqlfs.errors import named
+from sqlfs.options import SEARCH_METHODS, RankingOptions, SourceOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset, prepare
-from sqlfs.preparation.profile import NUMERIC
-from sqlfs.progress import INTERRUPTED, Progress
+from sqlfs.preparation.profile import NOMINAL
+from sqlfs.progress import FINISHED, INTERRUPTED, Progress
 from sqlfs.results.features import SELECTED
 from sqlfs.search.ranking import RANKERS
 from sqlfs.search.selection import choose_columns
-from sqlfs.validation.splits import TrainTest
+from sqlfs.sources.opening import open_source
+from sqlfs.validation.examples import Mask
+from sqlfs.validation.local_sample import LocalSample
 
 
-@dataclass(frozen=True)
 class NestedSelection:
-    whole: Dataset
-    options: ValidateOptions
+    """The sample is in memory already, so this runs in a local DuckDB, whatever the source."""
 
-    def __call__(self, split: TrainTest) -> dict[str, list[str]]:
-        """The columns of each variant."""
-        variants: dict[str, int | None] = {f"top {top}": top for top in self.options.tops}
-        if len(variants) < 2:
-            variants = {"selected": next(iter(self.options.tops), None)}
-        kept = [self.whole.usable[feature].name for feature in self.whole.kept]
-        if not split.can_learn:
-            return dict.fromkeys(variants, kept)
-        engine = self.whole.rows.engine
-        with engine.scratch():
-            dataset = prepare(engine, split.training_table, self._columns(split, kept))
-            if self.options.method in SEARCH_METHODS:
-                return {"selected": self._search(dataset)}
-            ranking = RankingOptions.of(self.options, top=None)
-            ranked = RANKERS[ranking.method](dataset, ranking, Progress(seconds=ranking.time_limit))
-            _pass_on_interrupt(ranked.stopped)
-        return {
-            name: [f.name for f in ranked.columns(top) if f.status == SELECTED]
-            for name, top in variants.items()
+    def __init__(self, whole: Dataset, sample: LocalSample, options: ValidateOptions) -> None:
+        self.stopped = FINISHED
+        self._rows, self._frame = sample.rows, sample.frame()
+        self._kept = [whole.usable[index].name for index in whole.kept]
+        self._tops: dict[str, int | None] = {f"top {top}": top for top in options.tops}
+        if len(self._tops) < 2:
+            self._tops = {"selected": next(iter(options.tops), None)}
+        is_grouped = len(np.unique(sample.rows.units)) < len(sample.rows)
+        roles = {
+            "target": sample.rows.targets,
+            "weight": sample.rows.unequal_weights,
+            # With a count, equal rows are observations of their own, and not copies.
+            "count": 1 if whole.roles.count else None,
+            "group": sample.rows.units if is_grouped and sample.times is None else None,
+            "order_by": sample.times,
         }
-
-    def _columns(self, split: TrainTest, kept: list[str]) -> ColumnOptions:
-        """Each column keeps the kind that the classifier knows it by."""
-        present = {column.name for column in split.training_table.columns}
-        kinds = {each.name: each.kind for each in self.whole.profiles if each.name in present}
-        target = self.whole.roles.target.name
-        return ColumnOptions(
-            target,
-            keep=tuple(kept),
-            nominal=(target, *(name for name, kind in kinds.items() if kind != NUMERIC)),
-            numeric=tuple(name for name, kind in kinds.items() if kind == NUMERIC),
+        changes: dict[str, Any] = {role: self._add(role, each) for role, each in roles.items()}
+        nominal = [profile.name for profile in sample.profiles if profile.kind == NOMINAL]
+        # A family may hold only columns that were left out.
+        features, fetched = Table("", whole.roles.features), set(sample.names)
+        families = [
+            pattern
+            for pattern in options.family
+            if fetched & {column.name for column in features.matching(pattern, named("family"))}
+        ]
+        self._options = replace(
+            options,
+            **changes,
+            task=whole.rows.task,
+            keep=self._kept,
+            # Each column keeps the kind that the judge knows it by.
+            nominal=nominal,
+            numeric=[name for name in sample.names if name not in nominal],
+            family=families,
+            exclude=(),
+            exclude_like=(),
+            target_bins=None,
         )
 
-    def _search(self, dataset: Dataset) -> list[str]:
-        names, stopped = choose_columns(
-            dataset, self.options, Progress(seconds=self.options.time_limit)
-        )
-        _pass_on_interrupt(stopped)
-        return names
+    def __call__(self, train: Mask) -> dict[str, list[str]]:
+        """The columns of each variant."""
+        options = self._options
+        if not self._rows.values.size or not np.ptp(self._rows.targets[train]):
+            return dict.fromkeys(self._tops, self._kept)
+        limits = SourceOptions(threads=options.threads, memory_limit=options.memory_limit)
+        with open_source(self._frame[train], limits, None) as half:
+            progress = Progress(seconds=options.time_limit)
+            dataset = prepare(half.engine, half.table, options)
+            if options.method in SEARCH_METHODS:
+                names, stopped = choose_columns(dataset, options, progress)
+                chosen = {"selected": list(names)}
+            else:
+                ranking = RankingOptions.of(options, top=max(options.tops, default=None))
+                ranked = RANKERS[ranking.method](dataset, ranking, progress)
+                stopped = ranked.stopped
+                chosen = {
+                    name: [each.name for each in ranked.columns(top) if each.status == SELECTED]
+                    for name, top in self._tops.items()
+                }
+        if stopped == INTERRUPTED:
+            # Some folds of ten are no result.
+            raise KeyboardInterrupt
+        if stopped != FINISHED:
+            self.stopped = stopped
+        return chosen
 
-
-def _pass_on_interrupt(stopped: str | None) -> None:
-    """Some folds of ten are no result."""
-    if stopped == INTERRUPTED:
-        raise KeyboardInterrupt
+    def _add(self, role: str, values: Any) -> str | None:
+        """Adds a column under a name that none of the user's has."""
+        if values is None:
+            return None
+        while role in {str(name).casefold() for name in self._frame}:
+            role += "_"
+        self._frame = self._frame.assign(**{role: values})
+        return role

@@ -1,10 +1,24 @@
-"""Whether two classifiers differ by more than chance."""
+"""The corrected resampled t interval, the 5x2 tests and McNemar's test."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def interval(figures: Sequence[float], test_ratio: float) -> tuple[float | None, float | None]:
+    """The 95% interval of a mean over folds, given the ratio of test rows to training rows.
+
+    Folds share rows, so the variance is widened by Nadeau and Bengio's correction.
+    """
+    from scipy.special import stdtrit
+
+    if len(figures) < 2:
+        return None, None
+    error = math.sqrt((1 / len(figures) + test_ratio) * np.var(figures, ddof=1))
+    mean, margin = float(np.mean(figures)), float(stdtrit(len(figures) - 1, 0.975)) * error
+    return mean - margin, mean + margin
 
 
 def five_by_two_tests(differences: Sequence[float]) -> tuple[float, float]:

@@ -27,7 +27,7 @@ def test_the_example_runs_and_shows_each_plot_once(tmp_path, monkeypatch):
 
     shown = {cell.source.splitlines()[-1]: cell.get("outputs") for cell in notebook.cells}
     plots = [outputs for line, outputs in shown.items() if outputs is not None and ".plot(" in line]
-    assert [["image/png" in each.data for each in outputs] for outputs in plots] == [[True]] * 4
+    assert [["image/png" in each.data for each in outputs] for outputs in plots] == [[True]] * 5
     [selection], [validation] = shown["selection"], shown["validation"]
     assert "of 13 columns for cultivar" in selection.data["text/html"]
     assert "in 178 rows" in validation.data["text/html"]

@@ -15,10 +15,10 @@ DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "recipes.md").read_text(encoding="utf-8")
 RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?```sql\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE))
 
-# Every combination, twice. A quarter of the clients are bad: those with low income and debt.
+# Every combination, twice. The risk is high for a quarter: those with low income and debt.
 CLIENTS = """
     create table clients as
-    select income, debt, branch, if(income < 50 and debt = 'yes', 'bad', 'good') as risk
+    select income, debt, branch, if(income < 50 and debt = 'yes', 'high', 'low') as risk
     from range(0, 100, 5) a(income), unnest(['yes', 'no']) b(debt),
         unnest(['north', 'south', 'west']) c(branch), range(2)
 """
@@ -51,27 +51,32 @@ def connection(request, bank, tmp_path):
 
 def test_every_recipe_gives_the_right_rows(connection):
     answers = {title: connection.execute(sql).fetchall() for title, sql in RECIPES.items()}
-    rows, ranked = answers.pop, ["debt", "income"]
+    rows, ranked = answers.pop, {"debt", "income"}
 
-    assert [name for name, _ in rows("Which columns were selected last?")] == ranked
+    last = rows("Which columns were selected last?")
+    assert ([row[0] for row in last], {row[1] for row in last}) == ([1, 2], ranked)
+    effects = rows("Who is at high risk?")
+    assert {row[1:] for row in effects if row[0] == "debt"} == {("no", 120, 0), ("yes", 120, 0.5)}
+    assert [lift for *_, lift in rows("Which values stand out the most?")] == pytest.approx([2] * 3)
     why = rows("Why was this column dropped?")
     assert [row[:3] for row in why] == [
         (1, "select", "dropped"),
         (2, "select", "dropped"),
         (3, "rank", "dropped"),
     ]
-    assert all("chance" in reason for *_, reason in why)
+    assert all("adds" in reason for *_, reason in why)
     assert [row[:3] for row in rows("How do two runs differ?")] == [("debt", "selected", "skipped")]
-    assert rows("What is the best subset of five?") == [(2, ["income", "debt"], 0)]
-    assert rows("What does each further column gain?") == [(0, 60, None), (1, 60, 0), (2, 0, 60)]
+    [(size, columns, d2)] = rows("What is the best subset of five?")
+    assert (size, columns) == (2, ["income", "debt"]) and d2 > 0.85
+    # One column leaves half of the rows at even odds: 1 - 0.347 / 0.562.
+    gains = [gain for *_, gain in rows("What does each further column gain?")]
+    assert gains[:3] == [None, pytest.approx(0.38, abs=0.06), pytest.approx(0.6, abs=0.12)]
     [(name, cut)] = rows("Where was a number cut?")
     assert name == "income" and 45 <= cut < 50
-    assert [row[1] for row in rows("Which columns have merit beyond chance?")] == ranked
-    assert [row[:3] for row in rows("Did the selection cost accuracy?")] == [
-        ("all", pytest.approx(1, abs=0.02), 3),
-        ("majority", 0.75, 0),
-        ("selected", pytest.approx(1, abs=0.02), 2),
-    ]
+    assert {row[1] for row in rows("Which columns score beyond chance?")} == ranked
+    whole, floor, chosen = rows("What did the selection cost?")
+    assert (whole[2], floor[1:3], chosen[2]) == (3, (0, 0), 2)
+    assert chosen[1] > 0.85 and chosen[3] <= chosen[1] - whole[1] <= chosen[4]
     assert rows("How stable is the selection?") == [("debt", 10), ("income", 10)]
     assert rows("Which runs excluded a column?") == [(2, ["income"])]
     selected = connection.execute("select income, debt, risk from clients").fetchall()

@@ -21,7 +21,7 @@ def test_a_poor_selection_is_exposed(clients):
     result = sqlfs.validate(clients, "risk", features="branch")
     assert result.selected.accuracy < 0.75
     assert result.p_value < 0.01
-    assert "below all columns, which is more than chance" in result.verdict
+    assert "no better than guessing" in result.verdict
 
 
 @pytest.mark.parametrize("screen", [True, False])
@@ -99,9 +99,9 @@ def test_tiny_classes_and_odd_columns_give_numbers(rng, method, rare):
     [
         ({"features": "owner", "method": "ga"}, "contradicts method='ga'"),
         ({"features": "owner", "screen": False}, "contradicts feature"),
-        ({"top": 2, "method": "ga"}, "top, raw or sample contradicts"),
+        ({"top": 2, "method": "ga"}, "top contradicts"),
         ({"method": "merit", "discretize": "mdl"}, "contradicts method='merit'"),
-        ({"group": "branch", "order_by": "client_id"}, "two ways"),
+        ({"group": "branch", "order_by": "client_id"}, "group contradicts order_by"),
         ({"group": "risk"}, "target and group"),
         ({"order_by": "income"}, "is text"),
         ({"group": "same"}, "too few different values"),

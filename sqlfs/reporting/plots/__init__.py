@@ -82,6 +82,7 @@ def draw(result: Result, kind: str, inches: float, title: str | None = None) -> 
     with styled():
         chart = Chart(figsize=(inches, 3.2), layout="constrained")
         import_module(f"{__name__}.{kind}").draw(chart, result)
-        if title:
+        # The effects have their legend at the top, with a title that names the target.
+        if title and kind != "effects":
             chart.suptitle(title, x=0.01, horizontalalignment="left", fontweight="bold")
     return chart

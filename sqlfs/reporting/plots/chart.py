@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from sqlfs.reporting.text import shortened
 from sqlfs.results.features import DROPPED, SELECTED, Feature
@@ -76,11 +76,16 @@ class Chart(Figure):
         self.set_figheight(1.2)
         self.text(0.5, 0.4, message, horizontalalignment="center")
 
-    def add_legend(self, title: str | None = None, keys: Sequence[Any] = ()) -> None:
+    def add_legend(
+        self,
+        title: str | None = None,
+        keys: Sequence[Any] = (),
+        where: Any = "outside lower center",
+    ) -> None:
         handles = [*keys] or self.axes[0].get_legend_handles_labels()[0]
         columns = 2 if self.is_narrow else 5
         blank = [""] * len(handles)
-        legend = self.legend(handles, blank, title=title, loc="outside lower center", ncols=columns)
+        legend = self.legend(handles, blank, title=title, loc=where, ncols=columns)
         # Set afterwards, since matplotlib leaves out a label that starts with an underscore.
         for text, handle in zip(legend.get_texts(), handles, strict=True):
             text.set_text(str(handle.get_label()))
@@ -101,7 +106,7 @@ class Chart(Figure):
         axes.set_ylim(bottom - 0.05 * (top - bottom), top + 0.15 * (top - bottom))
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.3g}%")
         axes.grid(axis="y")
         return axes
 

@@ -10,7 +10,7 @@ from sqlfs.reporting.plots.chart import ACCENT, INK, MUTED, REFERENCE, Chart
 from sqlfs.reporting.text import shortened
 from sqlfs.results import FeatureResult
 
-MAX_PANELS = 12
+_MAX_PANELS = 24
 _MAX_BINS = 24
 _INCHES_A_BIN = 0.2
 # Paul Tol's muted scheme, which colour-blind readers can tell apart.
@@ -22,7 +22,7 @@ _CLASS_COLOURS = (
 
 def draw(chart: Chart, result: FeatureResult) -> None:
     effects = column_effects(result)
-    shown = [_largest_bins(effect) for effect in effects[:MAX_PANELS]]
+    shown = [_largest_bins(effect) for effect in effects[:_MAX_PANELS]]
     if not shown:
         chart.say("No column has a measured effect.")
         return
@@ -33,22 +33,25 @@ def draw(chart: Chart, result: FeatureResult) -> None:
     ]
     is_stacked = len(shown[0].means) > 1
     legend_lines = math.ceil(min(len(shown[0].means), 10) / (2 if chart.is_narrow else 5))
-    chart.set_figheight(0.5 + _INCHES_A_BIN * (sum(tallest) + 2.2 * len(tallest) + legend_lines))
+    chart.set_figheight(0.5 + _INCHES_A_BIN * (sum(tallest) + 2.8 * len(tallest) + legend_lines))
+    chart.set_layout_engine("constrained", h_pad=0.09, hspace=0)
     panels = chart.subplots(len(tallest), across, squeeze=False, height_ratios=tallest).flatten()
     for index, (effect, axes) in enumerate(zip(shown, panels, strict=False)):
         if is_stacked:
             _stack(axes, effect)
         else:
-            _bars(axes, effect, shown)
-        axes.set_yticks(range(len(effect.bins)), [shortened(text, 24) for text in effect.bins])
+            _bars(axes, effect, effects[:_MAX_PANELS])
+        axes.set_yticks(range(len(effect.bins)), [shortened(text, 26) for text in effect.bins])
         axes.set(xticks=[], ylim=(tallest[index // across] - 0.5, -0.5))
-        axes.set_title(shortened(effect.name, 28), fontweight="bold", fontsize=10)
+        axes.set_title(shortened(effect.name, 28), fontweight="bold", fontsize=10, pad=5)
         axes.spines[:].set_visible(False)
     for unused in panels[len(shown) :]:
         unused.remove()
-    more = f" (first {len(shown)} of {len(effects):,})" if effects[MAX_PANELS:] else ""
+    more = f" (first {len(shown)} of {len(effects):,})" if effects[_MAX_PANELS:] else ""
     keys = panels[0].containers if is_stacked else panels[0].collections
-    chart.add_legend(shortened(subject(shown[0], result.target), 50) + more, keys)
+    chart.add_legend(
+        shortened(subject(shown[0], result.target), 50) + more, keys, "outside upper center"
+    )
 
 
 def _largest_bins(effect: ColumnEffect) -> ColumnEffect:

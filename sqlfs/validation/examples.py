@@ -1,0 +1,77 @@
+"""Rows in memory, as a judge learns from them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_STRATA = 10
+_WATCHED_PART = 6
+
+
+@dataclass(frozen=True)
+class Examples:
+    values: Floats
+    """Rows by columns: numbers, or the codes of nominal values; NaN where missing."""
+    levels: Integers
+    """How many codes each nominal column has; 0 for a numeric one."""
+    targets: Floats
+    """Numbers, or the codes of classes."""
+    n_classes: int
+    """0 for a numeric target."""
+    weights: Floats
+    units: Integers
+    """Rows of one unit, such as copies or a group, are never parted."""
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def labels(self) -> Integers:
+        return self.targets.astype(np.intp)
+
+    @property
+    def strata(self) -> Integers:
+        """The class, or the decile of a number."""
+        if self.n_classes:
+            return self.labels
+        return quantile_of(self.targets, _STRATA)
+
+    @property
+    def unequal_weights(self) -> Floats | None:
+        """With a mean of 1; None if they are all equal, which libraries handle faster."""
+        return self.weights / self.weights.mean() if np.ptp(self.weights) else None
+
+    @property
+    def floor(self) -> Floats:
+        """The prediction from no column: the mean, or the class shares with Jeffreys's prior."""
+        if not self.n_classes:
+            return np.array([np.average(self.targets, weights=self.weights)])
+        counts = np.bincount(self.labels, self.unequal_weights, self.n_classes) + 0.5
+        return np.asarray(counts / counts.sum())
+
+    def take(self, rows: Mask) -> "Examples":
+        parts = {n: getattr(self, n)[rows] for n in ("values", "targets", "weights", "units")}
+        return replace(self, **parts)
+
+    def deal(self, parts: int, seed: int) -> Integers:
+        """Each row's part, when the units are shuffled and dealt out stratum by stratum."""
+        _, first, unit_of = np.unique(self.units, return_index=True, return_inverse=True)
+        order = np.lexsort([np.random.default_rng(seed).random(len(first)), self.strata[first]])
+        return np.asarray((np.argsort(order) % parts)[unit_of])
+
+    def watched(self, seed: int) -> Mask:
+        """Rows to tune on, of classes that the others have too. Tiny tables may have none."""
+        mask = self.deal(_WATCHED_PART, seed) == _WATCHED_PART - 1
+        if self.n_classes:
+            mask &= np.isin(self.targets, self.targets[~mask])
+        return np.asarray(mask)
+
+
+def quantile_of(values: Floats, parts: int) -> Integers:
+    """Each value's part, from 0. Equal values share one."""
+    return np.asarray(np.searchsorted(np.sort(values), values) * parts // len(values))

@@ -1,0 +1,81 @@
+"""Histogram gradient boosting, regularised and stopped early."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from sqlfs.validation.examples import Examples, Floats
+from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread
+from sqlfs.validation.judges.encoding import target_encoded
+from sqlfs.validation.scoring import loss
+
+# Trees overfit the free choice among more values than this.
+_MAX_NATIVE_LEVELS = 32
+_MAX_TREES = 2000
+# The D2 that ten more trees must add.
+_MIN_GAIN = 0.0005
+# With fewer rows the watched ones are missed, and a second fit costs little.
+_MAX_ROWS_TO_REFIT = 2500
+
+
+def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
+    values, asked, is_nominal = _inputs(train, test, seed)
+    watched, weights = train.watched(seed), train.unequal_weights
+    guess = Prediction(np.tile(train.floor, (len(test), 1)))
+    if not watched.any() or not values.size or not np.ptp(train.targets[~watched]):
+        return guess
+    # The library's tolerances are absolute, so a number is standardised.
+    centre, scale = (0, 1) if train.n_classes else (train.floor[0], train.targets.std())
+    targets = (train.targets - centre) / scale
+    model = _model(train, is_nominal, seed).fit(
+        values[~watched],
+        targets[~watched],
+        None if weights is None else weights[~watched],
+        X_val=values[watched],
+        y_val=targets[watched],
+        sample_weight_val=None if weights is None else weights[watched],
+    )
+    rounds = int(np.argmax(model.validation_score_))
+    if not rounds:
+        return guess
+    if len(train) <= _MAX_ROWS_TO_REFIT:
+        model.set_params(early_stopping=False, max_iter=rounds).fit(values, targets, weights)
+    stages = (model.staged_predict_proba if train.n_classes else model.staged_predict)(asked)
+    best = next(islice(stages, rounds - 1, None))
+    if train.n_classes:
+        return Prediction(spread(best, model.classes_.astype(np.intp), train))
+    return Prediction(centre + scale * best[:, None])
+
+
+def _inputs(train: Examples, test: Floats, seed: int) -> tuple[Floats, Floats, list[bool]]:
+    is_many = train.levels > _MAX_NATIVE_LEVELS
+    is_native = ~is_many & ~np.isnan(train.values).all(axis=0)
+    encoded = target_encoded(train, test, is_many, seed)
+    values, asked = (
+        np.hstack([raw[:, is_native].clip(-MAX_VALUE, MAX_VALUE), means])
+        for raw, means in zip((train.values, test), encoded, strict=True)
+    )
+    # Two values need no order, and the library is faster on numbers.
+    return values, asked, [*(train.levels[is_native] > 2), *[False] * encoded[0].shape[1]]
+
+
+def _model(train: Examples, is_nominal: list[bool], seed: int) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    trees_a_round = train.n_classes if train.n_classes > 2 else 1
+    kind = HistGradientBoostingClassifier if train.n_classes else HistGradientBoostingRegressor
+    return kind(
+        learning_rate=0.1 if trees_a_round == 1 else 0.2,
+        max_iter=min(400, _MAX_TREES // trees_a_round),
+        max_leaf_nodes=12,
+        min_samples_leaf=int(np.clip(len(train) // 40, 2, 20)),
+        l2_regularization=3,
+        max_features=0.5,
+        max_bins=127,
+        categorical_features=is_nominal if any(is_nominal) else None,
+        early_stopping=True,
+        n_iter_no_change=10,
+        tol=_MIN_GAIN * trees_a_round * (loss(train, train.floor) if train.n_classes else 0.5),
+        random_state=seed % 2**32,
+    )
