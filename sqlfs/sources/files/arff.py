@@ -129,12 +129,12 @@ def _date_reader(java_format: str) -> Callable[[str], str]:
         return field or match[0].strip("'")
 
     pattern = re.sub(r"'[^']*'|([A-Za-z])\1*", translate, java_format.replace("%", "%%"))
-    has_clock, last_year = "%H" in pattern or "%I" in pattern, date.today().year + 20
+    has_clock, today = "%H" in pattern or "%I" in pattern, date.today().timetuple()[:3]
 
     def read(text: str) -> str:
         when = datetime.strptime(text, pattern)
         # Java puts a year of two digits at most 20 years ahead.
-        if "%y" in pattern and when.year > last_year:
+        if "%y" in pattern and (when.year - 20, when.month, when.day) > today:
             when = when.replace(year=when.year - 100)
         return (when if has_clock else when.date()).isoformat()
 
