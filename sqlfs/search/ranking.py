@@ -9,6 +9,7 @@ from sqlfs.measures.merit import Dependence, Merits, measure_merit
 from sqlfs.options import RankingOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import draw_sample
+from sqlfs.preparation.sample.keys import possible_keys
 from sqlfs.progress import FINISHED, Progress
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
 from sqlfs.search.ordering import Ordering, Plan, order_columns
@@ -117,7 +118,8 @@ def _find_dependence(dataset: Dataset, options: RankingOptions) -> tuple[Depende
             )
         return Dependence(group), [f"Scores rest on one row of each of the {groups:,} groups."]
     with rows.engine.scratch():
-        sample = draw_sample(dataset, options.seed)
+        # Copies show in the least sample; only the search for a key needs more.
+        sample = draw_sample(dataset, options.seed, effort=1 if possible_keys(dataset) else 0)
     return Dependence(sample.group, sample.copies), list(sample.warnings)
 
 

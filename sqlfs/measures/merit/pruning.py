@@ -17,8 +17,8 @@ from sqlfs.measures.merit.points import Points
 from sqlfs.measures.merit.scaling import Dimension, column_names
 
 _MAX_TILES = 8
-_MAX_GROUPS = 6
-"""A smaller group saves under 3% of the pairs."""
+_MAX_PARTITIONS = 6
+"""A smaller partition saves under 3% of the pairs."""
 _MIN_PAIRS_PER_TILE = 2_000_000
 _MAX_COLUMNS_PER_SCAN = 200
 """With more, a scan's vectors outgrow the processor's cache, and it is three times slower."""
@@ -32,7 +32,7 @@ class Side(NamedTuple):
     more_columns: Sequence[str] = ()
 
 
-class Group(NamedTuple):
+class Partition(NamedTuple):
     """Query points that share all their classes, or the rest."""
 
     members: str
@@ -48,18 +48,18 @@ class Block:
     def __init__(self, points: Points, ids: range) -> None:
         self._points, self._ids, self._sql = points, ids, points.engine.sql
         self._in_block = f"id between {ids.start} and {ids.stop - 1}"
-        self._groups = self._plan_groups()
+        self._partitions = self._plan_partitions()
 
     def find_candidates(self) -> str:
         """A work table of pairs, among which are all the neighbours."""
         points, store = self._points, self._points.engine.materialize
         to_pivots = [
             self._pairs(
-                Side(points.table, f"{self._in_block} and {group.members}"),
-                Side(points.pivots, group.unlike),
+                Side(points.table, f"{self._in_block} and {partition.members}"),
+                Side(points.pivots, partition.unlike),
                 {},
             )
-            for group in self._groups
+            for partition in self._partitions
         ]
         block = store(self._radii(union_all(to_pivots)))
         near = self._sql(
@@ -76,33 +76,33 @@ class Block:
         ]
         return store(union_all(candidates))
 
-    def _plan_groups(self) -> list[Group]:
-        """Pairs within a group need no scan. Tiles run in parallel, but each costs planning."""
+    def _plan_partitions(self) -> list[Partition]:
+        """Pairs within a partition need no scan. Tiles run in parallel, but each costs planning."""
         points, size = self._points, len(self._ids)
         tiles = min(_MAX_TILES, size * points.totals.points // _MIN_PAIRS_PER_TILE)
         statement = self._sql(
-            "merit/large_groups",
+            "merit/large_partitions",
             points=points.table,
             in_block=self._in_block,
             labels=comma_list(points.labels),
-            size=size // _MAX_GROUPS,
+            size=size // _MAX_PARTITIONS,
         )
-        groups, rest = [], size
+        partitions, rest = [], size
         for members, *classes in points.engine.rows(statement) if tiles else []:
             alike = " and ".join(map("{} = {}".format, points.labels, classes))
-            groups.append(Group(alike, f"not ({alike})", max(1, tiles * members // size)))
+            partitions.append(Partition(alike, f"not ({alike})", max(1, tiles * members // size)))
             rest -= members
-        if rest or len(groups) == 1:
-            others = " and ".join(["true", *(group.unlike for group in groups)])
-            groups.append(Group(others, "true", max(1, tiles * rest // size)))
-        return groups
+        if rest or len(partitions) == 1:
+            others = " and ".join(["true", *(partition.unlike for partition in partitions)])
+            partitions.append(Partition(others, "true", max(1, tiles * rest // size)))
+        return partitions
 
     def _tile(self) -> str:
         whens, first = [], 0
-        for group in self._groups:
-            part = f"(id - {self._ids.start}) * {double(group.tiles / len(self._ids))}"
-            whens.append(f"when {group.members} then {first} + cast(floor({part}) as integer)")
-            first += group.tiles
+        for partition in self._partitions:
+            part = f"(id - {self._ids.start}) * {double(partition.tiles / len(self._ids))}"
+            whens.append(f"when {partition.members} then {first} + cast(floor({part}) as integer)")
+            first += partition.tiles
         return f"case {' '.join(whens)} end"
 
     def _radii(self, pairs: str) -> str:
@@ -127,7 +127,9 @@ class Block:
         points = self._points
         radii = ["widest", *(f"radius{n}" for n in points.permutations)]
         carried = {name: f"a.{name}" for name in radii} | {f"{r}_back": f"b.{r}" for r in radii}
-        unlike_by_tile = [group.unlike for group in self._groups for _ in range(group.tiles)]
+        unlike_by_tile = [
+            partition.unlike for partition in self._partitions for _ in range(partition.tiles)
+        ]
         # In a small part of the table, sharing saves less than planning more scans costs.
         shared = self._in_block if _MAX_TILES * len(self._ids) > points.totals.points else "false"
         # Scans of like size stay side by side, since an engine runs neighbours in a union together.
