@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from sqlfs.results import FeatureResult
 
 _EVENTS = {"true", "yes", "y", "1", "1.0"}
-# The mean of fewer rows is mostly noise, so a sentence does not single it out.
-_MIN_ROWS = 20
+# The mean of fewer rows is mostly noise, so sentences pass over it and pictures mark it.
+MIN_ROWS = 20
 
 
 @dataclass(frozen=True)
 class ColumnEffect:
     name: str
+    is_ordered: bool
     bins: list[str]
     rows: list[int]
     means: dict[str | None, list[float]]
@@ -24,7 +25,7 @@ class ColumnEffect:
 
     def sentence(self) -> str:
         """The highest and the lowest bin, of the class whose share moves the most."""
-        indexes = [index for index, rows in enumerate(self.rows) if rows >= _MIN_ROWS]
+        indexes = [index for index, rows in enumerate(self.rows) if rows >= MIN_ROWS]
         indexes = indexes if indexes[1:] else list(range(len(self.rows)))
         ends = {
             label: [pick(indexes, key=means.__getitem__) for pick in (max, min)]
@@ -52,9 +53,11 @@ def column_effects(result: FeatureResult) -> list[ColumnEffect]:
     if len(labels) == 2:
         # People ask about the event, which is the rarer class unless its name says otherwise.
         labels = [max(reversed(labels), key=lambda label: str(label).lower() in _EVENTS)]
+    numeric = {column.name for column in result.columns if column.kind == "numeric"}
     return [
         ColumnEffect(
             name,
+            name in numeric,
             [text for _, (text, _) in sorted(own.items())],
             [rows for _, (_, rows) in sorted(own.items())],
             {c: [means.get((name, position, c), 0) for position in sorted(own)] for c in labels},
@@ -74,5 +77,5 @@ def subject(effect: ColumnEffect, target: str) -> str:
 def mean_text(value: float, label: str | None) -> str:
     """A share has a class as its label; a mean has none."""
     if label is None:
-        return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.3g}"
+        return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.4g}"
     return f"{100 * value:.2g}%" if 1e-5 < value < 0.1 else f"{value:.0%}"

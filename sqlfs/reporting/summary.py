@@ -18,7 +18,10 @@ from sqlfs.results.features import SELECTED
 from sqlfs.results.validation import NEGLIGIBLE_LOSS
 
 _MAX_FINDINGS = 5
-_SCALE = "Explaining 0% is no better than guessing the average, and 100% is perfect prediction."
+_SCALE = (
+    "On rows that were hidden while learning, explaining 0% is no better than guessing the "
+    "average, and 100% is perfect."
+)
 _JUDGES = {
     "boosting": "Gradient boosting",
     "c45": "A C4.5 decision tree",
@@ -107,23 +110,25 @@ def _inconsistency(result: Selection | Score) -> str:
 
 
 def _selection(result: Selection) -> Summary:
-    summary, is_numeric = _chosen(result), result.task == REGRESSION
-    meaning = (
-        "of the variance left among rows that match in these columns"
-        if is_numeric
-        else "of rows are exceptions among those that match in these columns"
-    )
+    summary = _chosen(result)
     weighted = " Every class counts equally." if result.options.get("class_weight") else ""
     floors = [each.inconsistency_rate for each in result.best_subsets if not each.size]
+    meaning = (
+        "rows that match in the selected columns still differ so much"
+        if result.task == REGRESSION
+        else "another class prevails among the rows that match them in the selected columns"
+    )
     details = [
-        f"{_inconsistency(result)}; with all candidate columns {result.baseline_rate:.2%}"
+        f"{_inconsistency(result)}: {meaning}. With all candidate columns it is "
+        f"{result.baseline_rate:.2%}"
         + "".join(f", and with none {rate:.2%}" for rate in floors if rate is not None)
-        + f". This is counted on the rows themselves, and is no error on new ones.{weighted}"
+        + f". It is not the error to expect on new rows.{weighted}"
     ]
     if result.proof:
         claim = "Proven minimal" if result.proven_minimal else "Lower bound"
         details.append(f"{claim}: {result.proof}")
-    figures = [*summary.figures, (f"{result.inconsistency_rate:.1%}", meaning)]
+    rate = f"{result.inconsistency_rate:.1%}", "inconsistency rate, on the rows seen"
+    figures = [*summary.figures, rate]
     return replace(summary, figures=figures, details=details)
 
 

@@ -39,14 +39,14 @@ def test_the_answer_comes_first_and_the_method_last(selection, page):
     html = page(replace(selection, warnings=["Mind the leak."]))
     parts = [
         "Selected 2 of 4 columns for risk income debt",
-        "28.0% of risk explained on held-out rows (D2) 12.0% of rows",
+        "28.0% of risk explained on held-out rows (D2) 12.0% inconsistency rate",
         "Share of rows where risk is high (30% overall)",
         "income 60% for “up to 30”, but 8.5% for “over 30” debt 40% for “over 0”, but 20% for “0”",
         "How many columns are enough?",
         "How the target moves with each column",
         "Warnings Mind the leak.",
         "Each column Rank",
-        "(12.00%); with all candidate columns 11.00%, and with none 30.00%",
+        "With all candidate columns it is 11.00%, and with none 30.00%",
         "Proven minimal: No one column will do.",
         "Progress of the genetic search",
         "Settings Source clients in bank.duckdb",

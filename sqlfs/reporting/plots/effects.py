@@ -1,13 +1,15 @@
 """Small multiples: the target's mean, or its classes' shares, in each bin of each column."""
 
 import math
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from sqlfs.reporting.effects import ColumnEffect, column_effects, mean_text, subject
+from sqlfs.reporting.effects import MIN_ROWS, ColumnEffect, column_effects, mean_text, subject
 from sqlfs.reporting.plots.chart import ACCENT, INK, MUTED, REFERENCE, Chart
-from sqlfs.reporting.text import shortened
+from sqlfs.reporting.text import plural, shortened
 from sqlfs.results import FeatureResult
 
 _MAX_PANELS = 24
@@ -22,7 +24,7 @@ _CLASS_COLOURS = (
 
 def draw(chart: Chart, result: FeatureResult) -> None:
     effects = column_effects(result)
-    shown = [_largest_bins(effect) for effect in effects[:_MAX_PANELS]]
+    shown = [_arranged(effect) for effect in effects[:_MAX_PANELS]]
     if not shown:
         chart.say("No column has a measured effect.")
         return
@@ -41,7 +43,9 @@ def draw(chart: Chart, result: FeatureResult) -> None:
             _stack(axes, effect)
         else:
             _bars(axes, effect, effects[:_MAX_PANELS])
-        axes.set_yticks(range(len(effect.bins)), [shortened(text, 26) for text in effect.bins])
+        for bar, rows in zip(axes.patches, cycle(effect.rows), strict=False):
+            bar.set_alpha(0.4 if rows < MIN_ROWS else 1)
+        axes.set_yticks(range(len(effect.bins)), effect.bins)
         axes.set(xticks=[], ylim=(tallest[index // across] - 0.5, -0.5))
         axes.set_title(shortened(effect.name, 28), fontweight="bold", fontsize=10, pad=5)
         axes.spines[:].set_visible(False)
@@ -54,11 +58,22 @@ def draw(chart: Chart, result: FeatureResult) -> None:
     )
 
 
-def _largest_bins(effect: ColumnEffect) -> ColumnEffect:
-    kept = np.sort(np.argsort(-np.array(effect.rows), kind="stable")[:_MAX_BINS])
-    means = {label: [each[index] for index in kept] for label, each in effect.means.items()}
-    bins, rows = [effect.bins[index] for index in kept], [effect.rows[index] for index in kept]
-    return ColumnEffect(effect.name, bins, rows, means)
+def _arranged(effect: ColumnEffect) -> ColumnEffect:
+    """The largest bins, as labels; those without an order of their own go by their mean."""
+    kept = sorted(np.argsort(-np.array(effect.rows), kind="stable")[:_MAX_BINS].tolist())
+    first, *others = effect.means.values()
+    if not effect.is_ordered and not others:
+        kept.sort(key=lambda index: -first[index])
+    labels = [
+        shortened(text, 26) + (f" ({plural(rows, 'row')})" if rows < MIN_ROWS else "")
+        for text, rows in zip(effect.bins, effect.rows, strict=True)
+    ]
+    return replace(
+        effect,
+        bins=[labels[index] for index in kept],
+        rows=[effect.rows[index] for index in kept],
+        means={label: [each[index] for index in kept] for label, each in effect.means.items()},
+    )
 
 
 def _bars(axes: Axes, effect: ColumnEffect, everyone: list[ColumnEffect]) -> None:
@@ -67,12 +82,11 @@ def _bars(axes: Axes, effect: ColumnEffect, everyone: list[ColumnEffect]) -> Non
     average = everyone[0].average(label)
     colours = [ACCENT if mean > average else MUTED for mean in means]
     bars = axes.barh(range(len(means)), means, 0.72, color=colours)
-    backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
     texts = [mean_text(mean, label) for mean in means]
     axes.bar_label(bars, texts, padding=3, color=INK, fontsize=8.5, bbox=backing)
-    axes.vlines(
-        average, -0.5, len(means) - 0.5, label=f"all rows: {mean_text(average, label)}", **REFERENCE
-    )
+    key = f"all rows: {mean_text(average, label)}"
+    axes.vlines(average, -0.5, len(means) - 0.5, label=key, zorder=0, **REFERENCE)
     ends = [0, *(mean for each in everyone for mean in each.means[label])]
     room = 0.3 * (max(ends) - min(ends)) or 1
     axes.set_xlim(min(ends) - room * (min(ends) < 0), max(ends) + room)
