@@ -13,13 +13,16 @@ def words(text):
     return " ".join(text.split())
 
 
-@pytest.mark.parametrize("job", [["select"], ["rank"], ["validate", "--top", "2", "--top", "1"]])
+@pytest.mark.parametrize(
+    "job", [["select"], ["rank"], ["validate", "--raw", "--top", "2", "--top", "1"]]
+)
 def test_the_terminal_the_notebook_and_the_page_say_the_same(run, bank, tmp_path, job):
     terminal = run(*job, bank, "--target", "risk").out
     result = sqlfs.show(bank)
     page = sqlfs.report(result, tmp_path / "page.html").read_text(encoding="utf-8")
     summary = sqlfs.summarize(result)
     sentences = [summary.headline, *map(" ".join, summary.figures), *summary.notes]
+    sentences += [summary.lead_in, *summary.findings.values(), *summary.details]
     cells = [" ".join(row) for row in summary.grids[0].rows]
     for shown in (
         terminal,

@@ -21,7 +21,7 @@ def test_each_kind_of_run_reads_back_whole(bank):
     results = [
         sqlfs.select(bank, "risk", keep="age"),
         sqlfs.rank(bank, "risk"),
-        sqlfs.validate(bank, "risk", top=[1, 2]),
+        sqlfs.validate(bank, "risk", top=[1, 2], method="merit", judge="c45"),
     ]
     assert [sqlfs.show(bank, run) for run in (1, 2, None)] == results
     assert [run["command"] for run in sqlfs.runs(bank)] == ["select", "rank", "validate"]
@@ -55,12 +55,12 @@ def test_runs_go_where_they_are_asked_to(bank, tmp_path):
 
 def test_forget_deletes_whole_runs(bank):
     for _ in range(4):
-        sqlfs.select(bank, "risk")
+        sqlfs.select(bank, "risk", method="lanzi")
     with pytest.raises(sqlfs.StoreError, match="no run 9"):
         sqlfs.forget(bank, [1, 9])
     assert sqlfs.forget(bank, 3) == [3]
     assert sqlfs.forget(bank, keep_last=1) == [1, 2]
-    for table in ("runs", "features", "generations", "subsets"):
+    for table in ("runs", "features", "generations", "subsets", "effects"):
         assert query(bank, f"select distinct run_id from sqlfs_{table}") == [(4,)]
     sqlfs.forget(bank, 4)
     assert sqlfs.select(bank, "risk").run_id == 5
@@ -126,7 +126,7 @@ def test_a_failed_save_stores_nothing_and_still_returns_the_result(bank, monkeyp
 def test_a_process_killed_while_it_saves_leaves_no_part_of_its_run(bank):
     sqlfs.select(bank, "risk")
     script = """
-import os, sys, sqlfs
+import os, sys, sqlfs.store
 insert = sqlfs.store.Store._insert
 def die_late(store, table, records):
     insert(store, table, records)
