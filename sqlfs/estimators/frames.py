@@ -72,6 +72,19 @@ def read_classes(estimator: Any, y: Any, n_rows: int) -> tuple[NDArray[Any], NDA
     return np.unique(labels, return_inverse=True)
 
 
+def read_target(estimator: Any, y: Any, n_rows: int, as_classes: bool) -> NDArray[Any]:
+    """Numbers stay numbers, of which the job decides whether they are classes. All else is text."""
+    if y is not None and not as_classes and getattr(y, "dtype", None) != "category":
+        values = _typed(pd.Series(column_or_1d(np.asarray(y, dtype=object), warn=True)))
+        if not is_nominal(values):
+            if not np.isfinite(values.to_numpy(np.float64, na_value=np.nan)).all():
+                raise DataError("Input y contains NaN or infinity. Drop those rows.")
+            return values.to_numpy()
+        y = values
+    classes, labels = read_classes(estimator, y, n_rows)
+    return classes.astype(str)[labels]
+
+
 def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     weights = np.asarray(np.ones(n_rows) if sample_weight is None else sample_weight, np.float64)
     if weights.shape != (n_rows,) or not np.all(np.isfinite(weights) & (weights >= 0)):

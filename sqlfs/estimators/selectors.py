@@ -11,19 +11,20 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sqlfs.api.rank import rank
 from sqlfs.api.select import select
-from sqlfs.declaration import Option, Options, parameters_section
-from sqlfs.errors import DataError, SqlfsWarning
+from sqlfs.declaration import Option, Options, Several, parameters_section
+from sqlfs.errors import DataError, OptionError, SqlfsWarning
 from sqlfs.estimators.frames import (
     as_array,
     as_pandas,
     column_indexes,
     column_names,
-    read_classes,
     read_features,
+    read_target,
+    read_weights,
 )
 from sqlfs.options import ColumnOptions, EngineOptions, JobOptions, RankOptions, SelectOptions
 from sqlfs.progress import INTERRUPTED
@@ -50,19 +51,37 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     @abstractmethod
     def _run(self, frame: pd.DataFrame, target: str, options: dict[str, Any]) -> FeatureResult: ...
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Select from the columns of an array or a frame, given each row's target."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Select from the columns of an array or a frame, given each row's class or number.
+
+        `sample_weight` says how much each row matters, on any scale. Rows with the same value
+        in `groups` are one piece of evidence.
+        """
         self.__dict__.pop("support_", None)
         frame = read_features(self, X, reset=True)
         names, options = column_names(self), {name: getattr(self, name) for name in self._declared}
         frame.columns = pd.Index(names)
         for name, (_, option) in self._declared.items():
-            if option.metavar == "COL":
-                options[name] = [names[i] for i in column_indexes(self, name, options[name])]
-        target = _target_name(y, names)
-        frame[target] = self._read_target(y, len(frame))
-        if self.target_bins is None:
-            options["nominal"].append(target)
+            if option.metavar == "COL" and options[name] is not None:
+                given = [names[index] for index in column_indexes(self, name, options[name])]
+                if not isinstance(option.check, Several) and len(given) != 1:
+                    raise OptionError(f"{name} takes one column, not {options[name]!r}.")
+                options[name] = given if isinstance(option.check, Several) else given[0]
+        as_classes = self.task == "classification" and self.target_bins is None
+        target = _append(
+            frame, getattr(y, "name", None), read_target(self, y, len(frame), as_classes)
+        )
+        if not pd.api.types.is_numeric_dtype(frame[target]):
+            options["nominal"] = [*(options["nominal"] or ()), target]
+        weights = None if sample_weight is None else read_weights(sample_weight, len(frame))
+        for name, argument, values in [
+            ("weight", "sample_weight", weights),
+            ("group", "groups", groups),
+        ]:
+            if values is not None:
+                if options[name] is not None:
+                    raise OptionError(f"{argument} contradicts {name}. Drop one.")
+                options[name] = _append(frame, argument, values)
         result = self._run(frame, target, options)
         # A job answers Ctrl-C with its best so far, on which a grid search would carry on.
         if result.stopped == INTERRUPTED:
@@ -92,15 +111,6 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             return X[:, indexes.tolist()]
         return as_pandas(X).iloc[:, indexes]
 
-    def _read_target(self, y: Any, n_rows: int) -> NDArray[Any]:
-        if self.target_bins is None or y is None:
-            classes, labels = read_classes(self, y, n_rows)
-            return classes[labels]
-        numbers: NDArray[Any] = column_or_1d(y, dtype=np.float64, warn=True)
-        if len(numbers) != n_rows:
-            raise DataError(f"X has {n_rows} rows but y has {len(numbers)}. Pass one value a row.")
-        return numbers
-
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
         return self.support_
@@ -116,11 +126,14 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _target_name(y: Any, features: list[str]) -> str:
-    own = getattr(y, "name", None)
-    name = own if own and isinstance(own, str) else "y"
-    while name.casefold() in map(str.casefold, features):
+def _append(frame: pd.DataFrame, wanted: object, values: Any) -> str:
+    """Adds a column under a name that no other has, and returns that."""
+    name = wanted if wanted and isinstance(wanted, str) else "y"
+    if len(values) != len(frame):
+        raise DataError(f"X has {len(frame)} rows but {name} has {len(values)}. Pass one a row.")
+    while name.casefold() in map(str.casefold, frame.columns):
         name += "_"
+    frame[name] = pd.Series(values).array
     return name
 
 
@@ -169,8 +182,43 @@ class InconsistencySelector(_Selector):
         return select(frame, target, **options)
 
 
-@_parameters_from(RankOptions, "method")
-class ContextualMeritSelector(_Selector):
+class _RankingSelector(_Selector):
+    _method: ClassVar[str]
+
+    @property
+    def scores_(self) -> NDArray[np.float64]:
+        """Each column's score in `result_`, in the order of X; NaN for a skipped one."""
+        check_is_fitted(self)
+        scores = {c.name: c.merit if c.score is None else c.score for c in self.result_.columns}
+        return np.array([scores[name] for name in column_names(self)], dtype=np.float64)
+
+    @property
+    def ranking_(self) -> NDArray[np.intp]:
+        """Each column's rank from 1, in the order of X. Skipped columns share the last."""
+        check_is_fitted(self)
+        ranks = {each.name: each.rank for each in self.result_.columns if each.rank}
+        return np.array([ranks.get(name, len(ranks) + 1) for name in column_names(self)])
+
+    def _run(self, frame: pd.DataFrame, target: str, options: dict[str, Any]) -> Ranking:
+        return rank(frame, target, method=self._method, **options)
+
+
+@_parameters_from(RankOptions, "method", "raw", "sample")
+class GainSelector(_RankingSelector):
+    """Forward selection: each next column adds the most to those before it, by `sqlfs.rank`.
+
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"sky": ["sun", "rain"] * 30, "day": ["mon", "tue", "wed"] * 20})
+    >>> visitors = [40.5, 10.0, 38.0, 12.5] * 15
+    >>> GainSelector(top=1, task="regression").fit(X, visitors).ranking_.tolist()
+    [1, 2]
+    """
+
+    _method = "gain"
+
+
+@_parameters_from(RankOptions, "method", "count", "weight", "group", "order_by")
+class ContextualMeritSelector(_RankingSelector):
     """The columns of the highest contextual merit, by `sqlfs.rank`.
 
     >>> import pandas as pd
@@ -180,12 +228,8 @@ class ContextualMeritSelector(_Selector):
     [True, False]
     """
 
-    @property
-    def scores_(self) -> NDArray[np.float64]:
-        """What the columns were ordered by, in the order of X; NaN for a skipped one."""
-        check_is_fitted(self)
-        scores = {c.name: c.merit if c.score is None else c.score for c in self.result_.columns}
-        return np.array([scores[name] for name in column_names(self)], dtype=np.float64)
+    _method = "merit"
 
-    def _run(self, frame: pd.DataFrame, target: str, options: dict[str, Any]) -> Ranking:
-        return rank(frame, target, method="merit", **options)
+    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
+        """Select from the columns of an array or a frame. Merit knows no weights or groups."""
+        return super().fit(X, y)

@@ -1,4 +1,5 @@
 import inspect
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ import sqlfs
 from sqlfs.estimators import (
     C45Classifier,
     ContextualMeritSelector,
+    GainSelector,
     InconsistencySelector,
 )
 from sqlfs.progress import Progress
@@ -31,22 +33,29 @@ X = pd.DataFrame(
     }
 ).set_axis(ROW[::-1] * 10)
 Y = pd.Series(np.where((ROW % 2 == 1) & (ROW % 3 > 0), "bad", "good"))
+AMOUNTS = ROW % 2 * 100 + ROW / 1000
 
-both = pytest.mark.parametrize(
+every = pytest.mark.parametrize(
     "make",
-    [InconsistencySelector, lambda **options: ContextualMeritSelector(top=2, **options)],
-    ids=["inconsistency", "merit"],
+    [InconsistencySelector, partial(GainSelector, top=2), partial(ContextualMeritSelector, top=2)],
+    ids=["inconsistency", "gain", "merit"],
 )
 
 
-@parametrize_with_checks([InconsistencySelector(threads=1), ContextualMeritSelector(threads=1)])
+@parametrize_with_checks(
+    [InconsistencySelector(threads=1), GainSelector(threads=1), ContextualMeritSelector(threads=1)]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
 @pytest.mark.parametrize(
     ("selector", "job"),
-    [(InconsistencySelector, sqlfs.select), (ContextualMeritSelector, sqlfs.rank)],
+    [
+        (InconsistencySelector, sqlfs.select),
+        (GainSelector, sqlfs.rank),
+        (ContextualMeritSelector, sqlfs.rank),
+    ],
 )
 def test_the_parameters_mirror_the_jobs_keywords(selector, job):
     defaults = {name: each.default for name, each in inspect.signature(job).parameters.items()}
@@ -73,7 +82,7 @@ def test_a_frame_of_numbers_keeps_its_types_so_a_row_number_is_skipped(convert, 
     np.testing.assert_array_equal(selector.transform(convert(numbers)), numbers[["signal"]])
 
 
-@both
+@every
 def test_ctrl_c_raises_and_leaves_the_selector_unfitted(make, monkeypatch):
     def interrupt(self):
         raise KeyboardInterrupt
@@ -86,7 +95,7 @@ def test_ctrl_c_raises_and_leaves_the_selector_unfitted(make, monkeypatch):
         selector.transform(X)
 
 
-@both
+@every
 def test_a_leak_is_a_python_warning(make):
     with pytest.warns(sqlfs.SqlfsWarning, match="'afterwards'"):
         make().fit(X.assign(afterwards=Y.to_numpy()), Y)
@@ -107,7 +116,7 @@ def test_nullable_columns_pass_on_to_an_imputer(dtype):
     assert not pd.isna(SimpleImputer(strategy="most_frequent").fit_transform(passed)).any()
 
 
-@both
+@every
 @pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.coo_array])
 def test_sparse_input_gives_the_dense_answer_and_stays_sparse(make, container):
     dense = np.column_stack([ROW % 5 == 0, ROW % 2, ROW % 3 > 0]).astype(float)
@@ -116,7 +125,7 @@ def test_sparse_input_gives_the_dense_answer_and_stays_sparse(make, container):
     np.testing.assert_array_equal(kept.toarray(), dense[:, 1:])
 
 
-@both
+@every
 def test_a_mixed_frame_keeps_its_names_dtypes_and_index(make):
     selector = make().fit(X, Y)
     assert selector.get_feature_names_out().tolist() == ["colour", "y"]
@@ -144,11 +153,53 @@ def test_rows_as_lists_and_columns_by_position():
         InconsistencySelector(keep="color").fit(X, Y)
 
 
-def test_a_numeric_target_needs_bins():
-    amounts = ROW % 2 * 100 + ROW / 1000
-    with pytest.raises(ValueError, match="continuous"):
-        InconsistencySelector().fit(X, amounts)
-    assert InconsistencySelector(target_bins=2).fit(X, amounts).result_.selected == ["colour"]
+@pytest.mark.parametrize("selector", [InconsistencySelector, GainSelector])
+@pytest.mark.parametrize(
+    ("y", "options", "task"),
+    [
+        (AMOUNTS, {}, "regression"),
+        (list(AMOUNTS), {}, "regression"),
+        (pl.Series(AMOUNTS), {}, "regression"),
+        (pd.Series(AMOUNTS * 1000).round().astype("Int64"), {}, "regression"),
+        (AMOUNTS, {"target_bins": 2}, "classification"),
+        (ROW % 2, {}, "classification"),
+        (ROW % 2, {"task": "regression"}, "regression"),
+        (ROW % 2, {"task": "classification"}, "classification"),
+        (pd.Series(ROW % 2, dtype="category"), {}, "classification"),
+    ],
+)
+def test_the_task_follows_the_target_unless_it_is_given(selector, y, options, task):
+    result = selector(**options).fit(X, y).result_
+    assert (result.task, result.selected) == (task, ["colour"])
+
+
+@pytest.mark.parametrize("selector", [InconsistencySelector, GainSelector])
+def test_weights_decide_which_rows_matter(selector, rng):
+    flags, early = rng.integers(0, 2, (1000, 2)), np.arange(1000) < 500
+    y = np.where(early, flags[:, 0], flags[:, 1]) ^ (rng.random(1000) < 0.1)
+    for weights, wanted in [(early * 0.01, [True, False]), (~early * 1e4, [False, True])]:
+        assert selector().fit(flags, y, sample_weight=weights).support_.tolist() == wanted
+    in_x = selector(weight=2).fit(np.column_stack([flags, early]), y)
+    assert in_x.support_.tolist() == [True, False, False]
+    with pytest.raises(sqlfs.OptionError, match="sample_weight contradicts weight"):
+        selector(weight=1).fit(flags, y, sample_weight=early)
+
+
+@pytest.mark.parametrize("selector", [InconsistencySelector, GainSelector])
+def test_the_rows_of_one_subject_are_one_piece_of_evidence(selector, rng):
+    subject = np.arange(1200) // 40
+    traits = rng.normal(size=(30, 4))[subject] + rng.normal(0, 0.05, (1200, 4))
+    y = rng.permutation(30)[subject] % 2
+    assert selector().fit(traits, y).support_.any()
+    by_subject = pd.Series(subject, index=np.arange(1200)[::-1] * 2).astype(str)
+    assert not selector().fit(traits, y, groups=by_subject).support_.any()
+    with pytest.raises(sqlfs.DataError, match="groups has 5"):
+        selector().fit(traits, y, groups=subject[:5])
+
+
+def test_the_ranking_is_in_the_order_of_x():
+    ranking = GainSelector(exclude="day").fit(X, Y).ranking_
+    assert (ranking[0], ranking[2], sorted(ranking)) == (3, 4, [1, 2, 3, 4])
 
 
 def test_nothing_selected_gives_no_columns():
