@@ -217,7 +217,7 @@ class GainSelector(_RankingSelector):
     _method = "gain"
 
 
-@_parameters_from(RankOptions, "method", "count", "weight", "group", "order_by")
+@_parameters_from(RankOptions, "method", "count", "weight", "order_by")
 class ContextualMeritSelector(_RankingSelector):
     """The columns of the highest contextual merit, by `sqlfs.rank`.
 
@@ -230,6 +230,6 @@ class ContextualMeritSelector(_RankingSelector):
 
     _method = "merit"
 
-    def fit(self, X: Any, y: Any) -> Self:  # type: ignore[override]
-        """Select from the columns of an array or a frame. Merit knows no weights or groups."""
-        return super().fit(X, y)
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:  # type: ignore[override]
+        """Select from the columns of an array or a frame. Merit takes no weights."""
+        return super().fit(X, y, groups=groups)

@@ -185,7 +185,9 @@ def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[st
             name = f"{feature.name}_{part}"
             while name.casefold() in map(str.casefold, [*picked, target.name]):
                 name += "_"
-            picked[name] = f"extract({_DATE_PARTS[part]} from {still_there(feature.name).sql})"
+            # In UTC, as the selection took it, whatever time zone the reader's session has.
+            moment = f"make_timestamp(epoch_us({still_there(feature.name).sql}))"
+            picked[name] = f"extract({_DATE_PARTS[part]} from {moment})"
     return picked | {target.name: target.sql}
 
 

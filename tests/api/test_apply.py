@@ -263,3 +263,18 @@ def test_a_view_in_another_schema_never_reads_a_namesake_there(bank):
         sqlfs.apply(bank, view="w", schema="marts")
     sqlfs.apply(bank, view="w", schema="other")
     assert execute(bank, "select count(*) from other.w") == [(120,)]
+
+
+@pytest.mark.parametrize("kind", ["timestamp", "timestamptz"])
+def test_the_selected_part_of_a_date_can_be_added(tmp_path, kind):
+    path = tmp_path / "calls.duckdb"
+    moment = f"{kind} '2024-01-01 00:30:00+00' + to_hours(i * 5)"
+    execute(
+        path,
+        f"create table t as select {moment} as called, i * 5 % 24 < 6 as y from range(2000) r(i)",
+    )
+    sqlfs.select(path, "y")
+    assert sqlfs.apply(path, view="plain").columns == ["called", "y"]
+    assert sqlfs.apply(path, view="v", parts=True).columns == ["called", "called_hour", "y"]
+    hours = "set timezone = 'Asia/Tokyo'; select distinct called_hour from v where y order by 1"
+    assert execute(path, hours) == [(hour,) for hour in range(6)]

@@ -15,11 +15,24 @@ import sqlfs
         ({"query": "from clients where risk = 'low'"}, "only one class"),
         ({"query": "select income, null as risk from clients"}, "always missing"),
         ({"query": "select risk from clients"}, "no column besides"),
-        ({"query": "select income, client_id / 7 as risk from clients"}, "--target-bins"),
-        ({"query": "select income, client_id as risk from clients"}, "--target-bins"),
+        (
+            {
+                "query": "select income, client_id / 7 as risk from clients",
+                "class_weight": "balanced",
+            },
+            "--class-weight",
+        ),
+        ({"task": "regression"}, "cannot be read as numbers"),
+        ({"task": "regression", "target_bins": 3}, "--target-bins contradicts --task regression"),
         ({"query": "select income, 'c' || client_id as risk from clients"}, "nearly every row"),
         ({"query": "select income, [risk] as risk from clients"}, "cannot be used"),
-        ({"query": "select 1 a, i % 10001 as risk from range(40004) t(i)"}, "10,000 classes"),
+        (
+            {
+                "query": "select 1 a, i % 10001 as risk from range(40004) t(i)",
+                "task": "classification",
+            },
+            "10,000 classes",
+        ),
         ({"query": "from nowhere"}, "--query fails"),
         ({"query": "selec 1"}, "not valid SQL"),
         ({"query": "delete from clients returning *"}, "one SELECT"),
@@ -89,6 +102,12 @@ def test_one_of_several_tables_must_be_named(bank):
     assert sqlfs.score(bank, "risk", "owner", table="OLD.clients").rows == 99
 
 
+@pytest.mark.parametrize("target", ["client_id / 7", "client_id"])
+def test_a_continuous_target_is_no_mistake(bank, target):
+    query = f"select income, {target} as risk from clients"
+    assert sqlfs.select(bank, "risk", query=query).task == "regression"
+
+
 def test_what_is_no_table_is_refused():
     with pytest.raises(sqlfs.SourceError, match="cannot read a dict"):
         sqlfs.select({"a": [1]}, "a")
@@ -97,13 +116,13 @@ def test_what_is_no_table_is_refused():
 
 
 def test_too_many_unbinned_columns_are_refused(monkeypatch, rng):
-    monkeypatch.setattr("sqlfs.preparation.coding.MOST_DICTIONARIES", 2)
+    monkeypatch.setattr("sqlfs.preparation.coding.MAX_DICTIONARIES", 2)
     frame = pd.DataFrame(rng.random((300, 3))).assign(y=[0, 1] * 150)
     with pytest.raises(sqlfs.DataError, match="the limit is 2"):
-        sqlfs.select(frame, "y", discretize="none")
+        sqlfs.select(frame, "y", discretize="none", screen=False)
 
 
 def test_too_wide_a_table_is_refused(monkeypatch, clients):
-    monkeypatch.setattr("sqlfs.preparation.roles.MOST_COLUMNS", 4)
+    monkeypatch.setattr("sqlfs.preparation.roles.MAX_COLUMNS", 4)
     with pytest.raises(sqlfs.DataError, match="5 columns, and the limit is 4"):
         sqlfs.select(clients, "risk")

@@ -18,9 +18,9 @@ IN_A_PROCESS = {"env": os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, "
 def test_select_prints_the_answer_first_and_a_reason_for_every_column(run, bank):
     printed = run("select", bank, "--target", "risk")
     assert (printed.code, printed.err) == (0, "")
-    assert printed.out.startswith("Selected 2 of 4 columns for risk: income, owner\n")
+    assert printed.out.startswith("Selected 2 of 4 columns for risk: owner, income\n")
     assert "identifier" in printed.out
-    assert "no more about the class than chance" in printed.out
+    assert "adds under 0.1% to" in printed.out
     assert run("show", bank).out == printed.out
     assert run("select", bank, "--target", "risk", "--quiet").out == "income\nowner\n"
 
@@ -76,7 +76,7 @@ def test_the_result_is_printed_even_if_saving_fails(run, bank, monkeypatch):
 
     monkeypatch.setattr(Store, "save", fail)
     printed = run("select", bank, "--target", "risk")
-    assert "income, owner" in printed.out
+    assert "owner, income" in printed.out
     assert (printed.code, printed.err) == (1, "Error: The run was not stored. The disk is full.\n")
 
 

@@ -85,10 +85,11 @@ def test_a_frame_of_numbers_keeps_its_types_so_a_row_number_is_skipped(convert, 
 @every
 def test_ctrl_c_raises_and_leaves_the_selector_unfitted(make, monkeypatch):
     def interrupt(self):
+        """Every search asks for the time that is left before it measures."""
         raise KeyboardInterrupt
 
     selector = make().fit(X, Y)
-    monkeypatch.setattr(Progress, "check_time", interrupt)
+    monkeypatch.setattr(Progress, "seconds_left", property(interrupt))
     with pytest.raises(KeyboardInterrupt):
         selector.fit(X, Y)
     with pytest.raises(NotFittedError):
