@@ -17,6 +17,8 @@ from sqlfs.validation.local_sample import LocalSample, fetch_sample
 from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
+_MAX_TARGET = 1e100
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -49,6 +51,11 @@ def compare(
         max_rows=options.max_rows,
         seed=options.seed,
     )
+    if abs(sample.rows.targets).max(initial=0) > _MAX_TARGET:
+        raise DataError(
+            f"The target {dataset.roles.target.name!r} has values beyond {_MAX_TARGET:g}, whose "
+            f"squared errors overflow. Rescale it, or leave those rows out, with {named('query')}."
+        )
     splits = _splits(sample, dataset.roles.time or group, options.seed)
     nested, fixed = NestedSelection(dataset, sample, options), [column.name for column in given]
     choose = (lambda _: {"selected": fixed}) if options.method == GIVEN else nested

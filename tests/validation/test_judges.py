@@ -145,3 +145,8 @@ def test_a_judge_must_suit_the_target(rng, options, message):
     else:
         with pytest.raises(sqlfs.OptionError, match=message):
             sqlfs.validate(table, "n0", **options)
+
+
+def test_a_target_whose_squares_overflow_is_refused(rng):
+    with pytest.raises(sqlfs.DataError, match="overflow"):
+        sqlfs.validate(noise(rng, 100, 2) * 1e200, "n0", features="n1")
