@@ -56,6 +56,12 @@ class Profile:
         return self.column.family in (Family.INTEGER, Family.BOOLEAN)
 
     @property
+    def is_ordered(self) -> bool:
+        """Whether it is numeric, in a range that a DOUBLE can resolve."""
+        is_narrow = self.is_integer and abs(self.low) > 2**53 > 2**40 * (self.high - self.low)
+        return self.kind == NUMERIC and not is_narrow
+
+    @property
     def is_named_as_key(self) -> bool:
         return bool(_NAMED_AS_KEY.search(self.name))
 

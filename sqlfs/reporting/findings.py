@@ -124,24 +124,19 @@ def _proof(selector: Selector, proof: Proof) -> str:
 
 def _doubts(selector: Selector, outcome: Outcome, passes: bool) -> Iterator[str]:
     options, ordering = selector.options, outcome.ordering
+    cap = named("max_features", options.max_features)
     if outcome.stopped != FINISHED:
-        why = (
-            f"reached {named('time_limit')}" if outcome.stopped == TIME_LIMIT else "was interrupted"
-        )
+        why = "reached its time limit" if outcome.stopped == TIME_LIMIT else "was interrupted"
         yield f"The search {why}: this is the best subset so far."
     elif not ordering or not (outcome.selected or (options.screen and ordering.best)):
         yield _nothing_selected(selector.dataset, screened=options.screen)
-    elif options.method != "lanzi" and not passes:
-        cap = named("max_features", options.max_features)
+    elif options.method == "lanzi":
+        return
+    elif not passes:
         yield f"{cap} is too few to be as consistent as all candidates are."
-    elif (
-        options.screen and ordering.d2 < (options.retain or DEFAULT_RETAIN) * ordering.best - 1e-12
-    ):
-        explains = f"explains {ordering.d2:.1%}, where more columns explain {ordering.best:.1%}"
-        if options.method == "ga":
-            yield f"{named('max_features', options.max_features)} is too few: the selection {explains}."
-        elif options.method == "exact":
-            yield f"The fewest consistent columns lose on held-out rows: the selection {explains}."
+    elif options.screen and ordering.d2 < (options.retain or DEFAULT_RETAIN) * ordering.best - 1e-9:
+        why = "The fewest consistent columns are" if outcome.proof else f"{cap} is"
+        yield f"{why} too few: they explain {ordering.d2:.1%}, and more would {ordering.best:.1%}."
 
 
 def _nothing_selected(dataset: Dataset, *, screened: bool = True) -> str:

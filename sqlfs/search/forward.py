@@ -152,7 +152,7 @@ class Forward:
         self, waiting: set[int], forced: bool, room: int
     ) -> tuple[list[Proposal], float]:
         """Refits and candidates, and the most evidence that any other candidate has."""
-        # The first input shapes a model most, and is a partner in every round. The others take turns.
+        # The first input shapes a model most, and is always a partner. The others take turns.
         others = [index for index in self.inputs[1:] if index not in self._partners]
         self._partners = (*self._partners, others[0]) if others else self.inputs[1:2]
         partners = [*self.inputs[:1], *self._partners[-1:]]

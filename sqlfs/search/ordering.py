@@ -75,6 +75,11 @@ class Ordering:
     def d2(self) -> float:
         return sum(self.gains.get(unit, 0.0) for unit in self.selected)
 
+    @property
+    def is_capped(self) -> bool:
+        """Whether the cap on the size keeps the selection from reaching its share of the best."""
+        return self.d2 < self.best - self.plan.allowance(self.best) - 1e-12
+
     @cached_property
     def order(self) -> list[int]:
         """Every unit: the selected ones, the others that entered, and the rest by evidence."""

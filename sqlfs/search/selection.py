@@ -11,7 +11,7 @@ from sqlfs.options import SelectOptions, contradiction
 from sqlfs.preparation.dataset import Dataset, encode_dataset
 from sqlfs.preparation.discretize import Cuts
 from sqlfs.preparation.encoded import Subset
-from sqlfs.progress import FINISHED, Progress, Stop
+from sqlfs.progress import FINISHED, INTERRUPTED, OutOfTimeError, Progress, Stop
 from sqlfs.search.constraint import Constraint
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
@@ -64,6 +64,10 @@ class Selector:
         )
         if len(self.plan.fitting(sorted(self.plan.kept))) < len(self.plan.kept):
             raise contradiction(named("max_features"), f"the families of {named('keep')}")
+        self._everything = Subset(range(len(dataset.usable)))
+        is_small = len(dataset.usable) <= min(SPARE_CELLS // dataset.rows.stored, 2 * _MAX_CANDIDATES)
+        # Cuts are part of the result, at least for whoever chose a way to make them.
+        self._bins_everything = is_small or options.discretize != "auto" or options.bins
         self.history = History()
         self.cuts: Cuts = {}
         self._count: Inconsistency | None = None
@@ -71,6 +75,7 @@ class Selector:
     def count(self, features: Subset) -> Inconsistency:
         """Counts subsets of these features, which are binned and encoded on first use."""
         if self._count is None or not features <= self._count.encoded.features:
+            features = self._everything if self._bins_everything else features
             self.cuts, encoded = encode_dataset(
                 self.dataset, self.options, self._progress, features
             )
@@ -79,9 +84,9 @@ class Selector:
 
     def run(self, *, explain: bool) -> Outcome:
         """With `explain`, a method that does not go by gain has its selection measured by it."""
-        everything = Subset(range(len(self.dataset.usable)))
+        everything = self._everything
         if not everything:
-            return Outcome(everything, None, everything, None, FINISHED)
+            return Outcome(everything, None, everything, Proof(0, everything), FINISHED)
         if self.options.screen and self.options.method != "lanzi":
             outcome = self._search_screened(order_columns(self.dataset, self.plan, self._progress))
             self._progress.lift_time_limit()
@@ -104,7 +109,7 @@ class Selector:
         """Looks for fewer columns among the cut and its rivals, and takes them if D2 holds."""
         cut = Subset(self.units.features(ordering.selected))
         outcome = Outcome(cut, ordering, cut, None, ordering.stopped)
-        if ordering.stopped != FINISHED or not cut:
+        if ordering.stopped != FINISHED or not cut or ordering.is_capped:
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_CANDIDATES)
         pool = list(dict.fromkeys([*ordering.selected, *ordering.forward.order, *ordering.telling]))
@@ -153,6 +158,8 @@ class Selector:
         prover: SmallestSearch | ExactSearch = genetic
         selected = None
         with stop:
+            if ordering.stopped != FINISHED:
+                raise KeyboardInterrupt if ordering.stopped == INTERRUPTED else OutOfTimeError
             allowed = count.allowed(options.allowed_rise)
             constraint.limit = count.of(units.of(baseline)) + allowed
             selected = genetic.run(start)

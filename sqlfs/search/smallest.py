@@ -74,8 +74,6 @@ class SmallestSearch:
         )
 
     def _evolve(self, constraint: Constraint, stored: int) -> None:
-        if constraint.best == constraint.held:
-            return
         unit, rows = self._count.weights.total, self._count.weights.row_count
 
         def cost(subsets: Sequence[Subset]) -> list[float]:

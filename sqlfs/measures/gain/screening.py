@@ -112,7 +112,7 @@ def input_tables(sample: Sample, sums: Floats) -> Iterator[tuple[list[int], bool
 def screen(
     residuals: Residuals, chosen: Sequence[int], ranked: Sequence[int], partners: Sequence[int]
 ) -> Screening:
-    """Pairs the first of the `ranked` inputs with the first chosen, and with each partner's bins."""
+    """Pairs the first of the `ranked` with the first chosen, and with each partner's bins."""
     sample = residuals.sample
     context = _context_of(sample, chosen)
     paired = (

@@ -93,6 +93,9 @@ def _equal_quota(sizes: Sequence[int], total: int) -> float:
 
 
 def _is_hashed_as_number(profile: Profile) -> bool:
+    """Engines write numbers as text in different ways, but for integers."""
+    if profile.is_integer:
+        return abs(profile.low) < 2**53
     return profile.kind == NUMERIC or profile.column.family is not Family.TEXT
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlfs.engines.table import Family
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.labelled import LabelledRows
-from sqlfs.preparation.profile import NUMERIC, Profile
+from sqlfs.preparation.profile import Profile
 
 HOUR, WEEKDAY, MONTH = "hour", "weekday", "month"
 # Past the year 9999, engines disagree on the calendar.
@@ -25,7 +25,7 @@ def list_inputs(dataset: Dataset) -> list[Input]:
     """The ordered ones first."""
     rows, inputs = dataset.rows, []
     for feature, profile in enumerate(dataset.usable):
-        if profile.kind != NUMERIC:
+        if not profile.is_ordered:
             inputs.append(Input(feature, None, False, rows.engine.as_text(profile.column)))
             continue
         inputs.append(Input(feature, None, True, profile.as_double(rows)))
