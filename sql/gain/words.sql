@@ -1,5 +1,6 @@
 -- Some rows' gradients, with coarse bins packed into words.
--- Placeholders: residuals; scale (of the gradients); words (a list).
+-- Placeholders: residuals (a table); share (of its rows); scale (of the gradients); words (a list).
 -- Output: node, g (a whole number), words.
 select node, cast(floor($scale * w * r + 0.5e0) as double) as g, $words as words
-from ($residuals) as residuals
+from $residuals
+where screened = 1 and turn < $share

@@ -1,38 +1,28 @@
 -- For each possible key and each input: of some pairs of patterns that share the key's value, how
 -- many also share the input's bin.
--- Placeholders: table (evidence); keys (position and value); order (of the patterns, the same on
--- every engine); pairs (how many for a key); codes (position and value); other_code.
+-- Placeholders: table (evidence); keys (position and value); uniform (a seeded hash of a pattern);
+-- pairs (how many for a key); codes (position and value); other_code.
 -- Output: key, input, agreeing, pairs.
-with keyed as (
-    select id, number_hash, text_hash, label, $keys
-    from $table
-),
-
-neighbours as (
-    select
-        position,
-        id,
-        lag(id) over (partition by position, value order by $order) as other,
-        row_number() over (partition by position order by $order) as turn
-    from keyed
+with ends as (
+    select position, min_by(id, turn) as one, max_by(id, turn) as other, min(turn) as turn
+    from (select id, turn, $keys from (select id, keys, $uniform as turn from $table) as t) as keyed
     where value is not null
+    group by position, value
+    having count(*) > 1
 ),
 
 pairs as (
-    select position as key, id, other
-    from (
-        select *, row_number() over (partition by position order by turn desc) as place
-        from neighbours
-        where other is not null
-    ) as paired
+    select position as key, one, other
+    from (select *, row_number() over (partition by position order by turn asc) as place from ends) as t
     where place <= $pairs
 ),
 
 compared as (
-    select key, $codes, b.codes as other_codes
-    from pairs
-    inner join $table as a on pairs.id = a.id
-    inner join $table as b on pairs.other = b.id
+    select key, $codes, other_codes
+    from $table as a
+    inner join (
+        select key, one, codes as other_codes from $table as b inner join pairs on other = b.id
+    ) as halves on one = a.id
 )
 
 select

@@ -23,9 +23,12 @@ class Functions:
     def item(self, items: str, index: object) -> str:
         return self._item.format(items, index)
 
+    def constant_list(self, integers: Iterable[int]) -> str:
+        """As one string, which parses far faster than a literal for each."""
+        return self._constant_list.format(",".join(map(str, integers)))
+
     def lookup(self, integers: Iterable[int], index: str) -> str:
-        """An item of a constant list. The list is one string, which parses far faster."""
-        return self.item(self._constant_list.format(",".join(map(str, integers))), index)
+        return self.item(self.constant_list(integers), index)
 
     def unnest(self, items: str) -> str:
         return self._unnest.format(items)

@@ -10,7 +10,7 @@ from sqlfs.measures.gain.sums import Residuals
 from sqlfs.search.forward import Forward
 
 # The cost grows with their square.
-_MAX_COMPONENTS = 80
+_MAX_COMPONENTS = 50
 
 
 def find_redundant(forward: Forward, suspects: Collection[int], allowance: float) -> set[int]:
@@ -22,14 +22,14 @@ def find_redundant(forward: Forward, suspects: Collection[int], allowance: float
         return set()
     by_units: dict[frozenset[int], dict[Term, Floats]] = {}
     for term, table in forward.model.function.items():
-        if term:
-            units = frozenset(int(forward.units[axis.input]) for axis in term)
-            by_units.setdefault(units, {})[term] = table
+        units = frozenset(int(forward.units[axis.input]) for axis in term)
+        by_units.setdefault(units, {})[term] = table
     owners, unpenalised = list(by_units)[:_MAX_COMPONENTS], np.zeros(forward.model.intercept.shape)
     suspects = set(suspects).difference(*list(by_units)[_MAX_COMPONENTS:])
     components = [Component(by_units[units], unpenalised) for units in owners]
-    space = Subspace(Residuals(forward.sample, forward.model), components, [])
-    held = int(forward.sample.by_time)
+    with Residuals(forward.sample, forward.model) as residuals:
+        space = Subspace(residuals, components, are_new=False)
+    held, gains = int(forward.sample.by_time), forward.gains
 
     def loss_without(units: set[int]) -> float:
         removed = [at for at, owner in enumerate(owners, 1) if owner & units]
@@ -37,11 +37,18 @@ def find_redundant(forward: Forward, suspects: Collection[int], allowance: float
         return float(space.gram.loss_after(step)[held] / forward.null_loss[held])
 
     redundant: set[int] = set()
-    while losses := {
-        unit: loss_without(redundant | {unit}) for unit in sorted(suspects - redundant)
-    }:
-        weakest = min(losses, key=lambda unit: round(losses[unit], 9))
-        if losses[weakest] - loss_without(redundant) > allowance:
+    while suspects - redundant:
+        before = loss_without(redundant)
+        rises = {
+            unit: loss_without(redundant | {unit}) - before for unit in sorted(suspects - redundant)
+        }
+        # One that never added much is for the cut to judge.
+        idle = [
+            u
+            for u in rises
+            if rises[u] < (allowance if held else min(allowance, forward.gains[u] / 2))
+        ]
+        if not idle:
             break
-        redundant.add(weakest)
+        redundant.add(min(idle, key=lambda unit: round(rises[unit], 9)))
     return redundant

@@ -28,8 +28,8 @@ MIN_EVIDENCE = 1.0
 _NEGLIGIBLE = 0.0005
 # Rounds in which the held-out loss may fail to fall.
 _PATIENCE = 3
-# The cost of a step grows with the square of its directions.
-_MAX_RESCALED, _MIN_REFITS = 20, 4
+# Old inputs that may be refitted in a round, beyond as many as may enter.
+_MIN_REFITS = 4
 # Rows times blocks. A search that has found nothing yet gets ten times as many.
 _BLOCK_VISITS = 1_000_000
 # An effect this strong leaves under one row in eight on the other side.
@@ -79,6 +79,12 @@ class Forward:
         return max([0, *(entry.d2 for entry in self.entries)])
 
     @property
+    def gains(self) -> dict[int, float]:
+        """What each unit added to the held-out D2."""
+        curve = [0, *(entry.d2 for entry in self.entries)]
+        return {entry.unit: entry.d2 - d2 for entry, d2 in zip(self.entries, curve, strict=False)}
+
+    @property
     def nats(self) -> float:
         """The evidence for all that entered."""
         return sum(max(entry.evidence, 0) / len(entry.block) for entry in self.entries)
@@ -93,26 +99,27 @@ class Forward:
     def force(self, units: Collection[int]) -> None:
         """Adds all of some units, the best first."""
         while waiting := set(units) - set(self.order):
-            self._round(waiting, forced=True)
+            with Residuals(self.sample, self.model) as residuals:
+                self._round(residuals, waiting, forced=True)
             self._progress.check_time()
 
     def run(self, pool: Collection[int]) -> None:
         """Adds units while one is beyond chance, and refits while that gains anything."""
-        block, idle, has_waited = None, 0, False
+        idle, has_waited, is_stalled = 0, False, False
         while idle < _PATIENCE:
             size, best = len(self.entries), self.best
             waiting = set(pool) - set(self.order)
-            has_refitted = self._round(waiting, block=block, may_wait=not has_waited)
+            with Residuals(self.sample, self.model) as residuals:
+                block = self._find_block(residuals, waiting) if is_stalled else None
+                if is_stalled and not block:
+                    return
+                has_refitted = self._round(residuals, waiting, block=block, may_wait=not has_waited)
             self._progress.check_time()
             has_waited = len(self.entries) == size
             idle = 0 if self.best - best > self._negligible(best) else idle + 1
-            if has_waited and not has_refitted:
-                # Blocks are for new units; the fit of the old ones is good enough to rank by.
-                block = None if block else self._find_block(waiting)
-                if not block:
-                    return
-            else:
-                block = None
+            is_stalled = has_waited and not has_refitted
+            if is_stalled and block:
+                return
 
     def ranked(self, units: Collection[int], by: Floats) -> list[int]:
         """The inputs of some units, the highest first."""
@@ -137,10 +144,10 @@ class Forward:
         """Where little is left to explain, little is negligible."""
         return _NEGLIGIBLE * min(d2, 20 * (1 - d2))
 
-    def _find_block(self, waiting: Collection[int]) -> Proposal | None:
+    def _find_block(self, residuals: Residuals, waiting: Collection[int]) -> Proposal | None:
         inputs = self.ranked({*waiting, *self.order}, self.peak)[:MAX_PAIRED]
         return find_interaction(
-            Residuals(self.sample, self.model),
+            residuals,
             sorted(inputs),
             int(_BLOCK_VISITS * (1 + 9 / (1 + len(self.entries)) ** 2)),
             lambda found: found.evidence - self.needed(found.inputs),
@@ -149,7 +156,7 @@ class Forward:
         )
 
     def _shortlist(
-        self, waiting: set[int], forced: bool, room: int
+        self, residuals: Residuals, waiting: set[int], forced: bool, room: int
     ) -> tuple[list[Proposal], float]:
         """Refits and candidates, and the most evidence that any other candidate has."""
         # The first input shapes a model most, and is always a partner. The others take turns.
@@ -157,7 +164,7 @@ class Forward:
         self._partners = (*self._partners, others[0]) if others else self.inputs[1:2]
         partners = [*self.inputs[:1], *self._partners[-1:]]
         ranked = self.ranked({*waiting, *self.order}, self.peak)
-        screening = screen(Residuals(self.sample, self.model), self.inputs, ranked, partners)
+        screening = screen(residuals, self.inputs, ranked, partners)
         self.evidence, self.peak = screening.evidence, np.maximum(self.peak, screening.evidence)
         if not self.inputs:
             self.alone = screening.alone
@@ -174,6 +181,7 @@ class Forward:
 
     def _round(
         self,
+        residuals: Residuals,
         waiting: set[int],
         *,
         block: Proposal | None = None,
@@ -186,17 +194,14 @@ class Forward:
         # Early columns change most what the others are worth, so they enter one by one.
         room = 1 + size // 3
         proposals, unlisted = (
-            ([block], -np.inf) if block else self._shortlist(waiting, forced, room)
+            ([block], -np.inf) if block else self._shortlist(residuals, waiting, forced, room)
         )
-        residuals = Residuals(self.sample, self.model)
         directions = [
             each
             for each in fit_directions(residuals, proposals)
             if each.proposal.evidence or not each.proposal.is_joint or each.evidence > MIN_EVIDENCE
         ]
-        owners = list(self.model.components)[:_MAX_RESCALED]
-        old = [self.model.components[owner] for owner in owners]
-        space = Subspace(residuals, old, [each.component for each in directions])
+        space = Subspace(residuals, [each.component for each in directions], are_new=True)
         if not self.null_loss.any():
             self.null_loss = np.maximum(space.gram.loss.sum((1, 2)), 1e-12)
 
@@ -236,7 +241,7 @@ class Forward:
         added = [(frozenset(each.proposal.inputs), each.component) for each in directions]
         taken = (index for at in free if at in indexed for index in indexed[at].proposal.inputs)
         self.model, self.entries, self.inputs, self._earlier = (
-            take_step(residuals, space, step, owners, added),
+            take_step(residuals, space, step, added),
             tuple(entries),
             tuple(dict.fromkeys([*self.inputs, *taken])),
             earlier,

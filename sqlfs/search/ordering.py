@@ -65,11 +65,7 @@ class Ordering:
 
     @cached_property
     def gains(self) -> dict[int, float]:
-        """What each unit that entered added to the held-out D2."""
-        curve = [0, *(entry.d2 for entry in self.forward.entries)]
-        return {
-            e.unit: e.d2 - before for e, before in zip(self.forward.entries, curve, strict=False)
-        }
+        return self.forward.gains
 
     @property
     def d2(self) -> float:
@@ -180,7 +176,7 @@ def _cut(forward: Forward, plan: Plan) -> list[int]:
     wanted = {*plan.kept, *_reaching(entries, plan)}
     for entry in entries:
         is_telling = forward.peak[forward.units == entry.unit].max() > MIN_EVIDENCE
-        is_dead = forward.sample.by_time and entry.d2 < _before(entries, entry)
+        is_dead = forward.sample.by_time and forward.gains[entry.unit] < 0
         if entry.unit in plan.preferred and not is_telling and len(entry.block) == 1:
             wanted.discard(entry.unit)
         elif not is_dead and (
@@ -188,10 +184,6 @@ def _cut(forward: Forward, plan: Plan) -> list[int]:
         ):
             wanted.add(entry.unit)
     return [unit for unit in held if unit in wanted]
-
-
-def _before(entries: Sequence[Entry], entry: Entry) -> float:
-    return entries[entries.index(entry) - 1].d2 if entry is not entries[0] else 0.0
 
 
 def _in_doubt(forward: Forward, plan: Plan, selected: list[int]) -> list[int]:

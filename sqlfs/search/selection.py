@@ -65,7 +65,9 @@ class Selector:
         if len(self.plan.fitting(sorted(self.plan.kept))) < len(self.plan.kept):
             raise contradiction(named("max_features"), f"the families of {named('keep')}")
         self._everything = Subset(range(len(dataset.usable)))
-        is_small = len(dataset.usable) <= min(SPARE_CELLS // dataset.rows.stored, 2 * _MAX_CANDIDATES)
+        is_small = len(dataset.usable) <= min(
+            SPARE_CELLS // dataset.rows.stored, 2 * _MAX_CANDIDATES
+        )
         # Cuts are part of the result, at least for whoever chose a way to make them.
         self._bins_everything = is_small or options.discretize != "auto" or options.bins
         self.history = History()
@@ -112,28 +114,38 @@ class Selector:
         if ordering.stopped != FINISHED or not cut or ordering.is_capped:
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_CANDIDATES)
-        pool = list(dict.fromkeys([*ordering.selected, *ordering.forward.order, *ordering.telling]))
-        pool = pool[: max(spare, len(ordering.selected))]
+        pool = ordering.selected
         # Columns that stay on request, or for want of rows, would be the first to go.
         if len(cut) <= spare and not (ordering.in_doubt or self.plan.preferred):
-            found = self._find_smallest(ordering, pool, cut, "ga", share=ordering.best**4)
+            rivals = list(dict.fromkeys([*pool, *ordering.forward.order, *ordering.telling]))[
+                :spare
+            ]
+            # The noisier a table, the less its rate says about new rows.
+            found = self._find_smallest(ordering, rivals, cut, "ga", share=ordering.best**4)
             if found.selected == cut:
-                outcome, pool = found, ordering.selected
+                outcome = found
+            elif fewer := self._if_as_good(ordering, found.selected):
+                outcome, pool = replace(found, ordering=fewer), rivals
             else:
-                fewer = ordering.measured(self.units.of(found.selected))
-                if fewer.d2 >= (self.plan.retain or DEFAULT_RETAIN) * ordering.best:
-                    outcome = replace(found, ordering=fewer)
-                else:
-                    outcome, pool = replace(outcome, stopped=found.stopped), ordering.selected
-        else:
-            pool = ordering.selected
-        is_proven = outcome.proof and outcome.proof.lower_bound == len(outcome.selected)
-        if self.options.method != "exact" or is_proven or outcome.stopped != FINISHED:
-            return outcome if is_proven else replace(outcome, proof=None)
+                outcome = replace(outcome, stopped=found.stopped)
+        if outcome.proof and outcome.proof.lower_bound == len(outcome.selected):
+            return outcome
+        if self.options.method != "exact" or outcome.stopped != FINISHED:
+            return replace(outcome, proof=None)
         found = self._find_smallest(outcome.ordering or ordering, pool, cut, "exact")
         if found.selected == outcome.selected:
             return found
         return replace(found, ordering=ordering.measured(self.units.of(found.selected)))
+
+    def _if_as_good(self, ordering: Ordering, features: Subset) -> Ordering | None:
+        """These features measured on held-out rows, if they do as well there as the cut must."""
+        units, cut = self.units.of(features), Subset(self.units.features(ordering.selected))
+        decisive = {entry.unit for entry in ordering.forward.entries if entry.is_decisive}
+        own, before = self.count(features | cut)([features, cut])
+        if own > before and decisive - units and self.plan.retain is None:
+            return None
+        fewer = ordering.measured(units)
+        return fewer if fewer.d2 >= (self.plan.retain or DEFAULT_RETAIN) * ordering.best else None
 
     def _find_smallest(
         self,

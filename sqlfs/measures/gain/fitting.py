@@ -70,9 +70,12 @@ class Subspace:
     """The penalised loss as a quadratic in the scales of a constant, old and new components."""
 
     def __init__(
-        self, residuals: Residuals, old: Sequence[Component], new: Sequence[Component]
+        self, residuals: Residuals, components: Sequence[Component], *, are_new: bool
     ) -> None:
-        self.gram: Gram = residuals.gram([each.function for each in (*old, *new)])
+        """The components are new beside the model's own, or that model split another way."""
+        own = [residuals.model.components[owner] for owner in residuals.scalable]
+        old, new = (own, components) if are_new else (components, [])
+        self.gram: Gram = residuals.gram([each.function for each in components], scalable=are_new)
         self.old = list(range(1 + len(old)))
         none = np.zeros(residuals.model.intercept.shape)
         penalties = np.stack([none, *(each.penalty for each in (*old, *new))], -1)
@@ -102,16 +105,15 @@ def take_step(
     residuals: Residuals,
     space: Subspace,
     step: Floats,
-    old: Sequence[frozenset[int]],
     new: Sequence[tuple[frozenset[int], Component]],
 ) -> Model:
-    """`step` is along a constant, the `old` components and the `new` ones, each for its owner."""
+    """`step` is along a constant, the scalable components and the `new` ones."""
     model = residuals.model
     components = dict(model.components)
-    for at, owner in enumerate(old, 1):
+    for at, owner in enumerate(residuals.scalable, 1):
         scale, before = 1 + step[..., at], components[owner]
         components[owner] = Component(combine((scale, before.function)), before.penalty * scale**2)
-    for at, (owner, added) in enumerate(new, 1 + len(old)):
+    for at, (owner, added) in enumerate(new, len(space.old)):
         if step[..., at].any():
             scale, before = step[..., at], components.get(owner, Component({}, np.zeros(())))
             function = added.function

@@ -106,7 +106,8 @@ def _pack_words(residuals: Residuals, pool: Sequence[int], share: float) -> str:
     return sample.engine.materialize(
         sample.engine.sql(
             "gain/words",
-            residuals=residuals.query(f"{SCREENED} and turn < {double(share)}"),
+            residuals=residuals.table,
+            share=double(share),
             scale=double(256 / residuals.deviation),
             words=sample.engine.functions.list_of(words, "bigint"),
         )

@@ -27,7 +27,8 @@ class Marginals:
 
 def measure_marginals(sample: Sample) -> Marginals:
     d2, drift = np.zeros(len(sample.inputs)), np.zeros(len(sample.inputs))
-    folds, null_loss = Residuals(sample, Model.empty(sample)).by_fold()
+    with Residuals(sample, Model.empty(sample)) as residuals:
+        folds, null_loss = residuals.by_fold()
     for indices, is_ordered, sums in input_tables(sample, folds):
         training, held = sums[:, 0], sums[:, 1]
         telling = np.flatnonzero(evidence(sums[:, :, 0].sum(1), ordered=is_ordered) > 0)

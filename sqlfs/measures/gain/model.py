@@ -1,7 +1,7 @@
 """A generalised additive model with interactions: a sum of lookup tables over binned inputs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -64,15 +64,21 @@ def cell_sql(sample: Sample, term: Term) -> str:
     return f"({cell_sql(sample, term[:-1])} * {term[-1].levels(sample)} + {term[-1].sql(sample)})"
 
 
-def function_sql(sample: Sample, function: Function) -> str:
-    lookups = [
-        sample.engine.functions.lookup(
-            np.rint(table.ravel() * _TABLE_UNIT).astype(int).tolist(),
-            f"part * {table.shape[-1]} + {cell_sql(sample, term)}",
-        )
-        for term, table in function.items()
-    ]
-    return f"(cast({balanced(lookups or ['0'], '+')} as double) / {_TABLE_UNIT})"
+def functions_sql(sample: Sample, functions: Sequence[Function]) -> tuple[str, list[str]]:
+    """One list of all their tables, and SQL for each function over that list, named `tables`.
+
+    A list inside each lookup would be planned item by item, which takes longer than the scan.
+    """
+    values: list[int] = [0]
+    sums = []
+    for function in functions:
+        lookups = []
+        for term, table in function.items():
+            index = f"{len(values)} + part * {table.shape[-1]} + {cell_sql(sample, term)}"
+            lookups.append(sample.engine.functions.item("tables", index))
+            values += np.rint(table.ravel() * _TABLE_UNIT).astype(int).tolist()
+        sums.append(f"(cast({balanced(lookups or ['0'], '+')} as double) / {_TABLE_UNIT})")
+    return sample.engine.functions.constant_list(values), sums
 
 
 def combine(*scaled: tuple[Floats | float, Function]) -> Function:
@@ -108,5 +114,5 @@ class Model:
 
     @property
     def function(self) -> Function:
-        parts = ((1.0, each.function) for each in self.components.values())
-        return combine((1.0, {(): self.intercept[..., None]}), *parts)
+        """Without the intercept."""
+        return combine(*((1.0, each.function) for each in self.components.values()))

@@ -6,14 +6,13 @@ bounds what one row of a rare class can prove, and makes the step Mantel and Hae
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sqlfs.engines.base import Arrays
-from sqlfs.engines.templates import aliased, double, union_all
+from sqlfs.engines.templates import aliased, balanced, comma_list, double, union_all
 from sqlfs.measures.gain.model import (
     Floats,
     Function,
@@ -21,7 +20,8 @@ from sqlfs.measures.gain.model import (
     Term,
     cell_count,
     cell_sql,
-    function_sql,
+    combine,
+    functions_sql,
 )
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.binning import (
@@ -39,6 +39,8 @@ _PART_SHIFT = 42
 _CELL_MASK = 2**INPUT_SHIFT - 1
 # Without it, a fit that is nearly perfect would make the least rounding look like signal.
 _MIN_VARIANCE = 1e-5
+# The cost of a step grows with the square of its directions.
+_MAX_SCALABLE = 12
 
 
 class Histograms(NamedTuple):
@@ -68,24 +70,39 @@ def bin_starts(sample: Sample) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(np.maximum(sample.fine, ORDERED_BINS))])
 
 
-@dataclass(frozen=True)
 class Residuals:
-    sample: Sample
-    model: Model
+    """A work table of a model's residuals, which lasts for a `with` block."""
 
-    @property
-    def deviation(self) -> float:
+    def __init__(self, sample: Sample, model: Model) -> None:
+        self.sample, self.model = sample, model
+        self.scalable = list(model.components)[:_MAX_SCALABLE]
+        """The owners of the components that a step may rescale."""
+        self.deviation = math.sqrt(max(model.variance, _MIN_VARIANCE))
         """Sums are returned in this unit, in which a row of weight 1 has variance 1."""
-        return math.sqrt(max(self.model.variance, _MIN_VARIANCE))
-
-    def query(self, condition: str) -> str:
-        return self.sample.engine.sql(
-            "gain/residuals",
-            table=self.sample.table,
-            condition=condition,
-            prediction=function_sql(self.sample, self.model.function),
-            link="eta" if self.sample.is_numeric else "1 / (1 + exp(-eta))",
+        functions = [each.function for each in model.components.values()]
+        fixed = [{(): model.intercept[..., None]}, *functions[_MAX_SCALABLE:]]
+        tables, values = functions_sql(
+            sample, [combine(*((1.0, each) for each in fixed)), *functions[:_MAX_SCALABLE]]
         )
+        parts = {f"f{at}": value for at, value in enumerate(values)}
+        self.table = sample.engine.materialize(
+            sample.engine.sql(
+                "gain/residuals",
+                table=sample.table,
+                tables=tables,
+                parts=aliased(parts),
+                names=comma_list(parts),
+                prediction=balanced(list(parts), "+"),
+                link="eta" if sample.is_numeric else "1 / (1 + exp(-eta))",
+            )
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is None:
+            self.sample.engine.release(self.table)
 
     def screen(self, context: Term, paired: Sequence[int]) -> Histograms:
         """Of every input by node, and of the `paired` ones also within each cell of a context."""
@@ -135,16 +152,19 @@ class Residuals:
         dense = _dense(sums, (part, starts[index] + cell), (replicas * sample.nodes, starts[-1]))
         return np.split(dense.reshape(3, replicas, sample.nodes, -1), starts[1:-1], axis=-1)
 
-    def gram(self, functions: Sequence[Function]) -> Gram:
-        """Along a constant, which comes first, and the given functions."""
+    def gram(self, functions: Sequence[Function], *, scalable: bool = True) -> Gram:
+        """Along a constant, the scalable components, and the given functions."""
         sample = self.sample
-        scaled = ["root", *(f"root * {function_sql(sample, each)}" for each in functions)]
+        tables, values = functions_sql(sample, functions)
+        old = [f"f{at}" for at, _ in enumerate(self.scalable, 1) if scalable]
+        scaled = ["root", *(f"root * {each}" for each in old + values)]
         rows, columns = np.tril_indices(len(scaled) + 1)
         products = {f"p{a}_{b}": f"sum(u{a} * u{b})" for a, b in zip(rows, columns, strict=True)}
         found = sample.engine.arrays(
             sample.engine.sql(
                 "gain/gram",
-                residuals=self.query("true"),
+                residuals=self.table,
+                tables=tables,
                 unit=_GRAM_UNIT,
                 curvature=self._curvature,
                 loss="r * r / 2" if sample.is_numeric else "-ln(1 - abs(r) + 1e-9)",
@@ -185,7 +205,8 @@ class Residuals:
         robust = f"(r * r / {double(self.deviation**2)} + 2) / 3"
         gradients = engine.sql(
             "gain/gradients",
-            residuals=self.query(rows),
+            residuals=self.table,
+            rows=rows,
             unit=_UNIT,
             scale=double(1 / self.deviation),
             curvature=self._curvature,

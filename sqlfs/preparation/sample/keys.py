@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sqlfs.engines.table import Column, Family
+from sqlfs.engines.templates import seeded_hash
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.profile import NOMINAL
 from sqlfs.preparation.sample.binning import Binned
@@ -44,7 +45,7 @@ def find_group(
             "sample/key_agreement",
             table=binned.table,
             keys=engine.functions.unnest_indexed("keys"),
-            order="number_hash % 1000003 asc, text_hash asc, number_hash asc, label asc",
+            uniform=seeded_hash(["number_hash", "text_hash", "label"], 3),
             pairs=_PAIRS,
             codes=engine.functions.unnest_indexed("a.codes"),
             other_code=engine.functions.item("other_codes", "position"),

@@ -75,7 +75,10 @@ def draw_sample(
     rows, roles, engine = dataset.rows, dataset.roles, dataset.rows.engine
     inputs = list_inputs(dataset)
     keys = [roles.group] if roles.group else possible_keys(dataset)
-    size = max(int(effort * ROWS / max(len(inputs) / _COLUMNS_PER_ROW, 1)), _MIN_ROWS)
+    # A row is visited once for each node on the way to its class.
+    nodes_per_row = 1 if rows.number else math.log2(len(rows.class_names))
+    cost = max(len(inputs) / _COLUMNS_PER_ROW, 1) * math.sqrt(nodes_per_row)
+    size = max(int(effort * ROWS / cost), _MIN_ROWS)
     drawn = draw(dataset, inputs, keys, size, seed)
     binned = bin_inputs(engine, drawn.table, inputs, rows.count, may_be_copies=not roles.count)
     engine.release(drawn.table)
@@ -103,7 +106,7 @@ def draw_sample(
             for each in (tree.node, tree.side)
         )
     size = int(min(patterns * pieces, (totals["n"] - totals["copies"]).sum(), max(size, patterns)))
-    visits = size * max(math.log2(len(intercepts) + 1), 1)
+    visits = size * nodes_per_row
     replicas = 1 if roles.time else min(math.ceil(0.8 * ROWS / visits), _FOLDS)
     member_of = (
         engine.functions.item("keys", keys.index(group)) if group else "cast(null as string)"
