@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from sqlfs.engines.table import Column, Family, Table
+from sqlfs.engines.table import Column, Family, Table, require_width
 from sqlfs.errors import DataError, OptionError, named
 from sqlfs.options import ColumnOptions
 
-MAX_COLUMNS = 50_000
 _EXCLUSIVE = [
     *combinations(["target", "keep", "count", "weight", "group", "order_by"], 2),
     ("target", "exclude"),
@@ -46,11 +45,7 @@ class Roles:
 
 
 def assign_roles(table: Table, options: ColumnOptions) -> Roles:
-    if len(table.columns) > MAX_COLUMNS:
-        raise DataError(
-            f"The table has {len(table.columns):,} columns, and the limit is {MAX_COLUMNS:,}. "
-            f"Pass fewer with {named('query')}."
-        )
+    require_width(len(table.columns))
 
     def columns_of(option: str) -> list[Column]:
         given = getattr(options, option)

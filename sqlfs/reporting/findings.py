@@ -145,7 +145,7 @@ def _nothing_selected(dataset: Dataset, *, screened: bool = True) -> str:
     if not screened:
         return "No column was selected: none lowers the inconsistency by more than the tolerance."
     return (
-        f"No column was selected: in {plural(dataset.rows.count, 'row')}, none tells more about the "
-        "target than chance would, alone or with others. For a small table that is free of noise, "
-        f"such as a truth table, use {named('screen', False)} with select."
+        f"No column was selected: in {plural(dataset.rows.count, 'row')}, none tells more about "
+        "the target than chance would, alone or with others. For a small table that is free of "
+        f"noise, such as a truth table, select with {named('screen', False)}."
     )

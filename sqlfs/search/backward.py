@@ -43,11 +43,7 @@ def find_redundant(forward: Forward, suspects: Collection[int], allowance: float
             unit: loss_without(redundant | {unit}) - before for unit in sorted(suspects - redundant)
         }
         # One that never added much is for the cut to judge.
-        idle = [
-            u
-            for u in rises
-            if rises[u] < (allowance if held else min(allowance, forward.gains[u] / 2))
-        ]
+        idle = [u for u in rises if rises[u] < allowance and (held or rises[u] < gains[u] / 2)]
         if not idle:
             break
         redundant.add(min(idle, key=lambda unit: round(rises[unit], 9)))

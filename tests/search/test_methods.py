@@ -1,5 +1,5 @@
 import random
-from itertools import count
+from itertools import combinations, count
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sqlfs
 from sqlfs.progress import Progress
-from sqlfs.search import genesis, smallest
+from sqlfs.search import exact, genesis, smallest
 from sqlfs.search.history import History
 from tests import reference
 
@@ -87,7 +87,8 @@ def test_keep_and_the_cap_bind_every_method(rng, options):
     assert "x7" in result.selected
     assert len(result.selected) == 3
     assert set(result.selected) <= {"x0", "x1", "x2", "x3", "x7"}
-    assert result.history["size"].max() <= 3
+    assert all(generation.size <= 3 for generation in result.generations)
+    assert result.subsets["size"].max() == 3
     assert not result.proven_minimal
 
 
@@ -96,11 +97,35 @@ def test_a_kept_column_stands_in_for_its_twin(clients):
     assert result.selected == ["owner", "wealth"]
 
 
-def test_a_wider_tolerance_trades_rows_for_columns(rng):
-    frame = noise(rng, 3000, 5).assign(rare=lambda f: rng.random(3000) < 0.05)
+def test_a_lower_share_to_retain_trades_d2_for_columns(rng):
+    frame = noise(rng, 3000, 5).assign(rare=lambda f: rng.random(3000) < 0.02)
     frame["y"] = (frame.x0 == 0) ^ frame.rare
     assert sqlfs.select(frame, "y").selected == ["x0", "rare"]
-    assert sqlfs.select(frame, "y", tolerance=0.1).selected == ["x0"]
+    assert sqlfs.select(frame, "y", tolerance=0.1).selected == ["x0", "rare"]
+    assert sqlfs.select(frame, "y", retain=0.7).selected == ["x0"]
+    assert sqlfs.select(frame, "y", tolerance=0.1, screen=False).selected == ["x0"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("method", ["ga", "exact"])
+def test_a_proof_with_the_screen_agrees_with_brute_force(seed, method):
+    rng = np.random.default_rng(seed)
+    frame = noise(rng, 400, 4).assign(both=lambda f: 3 * f.x0 + f.x1)
+    frame["y"] = (frame.x0 + frame.x1 + frame.x2 * (seed % 2) > 2) ^ (rng.random(400) < seed / 100)
+    result = sqlfs.select(frame, "y", method=method)
+    assert result.proven_minimal
+    named = [name for name in frame if repr(name) in result.proof] or list(frame)[:-1]
+    limit = (result.baseline_rate + 0.001) * 400 + 1e-9
+    assert reference.inconsistency(frame, result.selected) <= limit
+    for fewer in combinations(named, len(result.selected) - 1):
+        assert reference.inconsistency(frame, fewer) > limit
+
+
+def test_the_genetic_search_replaces_two_columns_by_one_that_holds_both(rng):
+    frame = noise(rng, 3000, 3).assign(y=lambda f: (f.x0 > 0) & (f.x1 > 0) | (f.x2 == 2))
+    frame["rest"] = (frame.x1 * 3 + frame.x2).astype(str) + rng.choice(list("abc"), 3000)
+    result = sqlfs.select(frame, "y")
+    assert (result.selected, result.inconsistent_rows) == (["x0", "rest"], 0)
 
 
 def test_genesis_spends_its_trials_and_keeps_its_best():
@@ -123,7 +148,7 @@ def test_genesis_stops_once_the_population_agrees():
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "lanzi"}, {"method": "exact", **TEXTBOOK}])
-@pytest.mark.parametrize("statements", [0, 2, 6])
+@pytest.mark.parametrize("statements", [0, 1, 2])
 @pytest.mark.parametrize("how", ["time limit", "interrupted"])
 def test_a_search_cut_short_reports_the_best_so_far(monkeypatch, rng, options, statements, how):
     calls = count()
@@ -141,8 +166,16 @@ def test_a_search_cut_short_reports_the_best_so_far(monkeypatch, rng, options, s
     assert "best subset so far" in result.warnings[-1]
 
 
-def test_exact_gives_a_lower_bound_at_its_time_limit():
-    frame = noise(np.random.default_rng(0), 1500, 70)
-    result = sqlfs.select(frame, "y", method="exact", time_limit=4, **TEXTBOOK)
+def test_exact_gives_a_lower_bound_at_its_time_limit(monkeypatch, weak_first_search):
+    frame = noise(np.random.default_rng(0), 60, 9)
+    solve, turns = exact.ExactSearch._solve, count()
+
+    def solve_twice(search):
+        if next(turns) == 2:
+            raise sqlfs.progress.OutOfTimeError
+        return solve(search)
+
+    monkeypatch.setattr(exact.ExactSearch, "_solve", solve_twice)
+    result = sqlfs.select(frame, "y", method="exact", **TEXTBOOK)
     assert (result.stopped, result.proven_minimal) == ("time limit", False)
-    assert result.lower_bound is None or result.lower_bound < len(result.selected)
+    assert 1 < result.lower_bound <= reference.fewest_columns(frame) < len(result.selected)

@@ -65,7 +65,7 @@ def test_three_of_very_many_columns_are_found(rng):
     frame["y"] = frame.x7 + frame.x250 + frame.x499 > 3
     result = sqlfs.select(frame, "y", max_features=10)
     assert result.selected == ["x7", "x250", "x499"]
-    assert result.history["size"].max() <= 10
+    assert all(generation.size <= 10 for generation in result.generations)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,19 @@ def test_an_honest_table_has_no_warning(clients):
 
 
 def test_each_of_many_small_classes_keeps_its_own_marker(rng):
+    """Beside enough noise, a few markers make the rows consistent by chance."""
     y = np.repeat(np.arange(12), 15)
     markers = pd.DataFrame({f"marks{label}": y == label for label in range(12)})
-    selected = sqlfs.select(pd.concat([noise(rng, 180), markers], axis=1).assign(y=y), "y").selected
-    assert sum(name.startswith("marks") for name in selected) >= 11
+    frame = pd.concat([noise(rng, 180), markers], axis=1).assign(y=y)
+    by_rate_alone = sqlfs.select(frame, "y", screen=False).selected
+    assert sum(name.startswith("marks") for name in by_rate_alone) < 6
+    selected = sqlfs.select(frame, "y").selected
+    assert set(selected) <= set(markers) and len(selected) >= 11
+
+
+def test_a_nearly_perfect_leak_is_named_beside_honest_columns(rng):
+    frame = noise(rng, 3000, 3, continuous=True)
+    frame["y"] = frame.noise0 + frame.noise1 + 1.5 * rng.normal(size=3000) > 1
+    assert sqlfs.select(frame, "y").warnings == []
+    frame["called"] = frame.y & (rng.random(3000) < 0.92)
+    assert "'called' gives the class away" in sqlfs.select(frame, "y").warnings[0]
