@@ -42,19 +42,43 @@ def planted_seeds(seeds: int = 20) -> None:
     print(f"Planted table, 20,000 x 50: exactly the true columns for {exact} of {seeds} seeds.")
 
 
-def pure_noise(seeds: int = 40) -> None:
-    def noise(seed: int, rows: int, columns: int) -> pd.DataFrame:
-        rng = np.random.default_rng(seed)
-        values = (
-            rng.normal(size=(rows, columns)) if seed % 2 else rng.integers(0, 4, (rows, columns))
-        )
-        return pd.DataFrame(values).assign(label=rng.integers(0, 2, rows))
+def _noise(seed: int, rows: int, columns: int, *, has_classes: bool) -> pd.DataFrame:
+    rng = np.random.default_rng(seed)
+    kinds = [
+        lambda: rng.normal(size=rows),
+        lambda: rng.integers(0, 4, rows),
+        lambda: rng.random(rows) < 0.03,
+        lambda: rng.integers(0, max(rows // 10, 2), rows).astype(str),
+        lambda: np.where(rng.random(rows) < 0.6, np.nan, rng.lognormal(0, 2, rows)),
+    ]
+    table = pd.DataFrame({f"x{at}": kinds[rng.integers(len(kinds))]() for at in range(columns)})
+    if has_classes:
+        shares = [[0.5, 0.5], [0.9, 0.1], [0.2] * 5][seed % 3]
+        return table.assign(label=rng.choice(len(shares), rows, p=shares))
+    amounts = [rng.normal(size=rows), rng.lognormal(0, 2, rows), rng.exponential(size=rows)]
+    return table.assign(
+        label=amounts[seed % 3] * (rng.random(rows) < (0.2 if seed % 3 == 2 else 1))
+    )
 
-    for job in (sqlfs.select, sqlfs.rank):
-        empty = sum(not job(noise(seed, 1000, 10), "label").selected for seed in range(seeds))
-        print(f"Noise, 1,000 x 10: {job.__name__} selects nothing for {empty} of {seeds} seeds.")
+
+def pure_noise(tables: int = 200) -> None:
+    empty = {True: 0, False: 0}
+    for seed in range(tables):
+        has_classes, shape = seed % 2 == 0, np.random.default_rng([seed, 1])
+        rows, columns = (
+            round(np.exp(shape.uniform(*np.log(span)))) for span in [(80, 8000), (2, 150)]
+        )
+        table = _noise(seed, rows, columns, has_classes=has_classes)
+        task = "classification" if has_classes else "regression"
+        empty[has_classes] += not sqlfs.select(table, "label", task=task).selected
+    print(
+        f"Noise, 80 to 8,000 rows x 2 to 150 mixed columns: nothing selected in {empty[True]} of "
+        f"{tables // 2} tables with classes, and {empty[False]} of {tables // 2} with numbers."
+    )
     for screen in (True, False):
-        result = sqlfs.validate(noise(1, 200, 500), "label", judge="c45", screen=screen)
+        result = sqlfs.validate(
+            _noise(0, 200, 500, has_classes=True), "label", judge="c45", screen=screen
+        )
         print(
             f"Noise, 200 x 500, screen {screen}: accuracy {result.selected.accuracy:.3f}, "
             f"majority class {result.majority_accuracy:.3f}."

@@ -2,7 +2,7 @@
 -- that, the tails get bins of their own, and ranks among the different values count for a quarter,
 -- so that a value that most rows share leaves bins for the others.
 -- Placeholders: entries (input, value, weight).
--- Output: input, value, fine (0 to 31; 32 if missing), coarse (0 to 3; 4 if missing), weight.
+-- Output: input, value, fine (1 to 32; 0 if missing), coarse (0 to 3; 4 if missing), weight.
 with counted as (
     select input, value, count(*) as n, sum(weight) as weight
     from ($entries) as entries
@@ -35,8 +35,8 @@ blended as (
 select
     input,
     value,
-    cast(case
-        when levels <= 32 then floor(32 * below / levels)
+    1 + cast(case
+        when levels <= 32 then below
         when spot < 0.005e0 then 0
         when spot < 0.015e0 then 1
         when spot >= 0.995e0 then 31
@@ -47,6 +47,6 @@ select
     weight
 from blended
 union all
-select input, value, 32 as fine, 4 as coarse, weight
+select input, value, 0 as fine, 4 as coarse, weight
 from counted
 where value is null

@@ -11,12 +11,15 @@ from sqlfs.search.forward import Forward
 
 # The cost grows with their square.
 _MAX_COMPONENTS = 50
+# Rescaling makes up for less than a new fit would, so this share of a gain may seem to be left.
+_LEFT = 0.1
 
 
 def find_redundant(forward: Forward, suspects: Collection[int], allowance: float) -> set[int]:
-    """Those whose tables can go, once the others are rescaled, at under `allowance` of D2 each.
+    """Those whose tables can go at little loss, once the others are rescaled.
 
-    If the held-out rows are the later ones, they judge: a signal may have died.
+    If the held-out rows are the later ones, they judge: a signal may have died, and then adds
+    under `allowance` to their D2.
     """
     if not suspects:
         return set()
@@ -42,8 +45,7 @@ def find_redundant(forward: Forward, suspects: Collection[int], allowance: float
         rises = {
             unit: loss_without(redundant | {unit}) - before for unit in sorted(suspects - redundant)
         }
-        # One that never added much is for the cut to judge.
-        idle = [u for u in rises if rises[u] < allowance and (held or rises[u] < gains[u] / 2)]
+        idle = [u for u in rises if rises[u] < (allowance if held else _LEFT * gains[u])]
         if not idle:
             break
         redundant.add(min(idle, key=lambda unit: round(rises[unit], 9)))

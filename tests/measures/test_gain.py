@@ -12,7 +12,7 @@ from sqlfs.preparation.sample.dichotomies import split_classes
 
 
 def prior_covariances(bins, ordered):
-    steps = np.r_[0, np.full(bins - 2, 4 / bins), 4].cumsum()
+    steps = np.r_[0, 4, np.full(bins - 2, 4 / bins)].cumsum()
     shapes = [np.eye(bins), *[np.minimum.outer(steps, steps)] * ordered]
     return [variance * shape for shape in shapes for variance in evidence._VARIANCES]
 
@@ -33,7 +33,7 @@ def test_evidence_and_tables_equal_dense_gaussian_algebra(seed, bins, ordered):
     table = np.average(tables, 0, np.exp(fits - max(fits)))
 
     found = evidence.posterior(
-        np.reshape([gradient, curvature, variance], (3, 1, 1, bins)), ordered=ordered
+        np.reshape([gradient, curvature, variance], (3, 1, 1, bins)), ordered=bins * ordered
     )
     assert found.evidence == pytest.approx(logsumexp(fits) - np.log(len(fits)) - null, abs=1e-3)
     assert found.table.ravel() == pytest.approx(

@@ -191,8 +191,8 @@ def test_a_timestamp_tells_through_a_part_of_the_calendar(rng, part, effect, lab
 def test_the_later_rows_drop_a_signal_that_has_died_and_show_drift(rng):
     frame = normal(rng, 8000, 4).assign(day=np.arange(8000) // 10)
     frame["y"] = toss(rng, frame.x0 + 2 * frame.x1 * (frame.day < 500))
-    frame["x2"] += frame.day >= 600
     assert selected(frame, exclude="day") == ["x0", "x1"]
+    frame["x2"] += frame.day >= 600
     result = sqlfs.select(frame, "y", order_by="day")
     assert result.selected == ["x0"]
     # The index of two unit normals is the square of the distance of their means.

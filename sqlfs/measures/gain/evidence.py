@@ -3,7 +3,8 @@
 A table's cells get effects that are independent or, along ordered bins, a random walk. Unlike a
 raw gain, the Bayes factor makes a column pay for its cells, so a key cannot win by memorising.
 Arrays hold the gradient, the curvature and the variance first, then any axes, then node, row of
-the table and bin. Each row has an intercept of its own, which earns nothing.
+the table and bin. Each row has an intercept of its own, which earns nothing. `ordered` is
+how many bins are in use if they have an order, and otherwise 0.
 """
 
 from typing import NamedTuple
@@ -32,18 +33,18 @@ def without_margin(sums: Floats) -> Floats:
     return np.array([gradient - curvature * margin, curvature, variance])
 
 
-def evidence(sums: Floats, *, ordered: bool = False) -> Floats:
+def evidence(sums: Floats, *, ordered: Floats | int = 0) -> Floats:
     return _over_nodes(_over_priors(_log_factors(*_natural(sums), ordered)))[0]
 
 
-def posterior(sums: Floats, *, ordered: bool = False) -> Posterior:
+def posterior(sums: Floats, *, ordered: Floats | int = 0) -> Posterior:
     precision, shift = _natural(sums)
     factors = _log_factors(precision, shift, ordered)
     by_node = _over_priors(factors)
     total, included = _over_nodes(by_node)
     tables = _independent_means(precision, shift)
-    if ordered:
-        tables = np.concatenate([tables, _walk_means(precision, shift)])
+    if np.any(ordered):
+        tables = np.concatenate([tables, _walk_means(precision, shift, ordered)])
     shares = np.exp(factors - by_node) / len(factors) * included
     table = (shares[..., None, None] * tables).sum(0)
     level = (precision * table).sum(-1, keepdims=True) / (precision.sum(-1, keepdims=True) + _TINY)
@@ -61,15 +62,15 @@ def _variances(like: Floats) -> Floats:
     return _VARIANCES.reshape(-1, *[1] * like.ndim).astype(np.float64)
 
 
-def _log_factors(precision: Floats, shift: Floats, ordered: bool) -> Floats:
+def _log_factors(precision: Floats, shift: Floats, ordered: Floats | int) -> Floats:
     """By prior and node."""
     factors = []
     for variance in _VARIANCES:
         damping = 1 / (1 + variance * precision)
         own = (variance * shift**2 * damping + np.log(damping)).sum(-1) / 2
         factors.append(own + _level((precision * damping).sum(-1), (shift * damping).sum(-1)))
-    if ordered:
-        precisions, shifts, own = _filter(precision, shift, _steps(precision))
+    if np.any(ordered):
+        precisions, shifts, own = _filter(precision, shift, _steps(precision, ordered))
         factors += list(
             own + _level(precisions[-1] + precision[..., -1], shifts[-1] + shift[..., -1])
         )
@@ -89,11 +90,10 @@ def _independent_means(precision: Floats, shift: Floats) -> Floats:
     return variance * damping * (shift - precision * level)  # type: ignore[no-any-return]
 
 
-def _steps(precision: Floats) -> list[Floats]:
-    """A walk's variance from each bin to the next. Missing, the last, is as far as the range."""
+def _steps(precision: Floats, bins: Floats | int) -> list[Floats]:
+    """A walk's variance from each bin to the next. Missing, the first, is as far as the range."""
     across = 4 * _variances(precision[..., 0])
-    bins = precision.shape[-1]
-    return [across / bins] * (bins - 2) + [across]
+    return [across, *[across / bins] * (precision.shape[-1] - 2)]
 
 
 def _filter(
@@ -111,8 +111,8 @@ def _filter(
     return precisions, shifts, own / 2
 
 
-def _walk_means(precision: Floats, shift: Floats) -> Floats:
-    steps = _steps(precision)
+def _walk_means(precision: Floats, shift: Floats, bins: Floats | int) -> Floats:
+    steps = _steps(precision, bins)
     earlier = np.moveaxis(np.array(_filter(precision, shift, steps)[:2]), 1, -1)
     backward = _filter(precision[..., ::-1], shift[..., ::-1], steps[::-1])
     known, pull = earlier + np.moveaxis(np.array(backward[:2]), 1, -1)[..., ::-1]

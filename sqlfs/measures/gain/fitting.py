@@ -37,7 +37,7 @@ def fit_directions(residuals: Residuals, proposals: Sequence[Proposal]) -> list[
         shape = sums[term].shape
         bins = shape[-1] if is_joint else term[-1].levels(sample)
         table = without_margin(sums[term].reshape(*shape[:-1], -1, bins))
-        fitted = posterior(table, ordered=not is_joint and term[-1].is_ordered(sample))
+        fitted = posterior(table, ordered=0 if is_joint else term[-1].ordered_bins(sample))
         return Posterior(fitted.evidence.mean(), fitted.table.reshape(shape[1:]))
 
     directions = []

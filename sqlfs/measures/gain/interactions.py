@@ -159,9 +159,12 @@ def _shrink(sample: Sample, block: Term, sums: Floats) -> Iterator[Proposal]:
     def evidence_of(cells: Floats) -> float:
         return float(evidence(cells.reshape(3, sample.nodes, 1, -1)))
 
+    own = evidence_of(table)
     while len(block) > 1:
+        without = [evidence_of(table.sum(2 + at)) for at in range(len(block))]
+        least, best = int(np.argmax(np.round(without, 6))), max(without)
         finer = tuple(axis._replace(resolution=Resolution.COARSE) for axis in block)
         terms = [block, *affordable(sample, [finer] * (finer != block))]
-        yield Proposal(tuple(a.input for a in block), evidence_of(table), (), terms, is_joint=True)
-        least = max(range(len(block)), key=lambda at: evidence_of(table.sum(2 + at)))
-        block, table = block[:least] + block[least + 1 :], table.sum(2 + least)
+        # What a part of the block tells is no evidence for the whole.
+        yield Proposal(tuple(a.input for a in block), own - max(best, 0), (), terms, is_joint=True)
+        block, table, own = block[:least] + block[least + 1 :], table.sum(2 + least), best

@@ -14,7 +14,7 @@ from sqlfs.preparation.sample import Sample
 # Tables are fitted so many cells at a time, which bounds the memory.
 _CELLS = 100_000
 # The index is usually taken over about ten bins, and grows with their number by chance.
-_MERGED_BINS, _DRIFT_BINS = 4, 10
+_DRIFT_BINS = 10
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ def measure_marginals(sample: Sample) -> Marginals:
     d2, drift = np.zeros(len(sample.inputs)), np.zeros(len(sample.inputs))
     with Residuals(sample, Model.empty(sample)) as residuals:
         folds, null_loss = residuals.by_fold()
-    for indices, is_ordered, sums in input_tables(sample, folds):
+    for indices, bins, sums in input_tables(sample, folds):
         training, held = sums[:, 0], sums[:, 1]
-        telling = np.flatnonzero(evidence(sums[:, :, 0].sum(1), ordered=is_ordered) > 0)
+        telling = np.flatnonzero(evidence(sums[:, :, 0].sum(1), ordered=bins) > 0)
         step = max(_CELLS // training[0, :, 0].size, 1)
         for some in (telling[at : at + step] for at in range(0, len(telling), step)):
-            table = posterior(training[:, :, some], ordered=is_ordered).table
+            table = posterior(training[:, :, some], ordered=bins[some]).table
             d2[np.array(indices)[some]] = _gain(sample, table, held[:, :, some]) / null_loss
         if sample.by_time:
             weights = [_weights(sample, each)[0, :, 0, 0] for each in (training, held)]
-            drift[indices] = _stability_index(np.array(weights), is_ordered)
+            drift[indices] = _stability_index(np.array(weights), bins[:, 0])
     return Marginals(np.maximum(d2, 0), drift if sample.by_time else None)
 
 
@@ -65,11 +65,12 @@ def _gain(sample: Sample, table: Floats, held: Floats) -> Floats:
     return gains.sum((0, 2, 3, 4))  # type: ignore[no-any-return]
 
 
-def _stability_index(weights: Floats, is_ordered: bool) -> Floats:
-    """`weights` is by period, input and bin."""
-    bins = weights.shape[-1]
-    starts = range(0, bins, _MERGED_BINS) if is_ordered else range(min(bins, _DRIFT_BINS))
-    shares = np.add.reduceat(weights, starts, -1)
+def _stability_index(weights: Floats, ordered: Floats) -> Floats:
+    """`weights` is by period, input and bin. Ordered bins merge in runs, and rare values in one."""
+    bins = np.arange(weights.shape[-1])
+    runs = np.ceil(bins * _DRIFT_BINS / np.maximum(ordered - 1, _DRIFT_BINS))
+    merged = np.where(ordered > 0, runs, np.minimum(bins, _DRIFT_BINS))
+    shares = np.stack([(weights * (merged == at)).sum(-1) for at in range(_DRIFT_BINS + 1)], -1)
     # Half a row in each bin that occurs at all, so that one that is new stays finite.
     shares += 0.5 * (shares.sum(0) > 0) + 1e-12
     earlier, later = shares / shares.sum(-1, keepdims=True)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sqlfs.engines.templates import balanced
 from sqlfs.preparation.sample import Sample
-from sqlfs.preparation.sample.binning import COARSE_SHIFT, FINE_MASK, ORDERED_BINS
+from sqlfs.preparation.sample.binning import COARSE_SHIFT, FINE_MASK
 
 Floats = NDArray[np.float64]
 
@@ -30,12 +30,13 @@ class Axis(NamedTuple):
 
     def levels(self, sample: Sample) -> int:
         if self.resolution is Resolution.FINE:
-            return ORDERED_BINS if self.is_ordered(sample) else int(sample.fine[self.input])
+            return int(sample.fine[self.input])
         return int(sample.coarse[self.input]) if self.resolution is Resolution.COARSE else 2
 
-    def is_ordered(self, sample: Sample) -> bool:
-        """Whether neighbouring bins can be expected to be alike."""
-        return self.resolution is Resolution.FINE and sample.inputs[self.input].is_ordered
+    def ordered_bins(self, sample: Sample) -> int:
+        """How many there are, if neighbours can be expected to be alike; otherwise 0."""
+        is_ordered = self.resolution is Resolution.FINE and sample.inputs[self.input].is_ordered
+        return self.levels(sample) if is_ordered else 0
 
     def sql(self, sample: Sample) -> str:
         code = sample.engine.functions.item("codes", self.input)

@@ -1,5 +1,6 @@
 """Screens every input against the residuals: alone, and within the cells of the first chosen."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,7 +88,7 @@ def joint_proposals(sample: Sample, chosen: Sequence[int]) -> list[Proposal]:
     """One table over all of the first chosen inputs, as a rule without noise needs it."""
     context = _context_of(sample, chosen)
     finer = tuple(
-        axis if sample.inputs[axis.input].is_ordered else Axis(axis.input, Resolution.FINE)
+        axis if sample.fine[axis.input] >= ORDERED_BINS else Axis(axis.input, Resolution.FINE)
         for axis in context
     )
     terms = [context, *affordable(sample, [finer] * (finer != context))]
@@ -95,18 +96,22 @@ def joint_proposals(sample: Sample, chosen: Sequence[int]) -> list[Proposal]:
     return [Proposal(inputs, 0, (), terms, is_joint=True)] if len(context) > 1 else []
 
 
-def input_tables(sample: Sample, sums: Floats) -> Iterator[tuple[list[int], bool, Floats]]:
-    """Stacks inputs of one shape: their indices, whether they are ordered, and their sums."""
-    starts = bin_starts(sample)
-    ordered = sum(each.is_ordered for each in sample.inputs)
-    few = [at for at in range(ordered, len(sample.inputs)) if sample.fine[at] <= ORDERED_BINS]
-    many = [[at] for at in range(ordered, len(sample.inputs)) if sample.fine[at] > ORDERED_BINS]
-    for indices in filter(None, [list(range(ordered)), few, *many]):
-        is_ordered = indices[0] < ordered
-        bins = starts[indices][:, None] + np.arange(
-            ORDERED_BINS if is_ordered else sample.fine[indices].max()
+def input_tables(sample: Sample, sums: Floats) -> Iterator[tuple[list[int], Floats, Floats]]:
+    """Stacks inputs of like shape: their indices, their ordered bins, and their sums."""
+    starts, stacks = bin_starts(sample), defaultdict(list)
+    for index, (each, bins) in enumerate(zip(sample.inputs, sample.fine.tolist(), strict=True)):
+        stacks[each.is_ordered, index if bins > ORDERED_BINS else -1].append(index)
+    for (is_ordered, _), indices in stacks.items():
+        counts = sample.fine[indices][:, None]
+        bins = np.arange(counts.max())
+        stacked = sums[..., starts[indices][:, None] + np.minimum(bins, counts - 1)] * (
+            bins < counts
         )
-        yield indices, is_ordered, np.moveaxis(sums[..., bins], -2, -3)[..., None, :]
+        yield (
+            indices,
+            counts[..., None] * float(is_ordered),
+            np.moveaxis(stacked, -2, -3)[..., None, :],
+        )
 
 
 def screen(
@@ -120,8 +125,8 @@ def screen(
     )
     histograms = residuals.screen(context, paired)
     alone = np.empty(len(sample.inputs))
-    for indices, is_ordered, sums in input_tables(sample, histograms.alone):
-        alone[indices] = evidence(sums, ordered=is_ordered)
+    for indices, bins, sums in input_tables(sample, histograms.alone):
+        alone[indices] = evidence(sums, ordered=bins)
     found = [
         *_in_context(sample, context, paired, histograms.in_context),
         *_beside_fine_bins(residuals, partners, ranked[:_MAX_FINELY_PAIRED]),
@@ -160,4 +165,4 @@ def _beside_fine_bins(
             tables[:, at, :, : sample.coarse[index]] = next(sums).reshape(
                 3, sample.nodes, -1, tables.shape[-1]
             )
-        yield (axis,), paired, evidence(without_margin(tables), ordered=axis.is_ordered(sample))
+        yield (axis,), paired, evidence(without_margin(tables), ordered=axis.ordered_bins(sample))

@@ -29,7 +29,6 @@ from sqlfs.preparation.sample.binning import (
     COARSE_SHIFT,
     FINE_MASK,
     INPUT_SHIFT,
-    ORDERED_BINS,
 )
 
 SCREENED, TRAINING = "screened = 1", "held = 0"
@@ -67,7 +66,7 @@ class Gram(NamedTuple):
 
 
 def bin_starts(sample: Sample) -> NDArray[np.int64]:
-    return np.concatenate([[0], np.cumsum(np.maximum(sample.fine, ORDERED_BINS))])
+    return np.concatenate([[0], np.cumsum(sample.fine)])
 
 
 class Residuals:

@@ -15,7 +15,7 @@ COARSE_SHIFT, INPUT_SHIFT = 20, 23
 """A code holds an input's index, its coarse bin and its fine bin, from the high bits down."""
 FINE_MASK = 2**COARSE_SHIFT - 1
 ORDERED_BINS, COARSE_BINS = 33, 5
-"""With the bin of missing values, which is the last."""
+"""At most, with the bin of missing values."""
 
 # Columns that depend on each other repeat more often than independent ones, but not this much.
 _MAX_NATURAL_EXCESS = 1000
