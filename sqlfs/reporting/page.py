@@ -101,13 +101,13 @@ def _settings(result: Result) -> dict[str, str]:
         "Source": _source(result),
         "Target": result.target,
         "Rows": f"{result.rows:,}",
-        "Task": result.task,
         "Command": result.command,
         "Method": result.method,
         **{
             name.replace("_", " ").capitalize(): shown(value)
             for name, value in result.options.items()
         },
+        "Task": result.task,
         "Seed": str(result.seed),
         "Run": "not stored" if result.run_id is None else str(result.run_id),
         "Started": f"{result.started_at:%Y-%m-%d %H:%M} UTC",

@@ -166,7 +166,9 @@ def _validation(result: Validation) -> Summary:
     )
     judge = result.options.get("classifier") or _JUDGES[result.options.get("judge", "c45")]
     notes = [f"{judge} predicted {result.target} in {plural(result.sampled_rows, 'row')}, {split}."]
-    if result.method != "given":
+    if given := result.options.get("features"):
+        notes.append(f"The selection was given: {', '.join(given)}.")
+    else:
         notes.append("The columns were selected anew each time, from the training rows alone.")
     if result.sweep[1:]:
         best = max(result.sweep, key=lambda each: each.standing)
@@ -180,15 +182,14 @@ def _validation(result: Validation) -> Summary:
     else:
         figures = [
             (f"{ours.d2:z.1%}", f"explained by {whose} ({round(ours.features, 1):g} columns)"),
-            (f"{whole.d2:z.1%}", f"by all {whole.features:,.0f}"),
+            (f"{whole.d2:z.1%}", f"by all columns ({whole.features:,.0f})"),
         ]
         notes.insert(0, _SCALE)
     if ours.difference_low is not None and ours.difference_high is not None:
         span = f"{100 * ours.difference_low:+z.1f} to {100 * ours.difference_high:+z.1f}"
         figures.append((span, "points of difference, with 95% confidence"))
-        notes.insert(
-            1, f"A loss within {NEGLIGIBLE_LOSS:.0%} of what all columns explain counts as none."
-        )
+        margin = 100 * NEGLIGIBLE_LOSS * max(whole.standing, 0)
+        notes.insert(1, f"A loss of up to {margin:.1f} points is taken as negligible.")
     cut = "" if result.stopped == FINISHED else f" Selections were cut short ({result.stopped})."
     grids = [measures_grid(result), stability_grid(result)]
     return Summary(

@@ -50,7 +50,7 @@ def test_the_answer_comes_first_and_the_method_last(selection, page):
         "Proven minimal: No one column will do.",
         "Progress of the genetic search",
         "Settings Source clients in bank.duckdb",
-        "Exclude id, zip Screen yes Seed 7 Run 3",
+        "Exclude id, zip Screen yes Task classification Seed 7 Run 3",
     ]
     places = [text(html).index(part) for part in parts]
     assert places == sorted(places)

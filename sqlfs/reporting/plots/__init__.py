@@ -50,8 +50,7 @@ PLOTS = {
     ),
     "validation": Plot(
         "Each fold on its held-out rows",
-        "Where the folds of two rows overlap widely, the gap between their means says little. "
-        "A useful model lies well to the right of the dashed line.",
+        "Each dot is one trial on rows that the model had not seen. A useful model lies well to the right of the dashed line.",
     ),
 }
 
