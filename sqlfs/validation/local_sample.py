@@ -1,7 +1,7 @@
 """Case-control sampling of the rows that validation holds in memory."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -140,17 +140,18 @@ def _fetch(
     engine: Engine, statement: str, exact: Collection[str], numbers: Collection[str]
 ) -> dict[str, Floats]:
     """Numbers as they are and exact values as codes; NaN where missing."""
-    sample = engine.materialize(engine.sql("validation/numbered", rows=statement))
-    nan = double(math.nan)
-    doubles = (f"coalesce(cast({key} as double), {nan}) as {key}" for key in [*numbers, "quota"])
-    fetched = engine.arrays(
-        engine.sql("validation/fetch", values=comma_list(doubles), sample=sample)
-    )
-    if exact:
-        cells = engine.rows(engine.sql("validation/fetch", values=comma_list(exact), sample=sample))
-        for index, key in enumerate(exact):
-            fetched[key] = _codes(np.array([row[index] for row in cells], dtype=object))
-    return {key: np.asarray(column, dtype=float) for key, column in fetched.items()}
+    sample, nan, keys = engine.materialize(statement), double(math.nan), [*numbers, "quota"]
+
+    def query(values: Iterable[str]) -> str:
+        order = comma_list([*exact, *keys] if exact else ["quota"])
+        return engine.sql("validation/fetch", values=comma_list(values), sample=sample, order=order)
+
+    arrays = engine.arrays(query(f"coalesce(cast({k} as double), {nan}) as x{k}" for k in keys))
+    fetched = {key: np.asarray(arrays[f"x{key}"], dtype=float) for key in keys}
+    cells = engine.rows(query(exact)) if exact else []
+    for index, key in enumerate(exact):
+        fetched[key] = _codes(np.array([row[index] for row in cells], dtype=object))
+    return fetched
 
 
 def _codes(values: Floats) -> Floats:

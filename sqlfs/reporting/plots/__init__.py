@@ -50,7 +50,8 @@ PLOTS = {
     ),
     "validation": Plot(
         "Each fold on its held-out rows",
-        "Each dot is one trial on rows that the model had not seen. A useful model lies well to the right of the dashed line.",
+        "Each dot is one trial on rows that the model had not seen. A useful model lies well "
+        "to the right of the dashed line.",
     ),
 }
 
