@@ -43,8 +43,8 @@ _SETTINGS = {
     "codegen.hugeMethodLimit": "8000",
     # Else a cached table keeps all the partitions of its last shuffle, however few its rows.
     "optimizer.canChangeCachedPlanOutputPartitioning": "true",
-    # `_is_plain_scan` reads a plan.
-    "debug.maxToStringFields": str(2**31 - 1),
+    # Spark describes each statement's plan, whether or not anyone looks.
+    "ui.explainMode": "simple",
 }
 _PLAIN_STEP = re.compile(
     r"AdaptiveSparkPlan .*|ColumnarToRow|Project \[(?!.* AS )[^(]*"
@@ -143,7 +143,9 @@ class SparkEngine(Engine):
 
     def _is_plain_scan(self, relation: str) -> bool:
         """Whether Spark's plan only picks columns and rows of columnar files or of a cache."""
+        self._session.conf.set("spark.sql.debug.maxToStringFields", 2**31 - 1)
         [(plan,)] = self._session.sql(f"explain select * from {relation}").collect()
+        self._session.conf.unset("spark.sql.debug.maxToStringFields")
         steps = (re.sub(r"^[ +-]*(\*\(\d+\) )?", "", line) for line in plan.splitlines()[1:])
         first = next((step for step in steps if not _PLAIN_STEP.fullmatch(step)), "")
         return first.startswith(_STORED_ROWS)

@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from pyspark.sql import DataFrame, SparkSession
 
+MAX_INTERPRETED_ROWS = 5000
+"""Up to this size, compiling a statement takes longer than interpreting it."""
 MAX_SMALL_ROWS = 50_000
 """A table up to this size is read as one partition, where grouping it needs no shuffle."""
 MAX_CHECKPOINT_ROWS = 1_000_000
@@ -31,7 +33,7 @@ class WorkTables:
     def __init__(self, session: SparkSession) -> None:
         self._session = session
         self._partitions = session.conf.get("spark.sql.shuffle.partitions") or "200"
-        self._tuned_for_large: bool | None = None
+        self._settings: dict[str, str | bool] = {}
         self._statements: dict[str, str] = {}
         """Of every table so far, the oldest first."""
         self._live: set[str] = set()
@@ -65,13 +67,18 @@ class WorkTables:
         return max((self.rows.get(name, 0) for name in _WORK_NAME.findall(statement)), default=0)
 
     def _plan(self, statement: str) -> DataFrame:
-        """On small tables, a statement's time goes into scheduling its stages and tasks."""
-        is_large = self._largest_input(statement) > MAX_SMALL_ROWS
-        if is_large != self._tuned_for_large:
-            conf = self._session.conf
-            conf.set("spark.sql.adaptive.enabled", is_large)
-            conf.set("spark.sql.shuffle.partitions", self._partitions if is_large else "1")
-            self._tuned_for_large = is_large
+        """On small tables, a statement's time goes into compiling it and scheduling its tasks."""
+        rows = self._largest_input(statement)
+        is_compiled = rows > MAX_INTERPRETED_ROWS or "cross join" in statement
+        settings: dict[str, str | bool] = {
+            "adaptive.enabled": rows > MAX_SMALL_ROWS,
+            "shuffle.partitions": self._partitions if rows > MAX_SMALL_ROWS else "1",
+            "codegen.wholeStage": is_compiled,
+            "codegen.factoryMode": "FALLBACK" if is_compiled else "NO_CODEGEN",
+        }
+        for name, value in settings.items() - self._settings.items():
+            self._session.conf.set(f"spark.sql.{name}", value)
+        self._settings = settings
         return self._session.sql(statement)
 
     def _store(self, name: str, statement: str, frame: DataFrame) -> None:
