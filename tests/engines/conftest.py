@@ -11,6 +11,13 @@ from sqlfs.engines.spark.sessions import start_session
 ON_SPARK = [pytest.param(n, marks=pytest.mark.xdist_group("spark")) for n in ("spark", "connect")]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(mark.args == ("spark",) for mark in item.iter_markers("xdist_group")):
+            item.add_marker("spark")
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """A classic session, whose JVM also serves Spark Connect."""

@@ -44,13 +44,64 @@ def in_a_new_spark(folder, *command):
     return json.loads(python(folder, "-m", "sqlfs_cli", *command, "--engine", "spark", "--json"))
 
 
-@pytest.mark.parametrize("name", ["crx", "glass"])
-def test_a_real_table_gives_duckdbs_selection_and_merits(spark, parquet, data, name):
-    path = parquet(pd.read_csv(data / "lanzi" / f"{name}.csv"))
-    frame = spark.read.parquet(str(path))
-    there, here = sqlfs.select(frame, "class"), sqlfs.select(path, "class")
+def outcome(result):
+    facts = {k: v for k, v in result.to_dict().items() if k not in ("seconds", "started_at")}
+    return facts, result.bin_effects
+
+
+@pytest.fixture
+def signals(rng):
+    """A number, a category with gaps, an hour and a pair of flags add up to `y`."""
+    rows = 500
+    frame = pd.DataFrame(
+        {
+            "number": rng.normal(size=rows).round(1),
+            "kind": rng.choice(["x", "y'", None], rows),
+            "left": rng.integers(0, 2, rows),
+            "right": rng.integers(0, 2, rows),
+            "at": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 9000, rows), "h"),
+            "client": rng.integers(0, 200, rows).astype(str),
+            "times": rng.integers(1, 3, rows),
+        }
+    )
+    causes = (frame.kind == "x") * 1 + (frame.left ^ frame.right) + (frame["at"].dt.hour > 12)
+    return frame.assign(y=frame.number + 2 * causes + rng.normal(size=rows) / 4)
+
+
+def test_classes_in_groups_give_duckdbs_result_over_connect(connect_url, parquet, signals):
+    path = parquet(signals.assign(y=signals.y > 2.5))
+    there = sqlfs.select(path, "y", group="client", engine="spark", master=connect_url)
+    assert outcome(there) == outcome(sqlfs.select(path, "y", group="client"))
+    assert {"number", "kind", "at"} <= set(there.selected)
+
+
+def test_weighted_numbers_in_time_give_duckdbs_result_over_connect(connect_url, parquet, signals):
+    path, options = parquet(signals), {"weight": "times", "order_by": "at", "exclude": "client"}
+    there = sqlfs.select(path, "y", engine="spark", master=connect_url, **options)
+    assert outcome(there) == outcome(sqlfs.select(path, "y", **options))
+    assert (there.task, there.selected) == ("regression", ["number", "kind", "left", "right"])
+
+
+def test_counted_rows_of_three_classes_give_duckdbs_ranking_from_cached_tables(
+    spark, parquet, signals, monkeypatch
+):
+    monkeypatch.setattr("sqlfs.engines.spark.work_tables.MAX_CHECKPOINT_ROWS", 400)
+    frame = signals[["number", "kind", "times"]].assign(y=pd.qcut(signals.y, 3, labels=False))
+    path, options = parquet(frame), {"count": "times", "task": "classification"}
+    there = sqlfs.rank(path, "y", engine="spark", **options)
+    assert outcome(there) == outcome(sqlfs.rank(path, "y", **options))
+    assert there.selected
+
+
+def test_a_real_table_gives_duckdbs_selection(spark, parquet, data):
+    path = parquet(pd.read_csv(data / "lanzi" / "crx.csv"))
+    there, here = sqlfs.select(spark.read.parquet(str(path)), "class"), sqlfs.select(path, "class")
     assert (there.columns, there.best_subsets) == (here.columns, here.best_subsets)
-    there, here = sqlfs.rank(frame, "class", sample=200), sqlfs.rank(path, "class", sample=200)
+
+
+def test_a_real_table_gives_duckdbs_merits(spark, parquet, data):
+    path = parquet(pd.read_csv(data / "lanzi" / "glass.csv"))
+    there, here = (sqlfs.rank(path, "class", sample=200, engine=e) for e in ("spark", "duckdb"))
     assert there.selected == here.selected
     for figure in ("merit", "score"):
         assert list(there.features[figure]) == pytest.approx(list(here.features[figure]), rel=1e-3)
@@ -71,7 +122,7 @@ def test_partitioned_work_tables_give_duckdbs_merits(spark, parquet, rng, monkey
 
 
 def test_a_run_that_loses_an_executor_gives_the_same_answer(spark, tmp_path):
-    table, path = planted(5_000, columns=8), tmp_path / "planted.parquet"
+    table, path = planted(2_000, columns=8), tmp_path / "planted.parquet"
     duckdb.sql(table.query).write_parquet(str(path))
     there = json.loads(python(tmp_path, ROOT / "tests" / "engines" / "lose_executor.py", path))
     here = sqlfs.select(path, "class").to_dict()

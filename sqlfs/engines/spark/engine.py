@@ -39,6 +39,8 @@ _SETTINGS = {
     "maxSinglePartitionBytes": str(2**63 - 1),
     # It takes more than linear time in a statement's columns, and finds nothing in ours.
     "constraintPropagation.enabled": "false",
+    # Past the default of 100 columns, a profile's aggregates take three times as long.
+    "codegen.maxFields": "2000",
     # Java interprets a longer method; past this, Spark generates several short ones instead.
     "codegen.hugeMethodLimit": "8000",
     # Else a cached table keeps all the partitions of its last shuffle, however few its rows.
