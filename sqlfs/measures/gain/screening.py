@@ -109,7 +109,7 @@ def input_tables(sample: Sample, sums: Floats) -> Iterator[tuple[list[int], Floa
         )
         yield (
             indices,
-            counts[..., None] * float(is_ordered),
+            (counts[..., None] * is_ordered).astype(float),
             np.moveaxis(stacked, -2, -3)[..., None, :],
         )
 

@@ -154,9 +154,9 @@ class Residuals:
     def gram(self, functions: Sequence[Function], *, scalable: bool = True) -> Gram:
         """Along a constant, the scalable components, and the given functions."""
         sample = self.sample
-        tables, values = functions_sql(sample, functions)
+        tables, new = functions_sql(sample, functions)
         old = [f"f{at}" for at, _ in enumerate(self.scalable, 1) if scalable]
-        scaled = ["root", *(f"root * {each}" for each in old + values)]
+        scaled = ["root", *(f"root * {each}" for each in old + new)]
         rows, columns = np.tril_indices(len(scaled) + 1)
         products = {f"p{a}_{b}": f"sum(u{a} * u{b})" for a, b in zip(rows, columns, strict=True)}
         found = sample.engine.arrays(
