@@ -19,8 +19,12 @@ COUNTED_VALUES = 2048
 _FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
 _SUM = "sum(cast({0} as double))"
-_FINITE_RANGE = ["count({0})", f"min({_FINITE})", f"max({_FINITE})"]
-_INFINITIES = {-math.inf, math.inf}
+_FINITE_RANGE = [
+    "count({0})",
+    f"min({_FINITE})",
+    f"max({_FINITE})",
+    f"count({{0}}) - count({_FINITE})",
+]
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
@@ -41,6 +45,8 @@ class Profile:
     high: float = 0
     """The range of the finite values, where the column is read as numbers."""
     has_infinities: bool = False
+    may_hold_nan: bool = True
+    """Looking for NaN slows every statement, so it is left out where there is none."""
     mode: str | float | None = None
     """The commonest value, where that is known."""
     unusual: int = 0
@@ -70,10 +76,11 @@ class Profile:
         engine = rows.engine
         if self.kind == NUMERIC and self.column.family is Family.TEXT:
             return engine.as_number(self.column)
-        return engine.as_exact(self.column)
+        return engine.as_exact(self.column) if self.may_hold_nan else self.as_double(rows)
 
     def as_double(self, rows: LabelledRows) -> str:
-        return f"cast({rows.engine.as_number(self.column)} as double)"
+        value = rows.engine.as_number(self.column) if self.may_hold_nan else self.column.sql
+        return value if self.column.sql_type == "DOUBLE" else f"cast({value} as double)"
 
 
 def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
@@ -117,11 +124,16 @@ def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Pro
         unusual, mode = min((total - low * present, low), (high * present - total, high))
         found = replace(profile, low=low, high=high, mode=mode, unusual=round(unusual))
         measured.append(replace(found, missing=rows.stored - present))
+    # NaN sorts above everything, so a column's maximum shows it.
+    reals = [replace(each, may_hold_nan=each.column.family is not Family.FLOAT) for each in reals]
     answers = rows.aggregate([each.as_double(rows) for each in reals], _RANGE)
-    infinite = [at for at, (_, low, high) in enumerate(answers) if {low, high} & _INFINITIES]
-    finite = rows.aggregate([reals[at].as_double(rows) for at in infinite], _FINITE_RANGE)
-    for at, answer in zip(infinite, finite, strict=True):
-        answers[at], reals[at] = answer, replace(reals[at], has_infinities=True)
+    odd = [
+        at for at, (_, *ends) in enumerate(answers) if not all(math.isfinite(e or 0) for e in ends)
+    ]
+    careful = [replace(reals[at], may_hold_nan=True) for at in odd]
+    finite = rows.aggregate([each.as_double(rows) for each in careful], _FINITE_RANGE)
+    for at, profile, (*answer, infinities) in zip(odd, careful, finite, strict=True):
+        answers[at], reals[at] = tuple(answer), replace(profile, has_infinities=infinities > 0)
     answers += rows.aggregate([each.value(rows) for each in others], ["count({0})", "0", "0"])
     return measured + [
         replace(profile, missing=rows.stored - present, low=low or 0.0, high=high or 0.0)

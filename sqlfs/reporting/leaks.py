@@ -4,7 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from sqlfs.errors import named
+from sqlfs.measures.gain.evidence import critical_evidence
 from sqlfs.measures.gain.marginals import Marginals, measure_marginals
+from sqlfs.measures.gain.model import Floats
 from sqlfs.measures.leaks import leaks_by_missing, leaks_by_value
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
@@ -12,13 +14,19 @@ from sqlfs.preparation.sample import Sample, draw_sample
 _MAX_NAMED = 10
 
 
-def d2_alone(dataset: Dataset, sample: Sample, marginals: Marginals) -> dict[str, float]:
+def d2_alone(dataset: Dataset, sample: Sample, d2s: Floats) -> dict[str, float]:
     """By column: that of its best input."""
     best: dict[str, float] = {}
-    for each, d2 in zip(sample.inputs, marginals.d2.tolist(), strict=True):
+    for each, d2 in zip(sample.inputs, d2s.tolist(), strict=True):
         name = dataset.usable[each.feature].name
         best[name] = max(best.get(name, 0.0), d2)
     return best
+
+
+def beyond_chance(dataset: Dataset, sample: Sample, marginals: Marginals) -> dict[str, float]:
+    """As `d2_alone`, without what the best of many columns of noise would show."""
+    is_telling = marginals.evidence > critical_evidence(len(sample.inputs))
+    return d2_alone(dataset, sample, marginals.d2 * is_telling)
 
 
 def leak_warnings(dataset: Dataset, alone: dict[str, float]) -> list[str]:
@@ -34,7 +42,7 @@ def leak_warnings(dataset: Dataset, alone: dict[str, float]) -> list[str]:
 
 
 def find_leaks(dataset: Dataset, sample: Sample) -> list[str]:
-    return leak_warnings(dataset, d2_alone(dataset, sample, measure_marginals(sample)))
+    return leak_warnings(dataset, beyond_chance(dataset, sample, measure_marginals(sample)))
 
 
 def examine_suspects(dataset: Dataset, suspects: Collection[str]) -> list[str]:
@@ -43,7 +51,7 @@ def examine_suspects(dataset: Dataset, suspects: Collection[str]) -> list[str]:
     if not few.profiles:
         return leak_warnings(dataset, {})
     sample = draw_sample(few, seed=0, effort=0)
-    return leak_warnings(dataset, d2_alone(few, sample, measure_marginals(sample)))
+    return leak_warnings(dataset, beyond_chance(few, sample, measure_marginals(sample)))
 
 
 def _warning(names: list[str], how: str) -> list[str]:

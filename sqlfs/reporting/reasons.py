@@ -9,7 +9,7 @@ from sqlfs.measures.gain.marginals import measure_marginals
 from sqlfs.measures.substitutes import find_substitutes
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.encoded import Subset
-from sqlfs.reporting.leaks import d2_alone, leak_warnings
+from sqlfs.reporting.leaks import beyond_chance, d2_alone, leak_warnings
 from sqlfs.results import Effect, Feature
 from sqlfs.results.features import DROPPED, SELECTED
 from sqlfs.search.ordering import Ordering
@@ -26,7 +26,7 @@ class Explanation:
         self._names = [profile.name for profile in dataset.usable]
         self._entries = {entry.unit: entry for entry in self._forward.entries}
         self._marginals = measure_marginals(self._sample)
-        self._alone = d2_alone(dataset, self._sample, self._marginals)
+        self._alone = d2_alone(dataset, self._sample, self._marginals.d2)
         self.order = ordering.plan.units.features(ordering.order)
         """Every feature, by rank."""
         self._inputs: dict[int, list[int]] = {}
@@ -53,7 +53,8 @@ class Explanation:
         return measure_effects(self._dataset, self._sample, inputs)
 
     def warnings(self) -> list[str]:
-        return [*self._sample.warnings, *leak_warnings(self._dataset, self._alone)]
+        alone = beyond_chance(self._dataset, self._sample, self._marginals)
+        return [*self._sample.warnings, *leak_warnings(self._dataset, alone)]
 
     @cached_property
     def _substitutes(self) -> dict[int, list[int]]:

@@ -4,13 +4,13 @@ A *unit* enters or leaves as one: a column with its calendar parts, or a family 
 """
 
 import math
-import random
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sqlfs.measures.gain.evidence import critical_evidence
 from sqlfs.measures.gain.fitting import Direction, Subspace, fit_directions, take_step
 from sqlfs.measures.gain.interactions import find_interaction
 from sqlfs.measures.gain.model import Floats, Model
@@ -19,9 +19,6 @@ from sqlfs.measures.gain.sums import Residuals
 from sqlfs.preparation.sample import Sample
 from sqlfs.progress import Progress
 
-# The one significance level: a Bayes factor of this many times the number of tests, which pure
-# noise reaches in about one table of fifty.
-_ODDS_PER_TEST = 2
 # What it takes, in nats, once an input has passed that test in any context.
 MIN_EVIDENCE = 1.0
 # Of what the model explains: a twentieth of what the default cut gives up.
@@ -68,7 +65,7 @@ class Forward:
         """Without any column, on the training rows and the held-out rows."""
         self._partners: tuple[int, ...] = ()
         self._earlier: Forward | None = None
-        self._rng, self._progress = random.Random(seed), progress
+        self._rng, self._progress = np.random.default_rng(seed), progress
 
     @property
     def order(self) -> list[int]:
@@ -135,9 +132,9 @@ class Forward:
         return MIN_EVIDENCE if is_known else self.critical
 
     def _critical(self, new: int, old: int) -> float:
-        """Bonferroni's correction, for all ways to take so many new inputs and chosen ones."""
+        """For all ways to take so many new inputs and chosen ones. Blocks share one more test."""
         ways = math.comb(len(self.units), new) * max(math.comb(len(self.inputs), old), 1)
-        return math.log(_ODDS_PER_TEST * ways * (new + old) ** 2)
+        return critical_evidence(ways * (new + old) ** 2)
 
     @staticmethod
     def _negligible(d2: float) -> float:

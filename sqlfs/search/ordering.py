@@ -141,9 +141,12 @@ def _search(forward: Forward, plan: Plan) -> None:
     forward.run(plan.units.members)
 
 
-def _doubt(forward: Forward) -> float:
-    """From 0 to 1: how far the rows are from showing a gain as small as the default gives up."""
-    return max(1 - (1 - DEFAULT_RETAIN) * forward.nats / forward.critical, 0)
+def _doubt(forward: Forward, cost: float = 0) -> float:
+    """From 0 to 1: how far the rows are from showing a gain as small as the default gives up.
+
+    `cost` is what a column pays for its tables, in nats.
+    """
+    return max(1 - (1 - DEFAULT_RETAIN) * forward.nats / (forward.critical + cost), 0)
 
 
 def _reaching(entries: Sequence[Entry], plan: Plan) -> list[int]:
@@ -198,5 +201,6 @@ def _in_doubt(forward: Forward, plan: Plan, selected: list[int]) -> list[int]:
         if forward.peak[index] > forward.critical and round(forward.alone[index], 6) not in twins
     ]
     others = list(dict.fromkeys(forward.units[inputs].tolist()))
-    wanted = others[: int(_doubt(forward) * math.sqrt(len(others))) if selected else 0]
+    doubt = _doubt(forward, cost=forward.sample.nodes - 1 if forward.sample.is_whole else 0)
+    wanted = others[: int(doubt * math.sqrt(len(others))) if selected else 0]
     return plan.fitting(selected + wanted)[len(selected) :]

@@ -7,6 +7,7 @@ the table and bin. Each row has an intercept of its own, which earns nothing. `o
 how many bins are in use if they have an order, and otherwise 0.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,20 @@ from sqlfs.measures.gain.model import Floats
 # Prior variances of an effect, in log odds or residual deviations: from decisive to faint.
 _VARIANCES = 4.0 ** -np.arange(-1, 6)
 _TINY = 1e-12
+# The one significance level: a Bayes factor of this many times the number of tests, which pure
+# noise reaches in about one table of fifty.
+_ODDS_PER_TEST = 2
 
 
 class Posterior(NamedTuple):
     evidence: Floats
     """The log Bayes factor, in nats."""
     table: Floats
+
+
+def critical_evidence(tests: int) -> float:
+    """Bonferroni's correction."""
+    return math.log(_ODDS_PER_TEST * tests)
 
 
 def without_margin(sums: Floats) -> Floats:

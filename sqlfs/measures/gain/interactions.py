@@ -5,7 +5,6 @@ of a block of inputs notices any interaction within it, and a block of eight hol
 """
 
 import math
-import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
@@ -35,7 +34,7 @@ def find_interaction(
     pool: Sequence[int],
     visits: int,
     margin: Callable[[Proposal], float],
-    rng: random.Random,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> Proposal | None:
     """Tests random blocks in growing waves, until a part of one has a `margin` above 0."""
@@ -63,34 +62,41 @@ def find_interaction(
 
 
 def _draw_blocks(
-    sample: Sample, pool: Sequence[int], rows: int, rng: random.Random
+    sample: Sample, pool: Sequence[int], rows: int, rng: np.random.Generator
 ) -> Iterator[Term]:
-    words = [pool[at : at + _INPUTS_PER_WORD] for at in range(0, len(pool), _INPUTS_PER_WORD)]
-    coarse = {index: Axis(index, Resolution.COARSE) for index in pool}
-    halves = {
-        index: Axis(index, Resolution.HALVES)
-        if sample.inputs[index].is_ordered and sample.coarse[index] > 3
-        else coarse[index]
-        for index in pool
-    }
-    levels = {axis: axis.levels(sample) for axis in (*coarse.values(), *halves.values())}
-    max_cells = min(rows, _MAX_BLOCK_CELLS, 2**20 // sample.nodes)
+    coarse = [Axis(index, Resolution.COARSE) for index in pool]
+    halves = [
+        axis._replace(resolution=Resolution.HALVES)
+        if sample.inputs[axis.input].is_ordered and axis.levels(sample) > 3
+        else axis
+        for axis in coarse
+    ]
+    # Halves fit more inputs into a block, so they are drawn twice as often.
+    axes = [coarse, halves, halves]
+    levels = np.log([[axis.levels(sample) for axis in each] for each in axes])
+    words = math.ceil(len(pool) / _INPUTS_PER_WORD)
+    max_cells = math.log(min(rows, _MAX_BLOCK_CELLS, 2**20 // sample.nodes))
     meetings, seen = 0.0, set()
-    while meetings < _MEETINGS * math.log(len(pool) + 1):
-        panel = [i for word in rng.sample(words, min(len(words), _WORDS_PER_BLOCK)) for i in word]
+    while True:
+        panels = rng.random((_FIRST_WAVE, words)).argsort()[:, :_WORDS_PER_BLOCK, None]
+        panels = (panels * _INPUTS_PER_WORD + np.arange(_INPUTS_PER_WORD)).reshape(_FIRST_WAVE, -1)
+        order = (rng.random(panels.shape) + (panels >= len(pool))).argsort()[
+            :, : min(len(pool), 12)
+        ]
+        places, kinds = (
+            np.take_along_axis(panels, order, 1),
+            rng.integers(len(axes), size=_FIRST_WAVE),
+        )
         # Large blocks hold more combinations; small ones notice fainter signals.
-        room, axes = max_cells / 8 ** rng.random(), rng.choice([coarse, halves, halves])
-        block: list[Axis] = []
-        for index in rng.sample(panel, min(len(panel), 12)):
-            room /= levels[axes[index]]
-            if room < 1 and len(block) >= 2:
-                break
-            block.append(axes[index])
-        order = min(len(block), _ORDER)
-        meetings += math.comb(len(block), order) / math.comb(len(pool), order)
-        if (term := tuple(sorted(block))) not in seen:
-            seen.add(term)
-            yield term
+        room = max_cells - math.log(8) * rng.random((_FIRST_WAVE, 1))
+        sizes = np.maximum((levels[kinds[:, None], places].cumsum(1) <= room).sum(1), 2)
+        for kind, some, size in zip(kinds.tolist(), places.tolist(), sizes.tolist(), strict=True):
+            if (block := tuple(axes[kind][at] for at in sorted(some[:size]))) not in seen:
+                seen.add(block)
+                yield block
+            meetings += math.comb(size, min(size, _ORDER)) / math.comb(len(pool), min(size, _ORDER))
+            if meetings > _MEETINGS * math.log(len(pool) + 1):
+                return
 
 
 def _pack_words(residuals: Residuals, pool: Sequence[int], share: float) -> str:

@@ -21,17 +21,19 @@ _DRIFT_BINS = 10
 class Marginals:
     d2: Floats
     """By input; 0 where the evidence is against it."""
+    evidence: Floats
     drift: Floats | None
     """By input, between the earlier and the later rows."""
 
 
 def measure_marginals(sample: Sample) -> Marginals:
-    d2, drift = np.zeros(len(sample.inputs)), np.zeros(len(sample.inputs))
+    d2, nats, drift = np.zeros((3, len(sample.inputs)))
     with Residuals(sample, Model.empty(sample)) as residuals:
         folds, null_loss = residuals.by_fold()
     for indices, bins, sums in input_tables(sample, folds):
         training, held = sums[:, 0], sums[:, 1]
-        telling = np.flatnonzero(evidence(sums[:, :, 0].sum(1), ordered=bins) > 0)
+        nats[indices] = evidence(sums[:, :, 0].sum(1), ordered=bins)
+        telling = np.flatnonzero(nats[indices] > 0)
         step = max(_CELLS // training[0, :, 0].size, 1)
         for some in (telling[at : at + step] for at in range(0, len(telling), step)):
             table = posterior(training[:, :, some], ordered=bins[some]).table
@@ -39,7 +41,7 @@ def measure_marginals(sample: Sample) -> Marginals:
         if sample.by_time:
             weights = [_weights(sample, each)[0, :, 0, 0] for each in (training, held)]
             drift[indices] = _stability_index(np.array(weights), bins[:, 0])
-    return Marginals(np.maximum(d2, 0), drift if sample.by_time else None)
+    return Marginals(np.maximum(d2, 0), nats, drift if sample.by_time else None)
 
 
 def _sides(sample: Sample, sums: Floats) -> tuple[Floats, Floats]:

@@ -32,21 +32,22 @@ def draw(
     """About `size` patterns, each with the values of the inputs and the keys."""
     rows, roles, engine = dataset.rows, dataset.roles, dataset.rows.engine
     apart = [column for column in (roles.group, roles.time) if column]
-    features = [*(each.value(rows) for each in dataset.usable), *map(engine.as_text, apart)]
+    features = [column.sql for column in (*(each.column for each in dataset.usable), *apart)]
     # Spark's hash passes over a NULL, and would take (NULL, 1) for (1, NULL).
-    features += [f"{each.value(rows)} is null" for each in dataset.usable if each.missing]
-    fingerprint = engine.fingerprint(features)
-    identity = engine.fingerprint([fingerprint, rows.number or rows.label])
-    hashed = {
-        "features": fingerprint,
-        "id": identity,
+    nullable = [*(each.column for each in dataset.usable if each.missing), *apart]
+    features += [f"{column.sql} is null" for column in nullable]
+    identifying = {"features": engine.fingerprint(features), "target": rows.number or "0"}
+    identity = engine.fingerprint(["features", "target", "label"])
+    hashed = identifying | {
         "number_hash": _number_hash(dataset),
         "text_hash": _text_hash(dataset, apart),
         "rare": _has_rare_value(dataset, size),
         "frequency": rows.frequency,
         "mass": rows.mass,
     }
-    patterns = engine.materialize(engine.sql("sample/patterns", rows=rows.select(hashed)))
+    patterns = engine.materialize(
+        engine.sql("sample/patterns", id=identity, rows=rows.select(hashed))
+    )
     strata = engine.rows(engine.sql("sample/strata", patterns=patterns))
     quota = _equal_quota([count for _, count, *_ in strata], size)
     by_pattern, by_row = [0] * 2 * len(rows.class_names), [0] * 2 * len(rows.class_names)
@@ -58,17 +59,16 @@ def draw(
         return f"({engine.functions.lookup(by_stratum, '2 * label + rare')} / {double(_RATE_UNIT)})"
 
     list_of = engine.functions.list_of
-    values = {
-        "id": identity,
+    values = identifying | {
         "numbers": list_of((each.value for each in inputs if each.is_ordered), "double"),
         "texts": list_of((each.value for each in inputs if not each.is_ordered), "string"),
         "keys": list_of(map(engine.as_text, keys), "string"),
-        "target": rows.number or "0",
         "moment": engine.as_number(roles.time) if roles.time else "0",
     }
     statement = engine.sql(
         "sample/draw",
         patterns=patterns,
+        id=identity,
         by_pattern=rate(by_pattern),
         by_row=rate(by_row),
         uniform=seeded_hash(["number_hash", "text_hash", "label"], seed),
