@@ -34,6 +34,8 @@ class LocalSample:
     shares: Floats
     """For each class, the share of its rows that was drawn."""
     times: Floats | None
+    is_grouped: bool
+    """Whether the units are those of a group column. A selection finds copies by itself."""
 
     @property
     def names(self) -> list[str]:
@@ -102,9 +104,8 @@ def fetch_sample(
     alike = [drawn[key] for key in (*keys.values(), "target")] if has_copies else None
     units = _units(len(taken), drawn.get("member"), alike)
     examples = Examples(values, levels, drawn["target"], n_classes, drawn["weight"], units)
-    return LocalSample(
-        profiles, examples, [name for name, *_ in columns], shares, drawn.get("moment")
-    )
+    owners = [name for name, *_ in columns]
+    return LocalSample(profiles, examples, owners, shares, drawn.get("moment"), "member" in drawn)
 
 
 def class_shares(counts: Sequence[int], max_rows: int) -> Floats:

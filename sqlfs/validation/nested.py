@@ -29,13 +29,12 @@ class NestedSelection:
         self._tops: dict[str, int | None] = {f"top {top}": top for top in options.tops}
         if len(self._tops) < 2:
             self._tops = {"selected": next(iter(options.tops), None)}
-        is_grouped = len(np.unique(sample.rows.units)) < len(sample.rows)
         roles = {
             "target": sample.rows.targets,
             "weight": sample.rows.unequal_weights,
             # With a count, equal rows are observations of their own, and not copies.
             "count": 1 if whole.roles.count else None,
-            "group": sample.rows.units if is_grouped and sample.times is None else None,
+            "group": sample.rows.units if sample.is_grouped else None,
             "order_by": sample.times,
         }
         changes: dict[str, Any] = {role: self._add(role, each) for role, each in roles.items()}

@@ -150,3 +150,12 @@ def test_a_judge_must_suit_the_target(rng, options, message):
 def test_a_target_whose_squares_overflow_is_refused(rng):
     with pytest.raises(sqlfs.DataError, match="overflow"):
         sqlfs.validate(noise(rng, 100, 2) * 1e200, "n0", features="n1")
+
+
+@pytest.mark.parametrize("group", [None, "subject"])
+def test_each_folds_selection_knows_of_copies_and_groups(rng, group):
+    subjects = noise(rng, 60, 4).assign(y=np.arange(60) % 2)
+    table = subjects.loc[subjects.index.repeat(12)]
+    if group:
+        table = table.reset_index(names=group).assign(day=rng.normal(size=720))
+    assert sqlfs.validate(table, "y", group=group, judge="c45").selected.features < 0.5
