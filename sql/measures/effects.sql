@@ -1,9 +1,9 @@
 -- How the target moves across the bins of some columns, on all rows.
--- Placeholders: rows (labelled_rows with bins, frequency, mass and target); bins (position, value).
--- Output: position (the column), bin, class, n, mass, total (of mass times the target).
-select position, value as bin, class, cast(sum(frequency) as bigint) as n, sum(mass), sum(mass * target)
+-- Placeholders: stack (of bins); label (itself, or 0 for a numeric target).
+-- Output: feature, bin, class, n, mass, total (of mass times a numeric target).
+select feature, bin, class, cast(sum(frequency) as bigint) as n, sum(mass), sum(mass * number)
 from (
-    select class, frequency, cast(mass as double) as mass, target, $bins
-    from ($rows) as labelled
+    select feature, value as bin, $label as class, frequency, cast(mass as double) as mass, number
+    from ($stack) as stacked
 ) as binned
-group by position, value, class
+group by feature, bin, class

@@ -2,7 +2,7 @@
 -- independent would give about as many, or if its features also occur with another target.
 -- Otherwise they are copies, and count as one.
 -- Placeholders: drawn; codes; log_threshold (of log_weight, less ln n; below it, repeats are copies).
--- Output: as draw, without numbers and texts; codes; independent.
+-- Output: as values, without numbers and texts; codes; independent.
 select
     drawn.id, label, number_hash, text_hash, n, rate, weight, keys, target, moment, codes,
     case

@@ -15,16 +15,14 @@ ranked as (
         value,
         weight,
         cast(2 * (sum(n) over upto_here) - n as double) / (2 * sum(n) over whole) as quantile,
-        cast((count(*) over upto_here) - 1 as double) as below,
+        cast((row_number() over in_order) - 1 as double) as below,
         count(*) over whole as levels
     from counted
     where value is not null
     window
+        in_order as (partition by input order by value asc),
         upto_here as (partition by input order by value asc rows unbounded preceding),
-        whole as (
-            partition by input order by value asc
-            rows between unbounded preceding and unbounded following
-        )
+        whole as (partition by input)
 ),
 
 blended as (

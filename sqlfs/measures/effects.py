@@ -49,22 +49,13 @@ def measure_effects(dataset: Dataset, sample: Sample, indices: Sequence[int]) ->
             bounds[index].append(found)
     inputs = [sample.inputs[index] for index in indices]
     bins = [_bins_of(dataset, sample.inputs[index], bounds[index]) for index in indices]
-    codes = [
-        f"case when {each.value} is null then {len(its.labels)} else {its.sql} end"
-        for each, its in zip(inputs, bins, strict=True)
-    ]
-    values = {
-        "bins": engine.functions.list_of(codes, "integer"),
-        "class": "0" if rows.number else rows.label,
-        "frequency": rows.frequency,
-        "mass": rows.mass,
-        "target": rows.number or "0",
+    codes = {
+        at: f"case when {each.value} is null then {len(its.labels)} else {its.sql} end"
+        for at, (each, its) in enumerate(zip(inputs, bins, strict=True))
     }
-    unnested = engine.functions.unnest_indexed("bins")
+    found = rows.fetch_stacked("measures/effects", codes, label=0 if rows.number else "label")
     cells: dict[tuple[int, int], dict[int, Any]] = defaultdict(dict)
-    for at, code, label, *sums in engine.rows(
-        engine.sql("measures/effects", rows=rows.select(values), bins=unnested)
-    ):
+    for at, code, label, *sums in found:
         cells[at, code][label] = sums
     effects, positions = [], [0] * len(inputs)
     for (at, code), by_class in sorted(cells.items()):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from sqlfs.engines.base import Engine
-from sqlfs.engines.templates import balanced, bisect_case, comma_list, double, seeded_hash
+from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double, seeded_hash
 from sqlfs.preparation.coding import Coding
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import Profile
@@ -95,6 +95,14 @@ class Encoded:
         for field in (field for feature in subset for field in self.fields[feature]):
             product = min(product * field.levels, _COUNTLESS)
         return product
+
+    def count_groups(self, subset: Subset) -> int:
+        keys = aliased({f"k{word}": key for word, key in self.keys(subset).items()})
+        return int(
+            self.engine.rows(
+                self.engine.sql("preparation/group_count", table=self.table, keys=keys)
+            )[0][0]
+        )
 
     def sample_groups(self, subset: Subset, share: float, seed: int) -> "Encoded":
         drawn = seeded_hash(list(self.keys(subset).values()), seed)

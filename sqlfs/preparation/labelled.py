@@ -90,14 +90,18 @@ class LabelledRows:
         statements = self.over_stacks(query, values, **placeholders)
         return [row for statement in statements for row in self.engine.rows(statement)]
 
+    @property
+    def _carried(self) -> dict[str, str]:
+        return {"frequency": self.frequency, "mass": self.mass, "number": self.number or "0"}
+
     def _stack_one(self, feature: int, value: str) -> str:
-        rows = self.select({"value": value, "frequency": self.frequency})
+        rows = self.select({"value": value} | self._carried)
         return self.engine.sql("preparation/stack_one", feature=feature, rows=rows)
 
     def _unpivot(self, values: Sequence[tuple[int, str]]) -> str:
         quote, named = self.engine.quote, {f"v{feature}": value for feature, value in values}
         return self.engine.sql(
             "preparation/stack_by_unpivot",
-            rows=self.select(named | {"frequency": self.frequency}),
+            rows=self.select(named | self._carried),
             columns=comma_list(f"v{feature} as {quote(str(feature))}" for feature, _ in values),
         )

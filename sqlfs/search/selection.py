@@ -17,12 +17,14 @@ from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
 from sqlfs.search.history import History
 from sqlfs.search.ordering import DEFAULT_RETAIN, Ordering, Plan, order_columns
-from sqlfs.search.smallest import SmallestSearch
+from sqlfs.search.smallest import VISITS, SmallestSearch
 from sqlfs.search.units import Units
 
 # Rows times columns: what may be binned and counted beyond the selection itself.
 SPARE_CELLS = 1_500_000
 _MAX_CANDIDATES = 32
+# Of the budget: so little is cheap on any table, and on a small one it is enough.
+_MIN_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -115,13 +117,12 @@ class Selector:
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_CANDIDATES)
         pool = ordering.selected
+        rivals = list(dict.fromkeys([*pool, *ordering.forward.order, *ordering.telling]))
+        rivals = rivals[: max(spare, len(pool))]
         # Columns that stay on request, or for want of rows, would be the first to go.
-        if len(cut) <= spare and not (ordering.in_doubt or self.plan.preferred):
-            rivals = list(dict.fromkeys([*pool, *ordering.forward.order, *ordering.telling]))[
-                :spare
-            ]
-            # The noisier a table, the less its rate says about new rows.
-            found = self._find_smallest(ordering, rivals, cut, "ga", share=ordering.best**4)
+        is_free = not (ordering.in_doubt or self.plan.preferred)
+        if is_free and (visits := self._visits(ordering.best, cut, rivals)):
+            found = self._find_smallest(ordering, rivals, cut, "ga", visits)
             if found.selected == cut:
                 outcome = found
             elif fewer := self._if_as_good(ordering, found.selected):
@@ -136,6 +137,21 @@ class Selector:
         if found.selected == outcome.selected:
             return found
         return replace(found, ordering=ordering.measured(self.units.of(found.selected)))
+
+    def _visits(self, d2: float, cut: Subset, rivals: Sequence[int]) -> float:
+        """The genetic search's budget, or 0 if that would not pay for one backward elimination.
+
+        The rate says little about new rows where they are noisy, or each alone in its group.
+        """
+        stored, features = self.dataset.rows.stored, Subset(self.units.features(rivals))
+
+        def budget(trust: float) -> float:
+            visits = max(trust**4, _MIN_SHARE) * VISITS
+            return visits if visits >= 2 * len(rivals) * stored else 0
+
+        return budget(d2) and budget(
+            d2 * (1 - self.count(features).encoded.count_groups(cut) / stored)
+        )
 
     def _if_as_good(self, ordering: Ordering, features: Subset) -> Ordering | None:
         """These features measured on held-out rows, if they do as well there as the cut must."""
@@ -153,7 +169,7 @@ class Selector:
         pool: Sequence[int],
         baseline: Subset,
         method: str,
-        share: float = 1,
+        visits: float = VISITS,
     ) -> Outcome:
         """The fewest units of a pool that are as consistent as `baseline`, within the tolerance."""
         options, progress, units = self.options, self._progress, self.units
@@ -165,7 +181,7 @@ class Selector:
         max_size = len(self.plan.fitting(sorted(pool, key=lambda u: -len(units.members[u]))))
         constraint = Constraint(count, pool, self.plan.kept, 0)
         genetic = SmallestSearch(
-            constraint, count, max_size, options.seed, self.history, progress, share
+            constraint, count, max_size, options.seed, self.history, progress, visits
         )
         prover: SmallestSearch | ExactSearch = genetic
         selected = None

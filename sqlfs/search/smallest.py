@@ -12,8 +12,8 @@ from sqlfs.search.constraint import Constraint
 from sqlfs.search.genetic import Genetic
 from sqlfs.search.history import History
 
-_VISITS = 10_000_000
-_PROOF_VISITS = 15_000_000
+VISITS = 10_000_000
+"""The budget of work: rows times subsets."""
 _MAX_PROOF_SUBSETS = 5000
 _MAX_EVALUATIONS = 1500
 _MIN_EVALUATIONS = 40
@@ -32,10 +32,9 @@ class SmallestSearch:
         seed: int,
         history: History,
         progress: Progress,
-        share: float = 1,
+        visits: float = VISITS,
     ) -> None:
-        """`share` scales the budget of work."""
-        self._share = share
+        self._visits = visits
         self._constraint, self._count, self._max_size, self._seed = (
             constraint,
             count,
@@ -86,7 +85,7 @@ class SmallestSearch:
         seeds = [constraint.best]
         if (
             len(constraint.best - constraint.held) * min(len(constraint.free), _SHORTLIST) * stored
-            <= self._share * _VISITS
+            <= self._visits
         ):
             seeds.append(
                 constraint.eliminate(self._add_greedily(constraint, len(constraint.candidates)))
@@ -152,7 +151,7 @@ class SmallestSearch:
     def _prove_if_cheap(self, stored: int) -> None:
         """If no subset with one column less passes, no smaller one can."""
         constraint = self._constraint
-        most = self._share * min(_PROOF_VISITS // max(stored, 1), _MAX_PROOF_SUBSETS)
+        most = min(1.5 * self._visits / max(stored, 1), _MAX_PROOF_SUBSETS)
         while (extra := len(constraint.best) - len(constraint.held) - 1) >= 0:
             if math.comb(len(constraint.free), extra) > max(most, 1):
                 self.lower_bound = len(constraint.held) + 1
@@ -167,6 +166,4 @@ class SmallestSearch:
         self.lower_bound = len(constraint.best)
 
     def _evaluations(self, stored: int) -> int:
-        return int(
-            self._share * max(_MIN_EVALUATIONS, min(_VISITS // max(stored, 1), _MAX_EVALUATIONS))
-        )
+        return max(_MIN_EVALUATIONS, min(int(self._visits / max(stored, 1)), _MAX_EVALUATIONS))

@@ -40,6 +40,8 @@ _CELL_MASK = 2**INPUT_SHIFT - 1
 _MIN_VARIANCE = 1e-5
 # The cost of a step grows with the square of its directions.
 _MAX_SCALABLE = 12
+# Storing the residuals copies every code, and saves looking up each term a few times over.
+_COPIES_PER_LOOKUP = 3
 
 
 class Histograms(NamedTuple):
@@ -70,7 +72,7 @@ def bin_starts(sample: Sample) -> NDArray[np.int64]:
 
 
 class Residuals:
-    """A work table of a model's residuals, which lasts for a `with` block."""
+    """A model's residuals as a relation, which lasts for a `with` block."""
 
     def __init__(self, sample: Sample, model: Model) -> None:
         self.sample, self.model = sample, model
@@ -84,23 +86,25 @@ class Residuals:
             sample, [combine(*((1.0, each) for each in fixed)), *functions[:_MAX_SCALABLE]]
         )
         parts = {f"f{at}": value for at, value in enumerate(values)}
-        self.table = sample.engine.materialize(
-            sample.engine.sql(
-                "gain/residuals",
-                table=sample.table,
-                tables=tables,
-                parts=aliased(parts),
-                names=comma_list(parts),
-                prediction=balanced(list(parts), "+"),
-                link="eta" if sample.is_numeric else "1 / (1 + exp(-eta))",
-            )
+        query = sample.engine.sql(
+            "gain/residuals",
+            table=sample.table,
+            tables=tables,
+            parts=aliased(parts),
+            names=comma_list(parts),
+            prediction=balanced(list(parts), "+"),
+            link="eta" if sample.is_numeric else "1 / (1 + exp(-eta))",
+        )
+        self._is_stored = _COPIES_PER_LOOKUP * sum(map(len, functions)) > len(sample.inputs)
+        self.table = (
+            sample.engine.materialize(query) if self._is_stored else f"({query}) as residuals"
         )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        if error_type is None:
+        if self._is_stored and error_type is None:
             self.sample.engine.release(self.table)
 
     def screen(self, context: Term, paired: Sequence[int]) -> Histograms:

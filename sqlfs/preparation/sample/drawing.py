@@ -6,7 +6,7 @@ at higher rates, and weights undo that.
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlfs.engines.table import Column, Family
 from sqlfs.engines.templates import balanced, comma_list, double, seeded_hash
@@ -58,27 +58,35 @@ def draw(
     def rate(by_stratum: list[int]) -> str:
         return f"({engine.functions.lookup(by_stratum, '2 * label + rare')} / {double(_RATE_UNIT)})"
 
-    list_of = engine.functions.list_of
-    values = identifying | {
+    drawn = engine.materialize(
+        engine.sql(
+            "sample/draw",
+            patterns=patterns,
+            by_pattern=rate(by_pattern),
+            by_row=rate(by_row),
+            uniform=seeded_hash(["number_hash", "text_hash", "label"], seed),
+        )
+    )
+    engine.release(patterns)
+    is_whole, list_of = all(count <= quota for _, count, *_ in strata), engine.functions.list_of
+    values = {
+        "id": engine.fingerprint([*identifying.values(), rows.label]),
         "numbers": list_of((each.value for each in inputs if each.is_ordered), "double"),
         "texts": list_of((each.value for each in inputs if not each.is_ordered), "string"),
         "keys": list_of(map(engine.as_text, keys), "string"),
+        "target": rows.number or "0",
         "moment": engine.as_number(roles.time) if roles.time else "0",
     }
-    statement = engine.sql(
-        "sample/draw",
-        patterns=patterns,
-        id=identity,
-        by_pattern=rate(by_pattern),
-        by_row=rate(by_row),
-        uniform=seeded_hash(["number_hash", "text_hash", "label"], seed),
-        rows=rows.select(values),
-    )
+    if not is_whole:
+        rows = replace(
+            rows, has_label=f"{rows.has_label} and {values['id']} in (select id from {drawn})"
+        )
+    statement = engine.sql("sample/values", drawn=drawn, rows=rows.select(values))
     if any(stored > 1 for *_, stored in strata):
         statement = engine.sql("sample/distinct", drawn=statement)
     table = engine.materialize(statement)
-    engine.release(patterns)
-    return Drawn(table, all(count <= quota for _, count, *_ in strata))
+    engine.release(drawn)
+    return Drawn(table, is_whole)
 
 
 def _equal_quota(sizes: Sequence[int], total: int) -> float:
