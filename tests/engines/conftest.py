@@ -31,6 +31,7 @@ def spark(tmp_path_factory):
         "spark.plugins org.apache.spark.sql.connect.SparkConnectPlugin\n"
         "spark.connect.grpc.binding.address 127.0.0.1\n"
         f"spark.connect.grpc.binding.port {port}\n"
+        "spark.sql.shuffle.partitions 4\n"
         f"spark.sql.warehouse.dir {folder}\n"
     )
     with pytest.MonkeyPatch.context() as patch:

@@ -5,6 +5,7 @@ python lose_executor.py FILE prints the result, with how often work tables were 
 
 import json
 import sys
+from contextlib import suppress
 
 import psutil
 
@@ -21,12 +22,11 @@ def executor_with_the_last_table(spark):
     spark.range(1).collect()  # A new job refreshes what the scheduler knows of the blocks.
     held = context.getPersistentRDDs()
     holder = context.sc().getPreferredLocs(held[max(held)].rdd(), 0).head().executorId()
-    [process] = [
-        child
-        for child in psutil.Process().children(recursive=True)
-        if f"--executor-id {holder} " in " ".join(child.cmdline())
-    ]
-    return process
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if f"--executor-id {holder} " in " ".join(child.cmdline()):
+                return child
+    raise AssertionError(f"executor {holder} is no child of this process")
 
 
 def create_then_end_an_executor(tables, name, statement):
