@@ -13,7 +13,7 @@ from sqlfs.validation.scoring import loss
 # Trees overfit the free choice among more values than this.
 _MAX_NATIVE_LEVELS = 32
 _MAX_TREES = 2000
-# The D2 that ten more trees must add.
+# The D2 that the latest rounds must have added, for each tree of a round.
 _MIN_GAIN = 0.0005
 # With fewer rows the watched ones are missed, and a second fit costs little.
 _MAX_ROWS_TO_REFIT = 2500
@@ -75,7 +75,7 @@ def _model(train: Examples, is_nominal: list[bool], seed: int) -> Any:
         max_bins=127,
         categorical_features=is_nominal if any(is_nominal) else None,
         early_stopping=True,
-        n_iter_no_change=10,
+        n_iter_no_change=25 if trees_a_round == 1 else 10,
         tol=_MIN_GAIN * trees_a_round * (loss(train, train.floor) if train.n_classes else 0.5),
         random_state=seed % 2**32,
     )
