@@ -2,10 +2,12 @@ from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics
 
+import sqlfs
 from sqlfs.results import Fold, Origin, Validation
 from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.encoding import target_encoded
@@ -112,3 +114,11 @@ def test_a_sample_has_its_size_and_all_of_a_tiny_class():
     counts = np.array([1_000_000, 2000, 30])
     assert class_shares(counts, 1200) * counts == pytest.approx([1070, 100, 30])
     assert class_shares([600, 400], 100).tolist() == [0.1, 0.1]
+
+
+def test_selects_own_d2_is_the_true_one_on_a_sample_that_favours_the_rare_class(rng):
+    x = rng.normal(size=200_000)
+    risk = special.expit(0.5 * x - 2.3)
+    true = 1 - stats.bernoulli.entropy(risk).mean() / stats.bernoulli.entropy(risk.mean())
+    table = pd.DataFrame({"x": x, "y": rng.random(len(x)) < risk})
+    assert sqlfs.select(table, "y").d2 == pytest.approx(true, abs=0.006)
