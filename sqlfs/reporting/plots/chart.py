@@ -74,6 +74,8 @@ class Chart(Figure):
     def say(self, message: str) -> None:
         """In place of a plot that has nothing to show."""
         self.set_figheight(1.2)
+        # IPython shows no figure that has no axes.
+        self.subplots().set_axis_off()
         self.text(0.5, 0.4, message, horizontalalignment="center")
 
     def add_legend(
