@@ -19,6 +19,10 @@ by_cell as (
     group by key
 )
 
-select key, g, h, v + greatest(0, covariance, v * sum(covariance) over whole / sum(v) over whole) as v
+-- The window has no name, which DuckDB 1.5 would admit only once in a union.
+select key, g, h, v + greatest(
+    0,
+    covariance,
+    v * sum(covariance) over (partition by key >> $shift) / sum(v) over (partition by key >> $shift)
+) as v
 from by_cell
-window whole as (partition by key >> $shift)

@@ -181,6 +181,8 @@ def test_an_odd_connection_changes_no_result_and_is_left_as_it_was(rng):
         for job in (sqlfs.select, sqlfs.rank):
             odd = job(connection, "y", threads=1, memory_limit="500MB")
             pd.testing.assert_frame_equal(odd.features, job(frame, "y").features)
+        grouped = [sqlfs.rank(each, "y", group="many").d2 for each in (connection, frame)]
+        assert grouped[0] == grouped[1]
         assert sqlfs.score(connection, "y", "many") == sqlfs.score(frame, "y", "many")
         held_out = [
             sqlfs.validate(each, "y", features="x").fold_scores for each in (connection, frame)

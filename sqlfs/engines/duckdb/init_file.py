@@ -60,7 +60,7 @@ def _run(engine: DuckDBEngine, script: str) -> str | None:
     try:
         for statement in engine.connection.extract_statements(script):
             number += 1
-            engine.connection.execute(statement)
+            engine.connection.execute(statement).fetchall()
     except Exception as error:
         if isinstance(engine.translate(error), KeyboardInterrupt):
             raise KeyboardInterrupt from None

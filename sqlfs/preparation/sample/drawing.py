@@ -32,7 +32,11 @@ def draw(
     """About `size` patterns, each with the values of the inputs and the keys."""
     rows, roles, engine = dataset.rows, dataset.roles, dataset.rows.engine
     apart = [column for column in (roles.group, roles.time) if column]
-    features = [column.sql for column in (*(each.column for each in dataset.usable), *apart)]
+    # A hash follows the collation, and would take 'a' for 'A'.
+    features = [
+        engine.as_text(column) if column.family is Family.TEXT else column.sql
+        for column in (*(each.column for each in dataset.usable), *apart)
+    ]
     # Spark's hash passes over a NULL, and would take (NULL, 1) for (1, NULL).
     nullable = [*(each.column for each in dataset.usable if each.missing), *apart]
     features += [f"{column.sql} is null" for column in nullable]
