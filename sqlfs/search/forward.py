@@ -258,6 +258,7 @@ class Forward:
             self._new_units(direction, entries),
             self.needed(direction.proposal.inputs),
         )
+        critical = max(critical, self.critical) if evidence > self.critical else critical
         is_decisive = direction.strength > _DECISIVE and evidence > self.critical
         curve = [entries[-1].d2 if entries else 0.0] * (len(units) - 1) + [d2]
         return [

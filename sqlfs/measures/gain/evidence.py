@@ -18,7 +18,7 @@ from sqlfs.measures.gain.model import Floats
 _VARIANCES = 4.0 ** -np.arange(-1, 6)
 _TINY = 1e-12
 # The one significance level: a Bayes factor of this many times the number of tests, which pure
-# noise reaches in about one table of fifty.
+# noise reaches in about one table in a hundred.
 _ODDS_PER_TEST = 2
 
 
