@@ -1,6 +1,6 @@
 -- How many bins each input has.
 -- Placeholders: bins (a query).
--- Output: input, fine, coarse, agreement (the chance that two patterns share a fine bin).
+-- Output: input, fine, coarse, agreement (the chance that two patterns share a fine bin), weight.
 with sizes as (
     select input, fine, max(coarse) as coarse, cast(sum(weight) as double) as weight
     from ($bins) as bins
@@ -11,7 +11,8 @@ select
     input,
     max(fine) + 1 as fine,
     max(coarse) + 1 as coarse,
-    sum(weight * weight) / (sum(weight) * sum(weight)) as agreement
+    sum(weight * weight) / (sum(weight) * sum(weight)) as agreement,
+    sum(weight) as weight
 from sizes
 group by input
 order by input asc

@@ -6,8 +6,8 @@ select
     *,
     case
         when moment = max(moment) over () then 0
-        when sum(ceil(weight)) over (order by moment desc nulls last)
-            <= (1 - $earlier) * sum(ceil(weight)) over () then 0
+        when sum(ceil(64 * weight)) over (order by moment desc nulls last)
+            <= (1 - $earlier) * sum(ceil(64 * weight)) over () then 0
         else 1
     end as fold
 from ($units) as units
