@@ -135,8 +135,11 @@ def _doubts(selector: Selector, outcome: Outcome, passes: bool) -> Iterator[str]
     elif not passes:
         yield f"{cap} is too few to be as consistent as all candidates are."
     elif options.screen and ordering.d2 < (options.retain or DEFAULT_RETAIN) * ordering.best - 1e-9:
-        why = "The fewest consistent columns are" if outcome.proof else f"{cap} is"
-        yield f"{why} too few: they explain {ordering.d2:.1%}, and more would {ordering.best:.1%}."
+        found = f"they explain {ordering.d2:.1%}, and more would {ordering.best:.1%}"
+        if outcome.proof:
+            yield f"The fewest consistent columns lose on held-out rows: {found}."
+        elif ordering.is_capped:
+            yield f"{cap} allows too few columns: {found}."
 
 
 def _nothing_selected(dataset: Dataset, *, screened: bool = True) -> str:

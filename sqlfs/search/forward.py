@@ -17,6 +17,7 @@ from sqlfs.measures.gain.model import Floats, Model
 from sqlfs.measures.gain.screening import MAX_PAIRED, Proposal, joint_proposals, screen
 from sqlfs.measures.gain.sums import Residuals
 from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample.binning import COARSE_BINS
 from sqlfs.progress import Progress
 
 # What it takes, in nats, once an input has passed that test in any context.
@@ -63,7 +64,7 @@ class Forward:
         self.critical = self._critical(1, 0)
         self.null_loss = np.zeros(2)
         """Without any column, on the training rows and the held-out rows."""
-        self._partners: tuple[int, ...] = ()
+        self._turn = 0
         self._earlier: Forward | None = None
         self._rng, self._progress = np.random.default_rng(seed), progress
 
@@ -156,12 +157,12 @@ class Forward:
         self, residuals: Residuals, waiting: set[int], forced: bool, room: int
     ) -> tuple[list[Proposal], float]:
         """Refits and candidates, and the most evidence that any other candidate has."""
-        # The first input shapes a model most, and is always a partner. The others take turns.
-        others = [index for index in self.inputs[1:] if index not in self._partners]
-        self._partners = (*self._partners, others[0]) if others else self.inputs[1:2]
-        partners = [*self.inputs[:1], *self._partners[-1:]]
+        # The first input shapes a model most, so it is the partner in every other round.
+        binned = [index for index in self.inputs if self.sample.fine[index] > COARSE_BINS]
+        turn, self._turn = self._turn, self._turn + bool(binned)
+        partner = binned[(turn + 1) // 2 % len(binned) if turn % 2 else 0] if binned else None
         ranked = self.ranked({*waiting, *self.order}, self.peak)
-        screening = screen(residuals, self.inputs, ranked, partners)
+        screening = screen(residuals, self.inputs, ranked, partner)
         self.evidence, self.peak = screening.evidence, np.maximum(self.peak, screening.evidence)
         if not self.inputs:
             self.alone = screening.alone

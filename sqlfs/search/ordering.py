@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sqlfs.preparation.dataset import Dataset
@@ -54,7 +54,7 @@ class Ordering:
     selected: list[int]
     """Units, in their order of entry."""
     in_doubt: list[int]
-    """Those of them that did not enter, but that the rows are too few to rule out."""
+    """Those of them that the rows are too few to show or to rule out."""
     best: float
     """The highest held-out D2 that was seen."""
     stopped: str = FINISHED
@@ -74,7 +74,8 @@ class Ordering:
     @property
     def is_capped(self) -> bool:
         """Whether the cap on the size keeps the selection from reaching its share of the best."""
-        return self.d2 < self.best - self.plan.allowance(self.best) - 1e-12
+        is_short = self.d2 < self.best - self.plan.allowance(self.best) - 1e-12
+        return is_short and self.plan.max_features is not None
 
     @cached_property
     def order(self) -> list[int]:
@@ -94,13 +95,15 @@ class Ordering:
             )
         )
 
-    def measured(self, units: Collection[int]) -> "Ordering":
+    def measured(self, units: Collection[int], *, refit: bool = True) -> "Ordering":
         """With these units as the selection, fitted anew from where they depart from the order."""
         forward, stop = self.forward.rewound(units), Stop()
         with stop:
             forward.force(self.plan.kept)
+            forward.force(set(units) & set(self.selected))
             forward.force(units)
-            forward.run(())
+            if refit:
+                forward.run(())
         forward.evidence, forward.peak = self.forward.evidence, self.forward.peak
         forward.alone = self.forward.alone
         selected = list(dict.fromkeys([*forward.order, *sorted(units)]))
@@ -132,7 +135,10 @@ def order_columns(dataset: Dataset, plan: Plan, progress: Progress) -> Ordering:
         forward = _without_redundant(forward, plan)
     selected = _cut(forward, plan)
     in_doubt = _in_doubt(forward, plan, selected)
-    return Ordering(plan, forward, selected + in_doubt, in_doubt, forward.best, stop.reason)
+    ordering = Ordering(plan, forward, selected, [], forward.best, stop.reason)
+    if not in_doubt or stop.reason != FINISHED:
+        return ordering
+    return replace(ordering.measured([*selected, *in_doubt], refit=False), in_doubt=in_doubt)
 
 
 def _search(forward: Forward, plan: Plan) -> None:

@@ -115,9 +115,9 @@ def input_tables(sample: Sample, sums: Floats) -> Iterator[tuple[list[int], Floa
 
 
 def screen(
-    residuals: Residuals, chosen: Sequence[int], ranked: Sequence[int], partners: Sequence[int]
+    residuals: Residuals, chosen: Sequence[int], ranked: Sequence[int], partner: int | None
 ) -> Screening:
-    """Pairs the first of the `ranked` with the first chosen, and with each partner's bins."""
+    """Pairs the first of the `ranked` with the first chosen, and with the partner's fine bins."""
     sample = residuals.sample
     context = _context_of(sample, chosen)
     paired = (
@@ -129,13 +129,13 @@ def screen(
         alone[indices] = evidence(sums, ordered=bins)
     found = [
         *_in_context(sample, context, paired, histograms.in_context),
-        *_beside_fine_bins(residuals, partners, ranked[:_MAX_FINELY_PAIRED]),
+        *_beside_fine_bins(residuals, partner, ranked[:_MAX_FINELY_PAIRED]),
     ]
     together = np.full((len(found), len(sample.inputs)), -np.inf)
-    for row, (partner, its_paired, nats) in zip(together, found, strict=True):
+    for row, (term, its_paired, nats) in zip(together, found, strict=True):
         row[its_paired] = nats
-        row[[axis.input for axis in partner]] = -np.inf
-    return Screening(sample, alone, [partner for partner, *_ in found], together)
+        row[[axis.input for axis in term]] = -np.inf
+    return Screening(sample, alone, [term for term, *_ in found], together)
 
 
 def _in_context(sample: Sample, context: Term, paired: Sequence[int], sums: Floats) -> _Found:
@@ -149,20 +149,16 @@ def _in_context(sample: Sample, context: Term, paired: Sequence[int], sums: Floa
         yield context, paired, evidence(without_margin(cells))
 
 
-def _beside_fine_bins(
-    residuals: Residuals, partners: Sequence[int], paired: Sequence[int]
-) -> _Found:
-    sample = residuals.sample
-    axes = [Axis(index, Resolution.FINE) for index in partners if sample.fine[index] > COARSE_BINS]
-    axes = [
-        axis for axis in axes if affordable(sample, [(axis, Axis(axis.input, Resolution.COARSE))])
-    ]
-    terms = [(Axis(index, Resolution.COARSE), axis) for axis in axes for index in paired]
-    sums = iter(residuals.of_terms(terms, SCREENED) if terms else [])
-    for axis in axes:
-        tables = np.zeros((3, len(paired), sample.nodes, COARSE_BINS, axis.levels(sample)))
-        for at, index in enumerate(paired):
-            tables[:, at, :, : sample.coarse[index]] = next(sums).reshape(
-                3, sample.nodes, -1, tables.shape[-1]
-            )
-        yield (axis,), paired, evidence(without_margin(tables), ordered=axis.ordered_bins(sample))
+def _beside_fine_bins(residuals: Residuals, partner: int | None, paired: Sequence[int]) -> _Found:
+    if partner is None:
+        return
+    sample, axis = residuals.sample, Axis(partner, Resolution.FINE)
+    terms = affordable(sample, [(Axis(index, Resolution.COARSE), axis) for index in paired])
+    if not terms:
+        return
+    tables = np.zeros((3, len(terms), sample.nodes, COARSE_BINS, axis.levels(sample)))
+    for at, sums in enumerate(residuals.of_terms(terms, SCREENED)):
+        table = sums.reshape(3, sample.nodes, -1, axis.levels(sample))
+        tables[:, at, :, : table.shape[2]] = table
+    nats = evidence(without_margin(tables), ordered=axis.ordered_bins(sample))
+    yield (axis,), [term[0].input for term in terms], nats

@@ -42,6 +42,8 @@ _MIN_VARIANCE = 1e-5
 _MAX_SCALABLE = 12
 # Storing the residuals copies every code, and saves looking up each term a few times over.
 _COPIES_PER_LOOKUP = 3
+# Sending a cell of a table as text takes as long as so many lookups.
+_LOOKUPS_PER_CELL = 30
 
 
 class Histograms(NamedTuple):
@@ -81,31 +83,35 @@ class Residuals:
         self.deviation = math.sqrt(max(model.variance, _MIN_VARIANCE))
         """Sums are returned in this unit, in which a row of weight 1 has variance 1."""
         functions = [each.function for each in model.components.values()]
-        fixed = [{(): model.intercept[..., None]}, *functions[_MAX_SCALABLE:]]
+        fixed: list[Function] = [{(): model.intercept[..., None]}, *functions[_MAX_SCALABLE:]]
         tables, values = functions_sql(
             sample, [combine(*((1.0, each) for each in fixed)), *functions[:_MAX_SCALABLE]]
         )
         parts = {f"f{at}": value for at, value in enumerate(values)}
         query = sample.engine.sql(
             "gain/residuals",
-            table=sample.table,
+            table=self._in_halves(sample.table),
             tables=tables,
             parts=aliased(parts),
             names=comma_list(parts),
             prediction=balanced(list(parts), "+"),
             link="eta" if sample.is_numeric else "1 / (1 + exp(-eta))",
         )
-        self._is_stored = _COPIES_PER_LOOKUP * sum(map(len, functions)) > len(sample.inputs)
-        self.table = (
-            sample.engine.materialize(query) if self._is_stored else f"({query}) as residuals"
-        )
+        sizes = [table.size for function in functions for table in function.values()]
+        lookups = len(sizes) + _LOOKUPS_PER_CELL * sum(sizes) / sample.visits
+        is_stored = _COPIES_PER_LOOKUP * lookups > len(sample.inputs)
+        self._stored = sample.engine.materialize(query) if is_stored else None
+        self.table = f"({self._in_halves(self._stored) if self._stored else query}) as residuals"
+
+    def _in_halves(self, table: str) -> str:
+        return self.sample.engine.sql("gain/halves", table=table, half=self.sample.visits // 2)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        if self._is_stored and error_type is None:
-            self.sample.engine.release(self.table)
+        if self._stored and error_type is None:
+            self.sample.engine.release(self._stored)
 
     def screen(self, context: Term, paired: Sequence[int]) -> Histograms:
         """Of every input by node, and of the `paired` ones also within each cell of a context."""

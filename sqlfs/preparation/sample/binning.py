@@ -58,7 +58,9 @@ def bin_inputs(
         [f"select input, fine, coarse, weight from {table}" for table in bins.values()]
     )
     levels = engine.arrays(engine.sql("sample/levels", bins=each_bin))
-    log_threshold = len(inputs) * math.log(levels["weight"][0]) - math.log(rows * _MAX_NATURAL_EXCESS)
+    log_threshold = len(inputs) * math.log(levels["weight"][0]) - math.log(
+        rows * _MAX_NATURAL_EXCESS
+    )
     codes = engine.functions.sorted_list("code")
     table = engine.materialize(
         engine.sql(

@@ -49,6 +49,8 @@ class Sample:
     is_numeric: bool
     pieces: int
     """About how many of its rows are screened at the root."""
+    visits: int
+    """The rows of the work table."""
     rows: int
     """The table's rows that are in it."""
     is_whole: bool
@@ -140,6 +142,7 @@ def draw_sample(
         intercepts=intercepts,
         is_numeric=bool(rows.number),
         pieces=size,
+        visits=engine.count(table),
         rows=int(totals["n"].sum()),
         is_whole=drawn.is_whole,
         by_time=bool(roles.time),

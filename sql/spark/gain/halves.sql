@@ -1,0 +1,3 @@
+-- gain/halves for Spark, where a small table costs least in one task.
+-- Placeholders: table.
+select * from $table
