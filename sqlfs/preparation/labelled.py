@@ -1,5 +1,6 @@
 """The rows that have a target, and the ways to scan many of their columns at once."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -10,14 +11,17 @@ from sqlfs.results.base import CLASSIFICATION, REGRESSION
 
 T = TypeVar("T")
 
-# Planning a statement takes more than linear time in its columns.
-_COLUMNS_PER_STATEMENT = 250
 _TALL_ROWS = 100_000
 _SHORT_LABEL_CLASSES = 32
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _per_statement(columns: int) -> int:
+    """Planning takes more than linear time in a statement's columns, but each binds the table's."""
+    return max(250, 7 * math.isqrt(columns))
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class LabelledRows:
     def aggregate(self, values: Sequence[str], aggregates: Sequence[str]) -> list[Row]:
         """For each expression, the aggregates, in which `{0}` stands for it."""
         answers: list[Any] = []
-        for chunk in chunks(values, _COLUMNS_PER_STATEMENT):
+        for chunk in chunks(values, _per_statement(len(values))):
             named = {f"v{index}": value for index, value in enumerate(chunk)}
             statement = self.engine.sql(
                 "preparation/aggregates",
@@ -78,7 +82,7 @@ class LabelledRows:
         """Statements that run a query over expressions of one type, laid end to end by feature."""
         tall = self.stored >= _TALL_ROWS and len(self.class_names) <= _SHORT_LABEL_CLASSES
         statements = []
-        for chunk in chunks(list(values.items()), 16 if tall else _COLUMNS_PER_STATEMENT):
+        for chunk in chunks(list(values.items()), 16 if tall else _per_statement(len(values))):
             stacks = [self._stack_one(*each) for each in chunk] if tall else [self._unpivot(chunk)]
             parts = [self.engine.sql(query, stack=stack, **placeholders) for stack in stacks]
             statements.append(union_all(parts))

@@ -28,6 +28,8 @@ _NEGLIGIBLE = 0.0005
 _PATIENCE = 3
 # Old inputs that may be refitted in a round, beyond as many as may enter.
 _MIN_REFITS = 4
+# So near the time limit, a round may be the last, and admits as many columns as most tables need.
+_LAST_SECONDS, _HURRIED_ROOM = 0.5, 12
 # Rows times blocks. A search that has found nothing yet gets ten times as many.
 _BLOCK_VISITS = 1_000_000
 # An effect this strong leaves under one row in eight on the other side.
@@ -190,7 +192,7 @@ class Forward:
         size, earlier = len(self.entries), copy(self)
         self._progress.report(f"Adding columns: {size} so far", 0.7 - 0.4 * 0.9**size)
         # Early columns change most what the others are worth, so they enter one by one.
-        room = 1 + size // 3
+        room = 1 + size // 3 if self._progress.seconds_left > _LAST_SECONDS else _HURRIED_ROOM
         proposals, unlisted = (
             ([block], -np.inf) if block else self._shortlist(residuals, waiting, forced, room)
         )

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlfs.measures.gain.evidence import evidence, posterior
+from sqlfs.measures.gain.evidence import posterior
 from sqlfs.measures.gain.fitting import log_odds
 from sqlfs.measures.gain.model import Floats, Model
-from sqlfs.measures.gain.screening import input_tables
+from sqlfs.measures.gain.screening import input_tables, screen
 from sqlfs.measures.gain.sums import Residuals
 from sqlfs.preparation.sample import Sample
 
@@ -27,12 +27,12 @@ class Marginals:
 
 
 def measure_marginals(sample: Sample) -> Marginals:
-    d2, nats, drift = np.zeros((3, len(sample.inputs)))
+    d2, drift = np.zeros((2, len(sample.inputs)))
     with Residuals(sample, Model.empty(sample)) as residuals:
-        folds, null_loss = residuals.by_fold()
+        nats = screen(residuals, (), (), None).alone
+        folds, null_loss = residuals.by_fold(np.flatnonzero((nats > 0) | sample.by_time).tolist())
     for indices, bins, sums in input_tables(sample, folds):
         training, held = sums[:, 0], sums[:, 1]
-        nats[indices] = evidence(sums[:, :, 0].sum(1), ordered=bins)
         telling = np.flatnonzero(nats[indices] > 0)
         step = max(_CELLS // training[0, :, 0].size, 1)
         for some in (telling[at : at + step] for at in range(0, len(telling), step)):

@@ -118,15 +118,13 @@ class Residuals:
         sample = self.sample
         queries = [self._sums_query(SCREENED, "node")]
         if context and len(paired):
-            is_paired = np.isin(np.arange(len(sample.inputs)), paired).astype(int)
-            condition = sample.engine.functions.lookup(is_paired, f"(code >> {INPUT_SHIFT})")
             queries.append(
                 self._sums_query(
                     SCREENED,
                     f"node + {sample.nodes}",
                     cell=cell_sql(sample, context),
                     key=f"shared + code - (code & {FINE_MASK})",
-                    condition="true" if is_paired.all() else f"{condition} = 1",
+                    condition=self._is_among(paired),
                 )
             )
         part, index, cell, sums = self._decode(sample.engine.arrays(union_all(queries)))
@@ -139,11 +137,11 @@ class Residuals:
             _dense(sums[:, b], (part[b] - sample.nodes, *places), shape),
         )
 
-    def by_fold(self) -> tuple[Floats, float]:
-        """Every input's sums by held (0 or 1), replica, node and bin; and the held-out loss."""
+    def by_fold(self, inputs: Sequence[int]) -> tuple[Floats, float]:
+        """Some inputs' sums by held (0 or 1), replica, node and bin; and the held-out loss."""
         sample, starts = self.sample, bin_starts(self.sample)
         parts = sample.replicas * sample.nodes
-        query = self._sums_query("true", f"held * {parts} + part")
+        query = self._sums_query("true", f"held * {parts} + part", condition=self._is_among(inputs))
         part, index, cell, sums = self._decode(sample.engine.arrays(query))
         dense = _dense(sums, (part, starts[index] + (cell & FINE_MASK)), (2 * parts, starts[-1]))
         loss = max(float(self.gram([]).loss[1].sum()), 1e-12)
@@ -194,6 +192,12 @@ class Residuals:
         matrix = np.zeros((*values.shape[:3], len(scaled) + 1, len(scaled) + 1))
         matrix[..., rows, columns] = matrix[..., columns, rows] = values[..., 2:]
         return Gram(values[..., 0], values[..., 1], matrix[..., 0, 1:], matrix[..., 1:, 1:])
+
+    def _is_among(self, inputs: Sequence[int]) -> str:
+        """SQL over a code."""
+        is_among = np.isin(np.arange(len(self.sample.inputs)), inputs).astype(int)
+        lookup = self.sample.engine.functions.lookup(is_among, f"(code >> {INPUT_SHIFT})")
+        return "true" if is_among.all() else f"{lookup} = 1"
 
     @property
     def _curvature(self) -> str:
