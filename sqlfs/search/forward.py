@@ -28,8 +28,10 @@ _NEGLIGIBLE = 0.0005
 _PATIENCE = 3
 # Old inputs that may be refitted in a round, beyond as many as may enter.
 _MIN_REFITS = 4
-# So near the time limit, a round may be the last, and admits as many columns as most tables need.
-_LAST_SECONDS, _HURRIED_ROOM = 0.5, 12
+# Columns that may enter in one round, whose cost grows with their square.
+_MAX_ROOM = 12
+# So near the time limit, a round may be the last, and admits all that it can.
+_LAST_SECONDS = 0.5
 # Rows times blocks. A search that has found nothing yet gets ten times as many.
 _BLOCK_VISITS = 1_000_000
 # An effect this strong leaves under one row in eight on the other side.
@@ -97,8 +99,10 @@ class Forward:
         return copy(search)
 
     def force(self, units: Collection[int]) -> None:
-        """Adds all of some units, the best first."""
-        while waiting := set(units) - set(self.order):
+        """Adds units, the best first, whatever their evidence; but not many that have none."""
+        while (waiting := set(units) - set(self.order)) and (
+            sum(entry.evidence < 0 for entry in self.entries) < _MAX_ROOM
+        ):
             with Residuals(self.sample, self.model) as residuals:
                 self._round(residuals, waiting, forced=True)
             self._progress.check_time()
@@ -192,7 +196,8 @@ class Forward:
         size, earlier = len(self.entries), copy(self)
         self._progress.report(f"Adding columns: {size} so far", 0.7 - 0.4 * 0.9**size)
         # Early columns change most what the others are worth, so they enter one by one.
-        room = 1 + size // 3 if self._progress.seconds_left > _LAST_SECONDS else _HURRIED_ROOM
+        is_last = self._progress.seconds_left < _LAST_SECONDS
+        room = _MAX_ROOM if is_last else min(1 + size // 3, _MAX_ROOM)
         proposals, unlisted = (
             ([block], -np.inf) if block else self._shortlist(residuals, waiting, forced, room)
         )

@@ -11,7 +11,7 @@ from sqlfs.options import SelectOptions, contradiction
 from sqlfs.preparation.dataset import Dataset, encode_dataset
 from sqlfs.preparation.discretize import Cuts
 from sqlfs.preparation.encoded import Subset
-from sqlfs.progress import FINISHED, INTERRUPTED, OutOfTimeError, Progress, Stop
+from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.constraint import Constraint
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
@@ -91,20 +91,20 @@ class Selector:
         everything = self._everything
         if not everything:
             return Outcome(everything, None, everything, Proof(0, everything), FINISHED)
-        if self.options.screen and self.options.method != "lanzi":
-            outcome = self._search_screened(order_columns(self.dataset, self.plan, self._progress))
-            self._progress.lift_time_limit()
-            return outcome
         if self.options.method == "lanzi":
             outcome = self._follow_lanzi(everything)
+        elif self.options.screen:
+            outcome = self._search_screened(order_columns(self.dataset, self.plan, self._progress))
         else:
             ordering = self._order_freely()
             outcome = self._find_smallest(ordering, ordering.order, everything, self.options.method)
-        if not explain:
-            return outcome
+        if explain and (self.options.method == "lanzi" or not self.options.screen):
+            ordering = outcome.ordering or self._order_freely()
+            ordering = ordering.measured(self.units.of(outcome.selected))
+            stopped = ordering.stopped if outcome.stopped == FINISHED else outcome.stopped
+            outcome = replace(outcome, ordering=ordering, stopped=stopped)
         self._progress.lift_time_limit()
-        ordering = outcome.ordering or self._order_freely()
-        return replace(outcome, ordering=ordering.measured(self.units.of(outcome.selected)))
+        return outcome
 
     def _order_freely(self) -> Ordering:
         return order_columns(self.dataset, replace(self.plan, max_features=None), self._progress)
@@ -173,6 +173,9 @@ class Selector:
     ) -> Outcome:
         """The fewest units of a pool that are as consistent as `baseline`, within the tolerance."""
         options, progress, units = self.options, self._progress, self.units
+        if ordering.stopped != FINISHED:
+            so_far = units.features(self.plan.fitting(ordering.selected or ordering.order))
+            return Outcome(Subset(so_far), ordering, baseline, None, ordering.stopped)
         candidates = Subset(units.features(pool))
         count, start, stop = self.count(candidates), Subset(ordering.selected), Stop()
         progress.report("Searching for the fewest columns", 0.8)
@@ -186,8 +189,6 @@ class Selector:
         prover: SmallestSearch | ExactSearch = genetic
         selected = None
         with stop:
-            if ordering.stopped != FINISHED:
-                raise KeyboardInterrupt if ordering.stopped == INTERRUPTED else OutOfTimeError
             allowed = count.allowed(options.allowed_rise)
             constraint.limit = count.of(units.of(baseline)) + allowed
             selected = genetic.run(start)
