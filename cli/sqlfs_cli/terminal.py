@@ -29,10 +29,22 @@ def console(*, stderr: bool = False) -> Console:
 def write(*parts: RenderableType, wrap: bool = True) -> None:
     out = console()
     for part in parts:
-        out.print(plain(part) if isinstance(part, str) else part, soft_wrap=not wrap)
+        shown = plain(part) if isinstance(part, str) else part
+        if wrap:
+            _print_trimmed(out, shown)
+        else:
+            out.print(shown, soft_wrap=True)
+
+
+def _print_trimmed(out: Console, part: RenderableType) -> None:
+    """Rich pads a table's cells, and leaves the space at which it wraps a line."""
+    for segments in out.render_lines(part, pad=False):
+        line = Text.assemble(*((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
 
 
 def complain(kind: str, message: str) -> None:
     lines = Text("\n").join(plain(line) for line in message.split("\n"))
     style = "bold red" if kind == "Error" else "yellow"
-    console(stderr=True).print(Text.assemble((f"{kind}: ", style), lines))
+    _print_trimmed(console(stderr=True), Text.assemble((f"{kind}: ", style), lines))

@@ -40,6 +40,15 @@ def test_a_pipe_is_wrapped_only_at_the_width_that_columns_gives(run, bank, monke
     assert run("show", bank, "--quiet").out == "income\nowner\n"
 
 
+@pytest.mark.parametrize("columns", ["", "60"])
+def test_no_line_ends_in_a_space(run, bank, monkeypatch, columns):
+    monkeypatch.setenv("COLUMNS", columns)
+    printed = run("select", bank, "--target", "risk", "--prefer-run", "latest")
+    lines = (printed.out + printed.err + run("runs", bank).out).splitlines()
+    assert "" in lines
+    assert [line for line in lines if line.endswith(" ")] == []
+
+
 def test_a_piped_answer_is_utf8_whatever_the_consoles_encoding(tmp_path, clients):
     clients.rename(columns={"income": "収入"}).to_parquet(tmp_path / "t.parquet")
     command = ["-m", "sqlfs_cli", "select", tmp_path / "t.parquet", "--target", "risk", "--quiet"]
