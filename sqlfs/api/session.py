@@ -52,7 +52,7 @@ class Session:
     def warnings(self, dataset: Dataset) -> list[str]:
         """What is doubtful about the rows, whatever the job."""
         unlabelled, target = dataset.rows.unlabelled, dataset.roles.target.name
-        left_out = f"{unlabelled:,} row(s) without a class were left out: {target!r} is missing."
+        left_out = f"{unlabelled:,} row(s) without a target were left out: {target!r} is missing."
         return [
             *self.source.warnings,
             *dataset.rows.warnings,

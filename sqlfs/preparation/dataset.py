@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Table
+from sqlfs.errors import DataError, named
 from sqlfs.options import ColumnOptions, CountOptions
 from sqlfs.preparation.coding import code_columns
 from sqlfs.preparation.discretize import Cuts, find_cuts
@@ -61,7 +62,23 @@ def prepare(
         features = given_features(table, roles, only)
         roles = replace(roles, features=features, keep=frozenset(features))
     rows, number = label_rows(engine, table.relation, roles, options)
+    _require_rows_to_hold_out(rows, roles)
     return Dataset(roles, rows, tuple(profile_columns(rows, roles)), len(table.columns), number)
+
+
+def _require_rows_to_hold_out(rows: LabelledRows, roles: Roles) -> None:
+    for option, column in (("group", roles.group), ("order_by", roles.time)):
+        if column is None:
+            continue
+        aggregates = ["count(*) - count({0})", "min({0}) < max({0})"]
+        [(missing, varies)] = rows.aggregate([rows.engine.as_exact(column)], aggregates)
+        # A row without a group is one of its own, and one without a time is the earliest.
+        if varies is None or not (varies or missing):
+            holds = "is always missing" if varies is None else "has the same value in every row"
+            raise DataError(
+                f"{named(option)}: {column.name!r} {holds}, which is too few different values to "
+                "hold rows out by. Choose another column, or drop the option."
+            )
 
 
 def encode_dataset(

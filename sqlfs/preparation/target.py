@@ -66,6 +66,11 @@ def _label_by_bin(
     label = bisect_case(value, [double(cut) for cut in cuts])
     counts, stored, unlabelled = _count(rows, f"case when {value} is not null then {label} end")
     names = tuple(_bin_name(profile, cuts, int(index)) for index in counts)
+    if len(names) == 1 and profile.low == profile.high:
+        raise DataError(
+            f"The target {target.name!r} is {profile.low:g} in every row, so there is nothing to "
+            f"explain. Choose another {named('target')}, or rows in which it differs."
+        )
     _require_classes(target, names, unlabelled)
     labelled = replace(
         rows,
@@ -135,8 +140,7 @@ def _require_rows(target: Column, classes: Sized, unlabelled: int) -> None:
         )
     if not classes:
         raise DataError(
-            f"No rows have a class: the target {target.name!r} is always missing. "
-            f"Choose another {named('target')}."
+            f"The target {target.name!r} is always missing. Choose another {named('target')}."
         )
 
 

@@ -19,6 +19,12 @@ def weigh_rows(rows: LabelledRows, roles: Roles) -> LabelledRows:
     total = 0.0
     if roles.count:
         value, total, _ = _checked(rows, roles.count, "count", "whole numbers")
+        if total >= _MAX_MASS:
+            raise DataError(
+                f"{named('count')}: {roles.count.name!r} must hold counts that add up to under "
+                f"{_MAX_MASS:.2g}, but they give {total:.2g}. If only their proportions matter, "
+                f"name it in {named('weight')}."
+            )
         frequency = f"cast({value} as bigint)"
         rows = replace(rows, frequency=frequency, mass=frequency, has_label=f"{value} > 0")
     if roles.weight:
@@ -38,8 +44,7 @@ def _checked(
     fractions = "count(case when {0} % 1 > 0 then 1 end)" if option == "count" else "0"
     aggregates = ["count(*) - count({0})", fractions, "min({0})", "max({0})", "sum({0})"]
     [(missing, fractional, low, high, total)] = rows.aggregate([value], aggregates)
-    limit = _MAX_MASS if option == "count" else math.inf
-    if missing or fractional or not high or low < 0 or total >= limit:
+    if missing or fractional or not high or low < 0 or math.isinf(total):
         holds = f"{missing:,} row(s) have none" if missing else f"it has {low} to {high}"
         raise DataError(
             f"{named(option)}: {column.name!r} must hold finite {kind} from 0 up, not all 0, in "

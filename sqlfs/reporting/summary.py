@@ -118,9 +118,10 @@ def _selection(result: Selection) -> Summary:
         if result.task == REGRESSION
         else "another class prevails among the rows that match them in the selected columns"
     )
+    is_cut = result.d2 is not None and result.method != "lanzi" and result.options.get("screen")
+    baseline = "the columns that forward selection chose" if is_cut else "all candidate columns"
     details = [
-        f"{_inconsistency(result)}: {meaning}. With all candidate columns it is "
-        f"{result.baseline_rate:.2%}"
+        f"{_inconsistency(result)}: {meaning}. With {baseline} it is {result.baseline_rate:.2%}"
         + "".join(f", and with none {rate:.2%}" for rate in floors if rate is not None)
         + f". It is not the error to expect on new rows.{weighted}"
     ]

@@ -61,7 +61,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "sampled_rows": "Rows that were examined (rank) or were split (validate)",
             "selected": "The selected columns",
             **_INCONSISTENCY,
-            "baseline_rate": "The rate on all candidate columns",
+            "baseline_rate": "The rate on the columns that forward selection chose, or else on all",
             "proven_minimal": "Whether no smaller subset exists, on the terms in proof",
             "lower_bound": "No subset with fewer columns meets those terms",
             "proof": "What was proven, among which columns and bins",

@@ -32,7 +32,7 @@ class Selection(FeatureResult):
     inconsistency_rate: float
     """For a numeric target, the share of the sum of squares that is left within groups."""
     baseline_rate: float
-    """The rate on all candidate columns."""
+    """The rate on the columns that forward selection chose; without that step, on all."""
     proven_minimal: bool
     lower_bound: int | None
     """No subset with fewer columns meets the terms of `proof`."""

@@ -65,8 +65,13 @@ class NestedSelection:
         options = self._options
         if not self._rows.values.size or not np.ptp(self._rows.targets[train]):
             return dict.fromkeys(self._tops, self._kept)
+        # Training rows of a single time or group leave none to hold out by it.
+        frame = self._frame[train]
+        for role in ("group", "order_by"):
+            if (name := getattr(options, role)) and frame[name].nunique() < 2:
+                options = replace(options, **{role: None})  # type: ignore[arg-type]
         limits = SourceOptions(threads=options.threads, memory_limit=options.memory_limit)
-        with open_source(self._frame[train], limits, None) as half:
+        with open_source(frame, limits, None) as half:
             progress = Progress(seconds=options.time_limit)
             dataset = prepare(half.engine, half.table, options)
             if options.method in SEARCH_METHODS:

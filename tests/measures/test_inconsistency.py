@@ -95,7 +95,7 @@ def test_rows_without_a_class_are_left_out_and_counted():
     frame = pd.DataFrame({"a": [1, 1, 1, 2, 2], "y": [0.0, 1.0, np.nan, 1.0, None]})
     scored = sqlfs.score(frame, "y", "a")
     assert (scored.rows, scored.inconsistent_rows) == (3, 1)
-    assert "2 row(s) without a class" in scored.warnings[0]
+    assert "2 row(s) without a target" in scored.warnings[0]
 
 
 def test_the_published_counts_on_vote(data):

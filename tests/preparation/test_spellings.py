@@ -25,7 +25,7 @@ def test_rare_spellings_join_their_twin_in_every_kind_of_source(kind, tmp_path):
     result = score(source)
     assert (result.rows, result.inconsistent_rows) == (104, 0)
     assert "'LOW' (2) as 'low'; 'low.' (1) as 'low'" in result.warnings[0]
-    assert "3 row(s) without a class" in result.warnings[1]
+    assert "3 row(s) without a target" in result.warnings[1]
 
 
 def test_common_twins_stay_apart_and_are_named():

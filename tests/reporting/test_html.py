@@ -46,7 +46,7 @@ def test_the_answer_comes_first_and_the_method_last(selection, page):
         "How the target moves with each column",
         "Warnings Mind the leak.",
         "Each column Rank",
-        "With all candidate columns it is 11.00%, and with none 30.00%",
+        "With the columns that forward selection chose it is 11.00%, and with none 30.00%",
         "Proven minimal: No one column will do.",
         "Progress of the genetic search",
         "Settings Source clients in bank.duckdb",

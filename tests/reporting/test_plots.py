@@ -61,7 +61,7 @@ def test_inconsistency_marks_the_selection_and_the_baseline(selection):
     assert isinstance(figure, Figure)
     assert drawn["best seen"].get_xydata().tolist() == [[0, 0.3], [1, 0.17], [2, 0.12]]
     assert drawn["selection"].get_xydata().tolist() == [[2, 0.12]]
-    assert set(drawn["all candidates"].get_ydata()) == {0.11}
+    assert set(drawn["baseline"].get_ydata()) == {0.11}
 
 
 def test_history_has_a_panel_for_each_stage(selection):

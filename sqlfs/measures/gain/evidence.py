@@ -102,7 +102,7 @@ def _independent_means(precision: Floats, shift: Floats) -> Floats:
 def _steps(precision: Floats, bins: Floats | int) -> list[Floats]:
     """A walk's variance from each bin to the next. Missing, the first, is as far as the range."""
     across = 4 * _variances(precision[..., 0])
-    return [across, *[across / bins] * (precision.shape[-1] - 2)]
+    return [across / bins if at else across for at in range(precision.shape[-1] - 1)]
 
 
 def _filter(

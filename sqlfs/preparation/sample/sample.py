@@ -28,6 +28,8 @@ _MAX_PIECES = 16
 _EARLIER_SHARE = 0.75
 # Real tables have a few equal rows, which are not worth a warning.
 _NOTABLE_COPIES = 0.1
+# Fewer pieces of evidence than this hide even strong effects.
+_FEW_GROUPS = 10
 _TAIL_SHARES = (0.002, 0.05, 0.95, 0.998)
 # In ranges of the middle 90% of the values: beyond this lie errors and special codes.
 _FENCE = 5
@@ -148,7 +150,7 @@ def draw_sample(
         by_time=bool(roles.time),
         group=group,
         copies=float(copies),
-        warnings=_warnings(None if roles.group else group, copies),
+        warnings=[*_few_groups(dataset, table), *_warnings(None if roles.group else group, copies)],
     )
 
 
@@ -183,6 +185,19 @@ def _deal_folds(dataset: Dataset, pieces: str, group: Column | None, seed: int) 
     if dataset.roles.time:
         return sql("sample/time_folds", units=units, earlier=double(_EARLIER_SHARE))
     return sql("sample/group_folds", units=units, uniform=seeded_hash(["unit"], seed), folds=_FOLDS)
+
+
+def _few_groups(dataset: Dataset, table: str) -> list[str]:
+    engine, group = dataset.rows.engine, dataset.roles.group
+    if group is None:
+        return []
+    [(groups,)] = engine.rows(engine.sql("sample/count_groups", table=table))
+    if groups >= _FEW_GROUPS:
+        return []
+    return [
+        f"{named('group')}: {group.name!r} has only {groups} groups, and each is one piece of "
+        "evidence, so columns that tell may be missed."
+    ]
 
 
 def _warnings(detected: Column | None, copies: float) -> list[str]:

@@ -7,6 +7,6 @@ from sqlfs.results import Selection
 def draw(chart: Chart, result: Selection) -> None:
     rates = {each.size: each.inconsistency_rate for each in result.best_subsets}
     axes = chart.curve(rates, len(result.selected), result.inconsistency_rate)
-    axes.axhline(result.baseline_rate, zorder=1, label="all candidates", **REFERENCE)
+    axes.axhline(result.baseline_rate, zorder=1, label="baseline", **REFERENCE)
     axes.set_ylabel("Inconsistency rate")
     chart.add_legend()
