@@ -50,9 +50,9 @@ create table if not exists $schema.sqlfs_features (
     rank integer,
     gain double,
     gain_alone double,
-    substitutes varchar[] default [],
+    substitutes varchar[],
     drift double,
-    parts varchar[] default []
+    parts varchar[]
 );
 
 create table if not exists $schema.sqlfs_generations (

@@ -1,13 +1,14 @@
 -- Takes the tables of format 1 to format 2; create.sql then adds what is missing.
+-- DuckDB 1.5 fills a default that is a list by an UPDATE, after which it cannot alter the table.
 -- Placeholders: schema.
 alter table if exists $schema.sqlfs_runs add column if not exists task varchar default 'classification';
 alter table if exists $schema.sqlfs_runs add column if not exists d2 double;
 
 alter table if exists $schema.sqlfs_features add column if not exists gain double;
 alter table if exists $schema.sqlfs_features add column if not exists gain_alone double;
-alter table if exists $schema.sqlfs_features add column if not exists substitutes varchar[] default [];
+alter table if exists $schema.sqlfs_features add column if not exists substitutes varchar[];
 alter table if exists $schema.sqlfs_features add column if not exists drift double;
-alter table if exists $schema.sqlfs_features add column if not exists parts varchar[] default [];
+alter table if exists $schema.sqlfs_features add column if not exists parts varchar[];
 
 alter table if exists $schema.sqlfs_subsets alter column inconsistent_rows drop not null;
 alter table if exists $schema.sqlfs_subsets alter column inconsistency_rate drop not null;

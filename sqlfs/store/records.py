@@ -64,4 +64,6 @@ def from_records(run: Record, read: Callable[[str, str], Iterable[Record]]) -> R
 def _build(record_type: type[T], record: Record) -> T:
     """A field that an older format lacks keeps its default."""
     names = {each.name.removesuffix("_"): each.name for each in fields(record_type)}  # type: ignore[arg-type]
-    return record_type(**{names[column]: record[column] for column in names.keys() & record})
+    lists = {each.name for each in fields(record_type) if each.default_factory is list}  # type: ignore[arg-type]
+    values = {names[column]: record[column] for column in names.keys() & record}
+    return record_type(**values | {name: values.get(name) or [] for name in lists})

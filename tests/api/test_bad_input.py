@@ -123,6 +123,6 @@ def test_too_many_unbinned_columns_are_refused(monkeypatch, rng):
 
 
 def test_too_wide_a_table_is_refused(monkeypatch, clients):
-    monkeypatch.setattr("sqlfs.preparation.roles.MAX_COLUMNS", 4)
+    monkeypatch.setattr("sqlfs.engines.table.MAX_COLUMNS", 4)
     with pytest.raises(sqlfs.DataError, match="5 columns, and the limit is 4"):
         sqlfs.select(clients, "risk")

@@ -147,7 +147,8 @@ def test_any_name_works_as_column_target_and_table(tmp_path, clients, name):
     assert sqlfs.select(path, "risk", table=name).selected == [name, "owner"]
     assert sqlfs.show(path).selected == [name, "owner"]
     assert sqlfs.rank(path, name, top=1).target == name
-    assert sqlfs.validate(path, "risk", features=[name, "owner"]).selected.accuracy == 1
+    validated = sqlfs.validate(path, "risk", features=[name, "owner"], judge="c45")
+    assert validated.selected.accuracy == 1
 
 
 @pytest.mark.parametrize(
