@@ -32,7 +32,12 @@ class ColumnEffect:
             for label, means in self.means.items()
         }
         label = max(ends, key=lambda c: self.means[c][ends[c][0]] - self.means[c][ends[c][1]])
-        high, low = (mean_text(self.means[label][end], label) for end in ends[label])
+        means = [self.means[label][end] for end in ends[label]]
+        high, low = (mean_text(mean, label) for mean in means)
+        if high == low and label is None:
+            # A target far from 0, such as a year or a latitude, moves only in its later digits.
+            finer = ([f"{mean:,.{digits}g}" for mean in means] for digits in range(5, 15))
+            high, low = next((pair for pair in finer if pair[0] != pair[1]), (high, low))
         if high == low:
             return f"on its own it makes no difference ({high} throughout)"
         at_high, at_low = (self.bins[end] for end in ends[label])

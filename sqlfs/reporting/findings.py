@@ -147,6 +147,11 @@ def _nothing_selected(dataset: Dataset, *, screened: bool = True) -> str:
         return "No column was selected: every column was skipped."
     if not screened:
         return "No column was selected: none lowers the inconsistency by more than the tolerance."
+    if time := dataset.roles.time:
+        return (
+            f"No column was selected: nothing learnt from the earlier rows by {time.name!r} holds "
+            f"in the later ones. Without {named('order_by')}, rows are held out at random."
+        )
     return (
         f"No column was selected: in {plural(dataset.rows.count, 'row')}, none tells more about "
         "the target than chance would, alone or with others. For a small table that is free of "

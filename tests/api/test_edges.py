@@ -38,6 +38,13 @@ def test_few_groups_get_a_warning(table, groups, warnings):
     assert sum(f"only {groups} groups" in each for each in result.warnings) == warnings
 
 
+def test_a_signal_that_turns_in_time_is_not_called_chance(table):
+    table = table.assign(day=np.arange(200), y=lambda t: t.y.where(t.day < 150, -t.y))
+    result = sqlfs.select(table, "y", order_by="day")
+    assert result.selected == []
+    assert "earlier rows by 'day'" in result.warnings[-1]
+
+
 def test_a_constant_number_is_not_called_a_class(table):
     with pytest.raises(sqlfs.DataError, match=r"is 1\.5 in every row"):
         sqlfs.select(table.assign(y=1.5), "y", task="regression")

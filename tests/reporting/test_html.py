@@ -68,6 +68,7 @@ def test_the_answer_comes_first_and_the_method_last(selection, page):
     ("means", "lead_in", "finding"),
     [
         ({None: [1500, -0.5]}, "Average risk (750 overall)", "1,500 for “a”, but -0.5 for “b”"),
+        ({None: [1013.4, 1013.2]}, "Average risk", "1,013.4 for “a”, but 1,013.2 for “b”"),
         ({"no": [0.1, 0.3], "yes": [0.9, 0.7]}, "is yes (80% overall)", "90% for “a”, but 70%"),
         ({"ok": [0.998, 1], "bad": [0.002, 0]}, "is bad (0.1% overall)", "0.2% for “a”, but 0%"),
         ({"p": [0.5, 0.4], "q": [0.1, 0.6], "r": [0.4, 0]}, "each class", "q is 60% for “b”"),
