@@ -118,8 +118,10 @@ class Explanation:
             gain = (
                 evidence * self._ordering.best / self._forward.nats if self._forward.nats else 0.0
             )
+        if rank == 1 and entry:
+            return f"enters first, and explains {_share(gain)}"
         if rank == 1 or not self._entries:
-            return f"explains {_share(gain if entry else alone)} on its own"
+            return f"explains {_share(alone)} on its own"
         reason = f"adds {_share(gain)} to the columns above it"
         if feature in self._selected:
             stays = unit in ordering.plan.preferred and gain < _LEAST_SHOWN
@@ -136,4 +138,4 @@ class Explanation:
 
 
 def _share(d2: float) -> str:
-    return f"{d2:.1%}" if d2 >= _LEAST_SHOWN else f"under {_LEAST_SHOWN:.1%}"
+    return f"{d2:.1%}" if d2 >= _LEAST_SHOWN / 2 else f"under {_LEAST_SHOWN:.1%}"

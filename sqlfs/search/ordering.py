@@ -138,7 +138,9 @@ def order_columns(dataset: Dataset, plan: Plan, progress: Progress) -> Ordering:
     ordering = Ordering(plan, forward, selected, [], forward.best, stop.reason)
     if not in_doubt or stop.reason != FINISHED:
         return ordering
-    return replace(ordering.measured([*selected, *in_doubt], refit=False), in_doubt=in_doubt)
+    wider = ordering.measured([*selected, *in_doubt], refit=False)
+    # On so few rows a column's own table often costs a little D2; much means that it misleads.
+    return replace(wider, in_doubt=in_doubt) if wider.d2 > ordering.d2 / 2 else ordering
 
 
 def _search(forward: Forward, plan: Plan) -> None:
@@ -165,15 +167,16 @@ def _reaching(entries: Sequence[Entry], plan: Plan) -> list[int]:
 
 def _without_redundant(forward: Forward, plan: Plan) -> Forward:
     reaching, best = _reaching(forward.entries, plan), forward.best
-    last = set() if forward.sample.by_time else set(reaching[-1:])
-    suspects = set(reaching) - last - plan.kept - plan.preferred
+    # A signal that has died can pull the whole curve below 0, so over time any unit is suspect.
+    suspects = set(forward.order if forward.sample.by_time else reaching[:-1]) - plan.kept
+    suspects -= set() if forward.sample.by_time else plan.preferred
     redundant = find_redundant(forward, suspects, plan.allowance(best) / 10)
     if not redundant:
         return forward
     pool = set(forward.order) - redundant
     again = forward.rewound(pool)
     again.force(plan.kept)
-    again.force(plan.preferred)
+    again.force(plan.preferred - redundant)
     again.force(set(reaching) - redundant)
     again.run(pool)
     return again if again.best >= best - plan.allowance(best) / 2 else forward
