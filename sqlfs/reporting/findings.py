@@ -32,7 +32,7 @@ def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
     without = [selected - {feature} for feature in sorted(selected) if len(selected) <= spare]
     count = selector.count(selected.union(outcome.baseline, *counted))
     own, baseline, *_ = count([selected, outcome.baseline, *counted, *without])
-    passes = own <= baseline + count.allowed(selector.options.allowed_rise)
+    passes = own <= baseline + count.allowed(selector.tolerance)
 
     features = {each.name: each for each in explanation.features()} if explanation else {}
     for feature, cuts in selector.cuts.items():
@@ -113,7 +113,7 @@ def _proof(selector: Selector, proof: Proof) -> str:
     among = ", ".join(map(repr, dataset.names_of(candidates)))
     if len(candidates) == len(dataset.usable) or len(candidates) > _MAX_NAMED:
         among = f"the {plural(len(candidates), 'candidate column')}"
-    rise = options.allowed_rise
+    rise = selector.tolerance
     reach = f"comes within the tolerance ({100 * rise:g}%) of" if rise else "reaches"
     holding = f", holding the {plural(len(dataset.kept), 'kept column')}" if dataset.kept else ""
     return (

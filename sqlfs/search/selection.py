@@ -25,6 +25,8 @@ SPARE_CELLS = 1_500_000
 _MAX_CANDIDATES = 32
 # Of the budget: so little is cheap on any table, and on a small one it is enough.
 _MIN_SHARE = 0.02
+# Groups this large are not consistent by accident.
+_ROWS_PER_GROUP = 10
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Selector:
         )
         # Cuts are part of the result, at least for whoever chose a way to make them.
         self._bins_everything = is_small or options.discretize != "auto" or options.bins
+        self.tolerance = options.allowed_rise
+        """The one in effect."""
         self.history = History()
         self.cuts: Cuts = {}
         self._count: Inconsistency | None = None
@@ -116,13 +120,15 @@ class Selector:
         if ordering.stopped != FINISHED or not cut or ordering.is_capped:
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_CANDIDATES)
-        pool = ordering.selected
+        pool, baseline = ordering.selected, cut
         rivals = list(dict.fromkeys([*pool, *ordering.forward.order, *ordering.telling]))
         rivals = rivals[: max(spare, len(pool))]
         # Columns that stay on request, or for want of rows, would be the first to go.
         is_free = not (ordering.in_doubt or self.plan.preferred)
         if is_free and (visits := self._visits(ordering.best, cut, rivals)):
-            found = self._find_smallest(ordering, rivals, cut, "ga", visits)
+            if self._is_rule(cut, Subset(self.units.features(rivals))):
+                self.tolerance, baseline = 0.0, Subset(self.units.features(rivals))
+            found = self._find_smallest(ordering, rivals, baseline, "ga", visits)
             if found.selected == cut:
                 outcome = found
             elif fewer := self._if_as_good(ordering, found.selected):
@@ -133,7 +139,7 @@ class Selector:
             return outcome
         if self.options.method != "exact" or outcome.stopped != FINISHED:
             return replace(outcome, proof=None)
-        found = self._find_smallest(outcome.ordering or ordering, pool, cut, "exact")
+        found = self._find_smallest(outcome.ordering or ordering, pool, outcome.baseline, "exact")
         if found.selected == outcome.selected:
             return found
         return replace(found, ordering=ordering.measured(self.units.of(found.selected)))
@@ -152,6 +158,15 @@ class Selector:
         return budget(d2) and budget(
             d2 * (1 - self.count(features).encoded.count_groups(cut) / stored)
         )
+
+    def _is_rule(self, cut: Subset, rivals: Subset) -> bool:
+        """Whether the cut is nearly a rule without noise, and its rivals can complete it."""
+        if self.options.tolerance is not None or self.plan.retain or self.plan.max_features:
+            return False
+        count = self.count(rivals)
+        own, least = count([cut, rivals])
+        is_populated = count.encoded.count_groups(cut) * _ROWS_PER_GROUP <= self.dataset.rows.count
+        return not least and is_populated and own <= count.allowed(1 - DEFAULT_RETAIN)
 
     def _if_as_good(self, ordering: Ordering, features: Subset) -> Ordering | None:
         """These features measured on held-out rows, if they do as well there as the cut must."""
@@ -187,10 +202,11 @@ class Selector:
             constraint, count, max_size, options.seed, self.history, progress, visits
         )
         prover: SmallestSearch | ExactSearch = genetic
-        selected = None
+        selected, start_passes = None, True
         with stop:
-            allowed = count.allowed(options.allowed_rise)
+            allowed = count.allowed(self.tolerance)
             constraint.limit = count.of(units.of(baseline)) + allowed
+            start_passes = count.of(start) <= constraint.limit
             selected = genetic.run(start)
             if method == "exact" and prover.lower_bound < len(constraint.best):
                 # With a tolerance, any one pair of rows may be merged.
@@ -204,7 +220,7 @@ class Selector:
                 prover.run()
         if len(constraint.best) <= max_size:
             selected = constraint.best
-        if selected is None or (options.screen and len(selected) >= len(start)):
+        if selected is None or (options.screen and start_passes and len(selected) >= len(start)):
             selected = Subset(self.plan.fitting(ordering.selected))
         # A family counts as one in the search, so its bound is not one on columns.
         proof = Proof(prover.lower_bound, candidates) if len(candidates) == len(pool) else None

@@ -176,7 +176,7 @@ def test_a_bad_count_or_weight_is_refused(option, values):
     ("part", "effect", "label"),
     [
         ("hour", lambda at: at.hour < 6, "05:00"),
-        ("weekday", lambda at: at.dayofweek == 6, "Sun"),
+        ("weekday", lambda at: at.day_of_week == 6, "Sun"),
         ("month", lambda at: at.month == 12, "Dec"),
     ],
 )
