@@ -224,10 +224,18 @@ class Forward:
         refitted = space.gain(step)
         negligible = self._negligible(d2(step)[0]) * self.null_loss[0]
         unconditional = {at: space.gain(space.step([at])) for at in new}
+        nat = self.sample.replicas * residuals.deviation**2
+        first_gains, first_scores = dict[int, float](), dict[int, float]()
         while len(entries) < size + room:
             steps = {at: space.step([*free, at]) for at in new if self._new_units(new[at], entries)}
             gains = {at: space.gain(steps[at]) - space.gain(step) for at in steps}
             scores = {at: self._conditional(new[at], gains[at], unconditional[at]) for at in steps}
+            # Most of a large table's gain is chance, so a small share taken from it by a column
+            # of this round may be all of its evidence.
+            first_gains = first_gains or gains
+            for at in steps:
+                left = first_scores.setdefault(at, scores[at]) - (first_gains[at] - gains[at]) / nat
+                scores[at] = min(scores[at], left)
             passing = [
                 at
                 for at in steps
@@ -251,8 +259,7 @@ class Forward:
             tuple(dict.fromkeys([*self.inputs, *taken])),
             earlier,
         )
-        chance = self.critical * self.sample.replicas * residuals.deviation**2
-        return bool(entries) and refitted > max(10 * negligible, chance)
+        return bool(entries) and refitted > max(10 * negligible, self.critical * nat)
 
     def _new_units(self, direction: Direction, entries: Sequence[Entry]) -> list[int]:
         units = dict.fromkeys(self.units[list(direction.proposal.inputs)].tolist())

@@ -61,6 +61,16 @@ def test_a_parent_beats_the_key_below_it(rng):
     assert selected(frame.assign(y=toss(rng, chain / 3 - 1 + frame.x))) == ["chain", "x"]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_key_does_not_slip_in_beside_its_parent_in_one_round(seed):
+    rng = np.random.default_rng(seed)
+    chain = rng.integers(0, 12, 30_000)
+    frame = normal(rng, 30_000, 3).assign(chain=chain.astype(str))
+    frame["shop"] = frame.chain + "/" + rng.integers(0, 300, 30_000).astype(str)
+    frame["y"] = toss(rng, chain / 3.5 - 1.5 + 1.2 * (frame.x0 + frame.x1 + frame.x2))
+    assert selected(frame) == ["x0", "x1", "x2", "chain"]
+
+
 def test_a_proxy_that_enters_first_leaves_once_its_causes_are_in(rng):
     frame = normal(rng, 8000, 5)
     total = frame.x0 + frame.x1 + frame.x2
