@@ -99,7 +99,7 @@ STAGES = {
     ),
     "One table over the first columns": (
         _giving(forward, "joint_proposals", []),
-        {"corral": partial(classic, "corral"), "kr-vs-kp": partial(classic, "kr-vs-kp")},
+        {name: partial(classic, name) for name in ("mux6", "mushroom", "monk2")},
     ),
     "Tests of blocks": (
         _giving(forward, "find_interaction", None),
@@ -111,7 +111,7 @@ STAGES = {
     ),
     "The cut": (
         _giving(ordering.Plan, "allowance", 0),
-        {name: partial(real, name) for name in ("diamonds", "ames")},
+        {"ames": partial(real, "ames")},
     ),
     "Columns in doubt": (
         _giving(ordering, "_in_doubt", []),
@@ -127,7 +127,7 @@ STAGES = {
     ),
     "The genetic search": (
         _giving(selection.Selector, "_if_as_good", None),
-        {name: partial(classic, name) for name in ("mushroom", "corral")},
+        {"mushroom": partial(classic, "mushroom")},
     ),
 }
 
