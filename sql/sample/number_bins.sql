@@ -3,8 +3,9 @@
 -- so that a value that most rows share leaves bins for the others.
 -- Placeholders: entries (input, value, weight).
 -- Output: input, value, fine (1 to 32; 0 if missing), coarse (0 to 3; 4 if missing), weight.
+-- Counts are doubles, since DuckDB takes three times as long over a running sum of integers.
 with counted as (
-    select input, value, count(*) as n, sum(weight) as weight
+    select input, value, cast(count(*) as double) as n, sum(weight) as weight
     from ($entries) as entries
     group by input, value
 ),
@@ -14,7 +15,7 @@ ranked as (
         input,
         value,
         weight,
-        cast(2 * (sum(n) over upto_here) - n as double) / (2 * sum(n) over whole) as quantile,
+        (2 * (sum(n) over upto_here) - n) / (2 * sum(n) over whole) as quantile,
         cast((row_number() over in_order) - 1 as double) as below,
         count(*) over whole as levels
     from counted

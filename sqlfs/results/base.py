@@ -1,6 +1,7 @@
 """What every stored result has in common."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -77,7 +78,7 @@ class Result(Displayable):
 
 def as_row(record: Any) -> dict[str, Any]:
     """A record's fields under their public names: `class_` is `class`."""
-    return {name.removesuffix("_"): value for name, value in asdict(record).items()}
+    return {name.removesuffix("_"): copy(value) for name, value in vars(record).items()}
 
 
 def as_frame(records: Iterable[Any], record_type: type) -> "pd.DataFrame":

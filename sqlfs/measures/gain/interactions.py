@@ -1,12 +1,12 @@
 """Group testing for inputs that tell only together.
 
-No greedy step leads to such inputs, and there are too many pairs and triples to try. But a test
-of a block of inputs notices any interaction within it, and a block of eight holds 56 triples.
+No greedy step leads to such inputs. Every pair is tried, as bitsets. There are too many triples
+for that, but a test of a block notices any interaction within it, and a block of eight holds 56.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -16,8 +16,12 @@ from sqlfs.measures.gain.model import Axis, Floats, Resolution, Term
 from sqlfs.measures.gain.screening import Proposal, affordable
 from sqlfs.measures.gain.sums import SCREENED, Residuals
 from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample.binning import COARSE_BINS, COARSE_SHIFT, INPUT_SHIFT
 from sqlfs.progress import Progress
 
+# On so many rows, a pair that explains 1% stands out among those of MAX_PAIRED inputs.
+_PAIR_ROWS = 4000
+_GRADIENT_UNIT = 256
 # Many blocks on this few rows find strong interactions; fewer blocks on all rows, faint ones.
 _FEW_ROWS = 2000
 _MIN_VISITS_PER_BLOCK = 500
@@ -37,28 +41,71 @@ def find_interaction(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Proposal | None:
-    """Tests random blocks in growing waves, until a part of one has a `margin` above 0."""
+    """Tests all pairs, and then random blocks, until a part of one has a `margin` above 0."""
+    if len(pool) < 2:
+        return None
+    sample, blocks = residuals.sample, _best_blocks(residuals, pool, visits, rng, progress)
+    with sample.engine.scratch():
+        for terms in filter(None, chain([_best_pairs(residuals, pool)], blocks)):
+            sums = residuals.of_terms(terms, SCREENED)
+            parts = (_shrink(sample, *each) for each in zip(terms, sums, strict=True))
+            if found := [part for some in parts for part in some if margin(part) > 0]:
+                # A larger part would carry along inputs that are not needed to find the rest.
+                return min(found, key=lambda part: (len(part.inputs), -margin(part)))
+    return None
+
+
+def _stands_out(score: float, tests: int) -> bool:
+    """Whether it is above what chance gives the best of so many."""
+    return score**2 > 2 * math.log(tests)
+
+
+def _best_pairs(residuals: Residuals, pool: Sequence[int]) -> list[Term]:
+    sample, functions = residuals.sample, residuals.sample.engine.functions
+    # Of many values the upper half is high, and otherwise all but the first.
+    has_quartiles = [each.is_ordered for each in sample.inputs] & (sample.fine >= COARSE_BINS)
+    middle = functions.lookup(1 + has_quartiles, f"(code >> {INPUT_SHIFT})")
+    best = sample.engine.rows(
+        sample.engine.sql(
+            "gain/pairs",
+            residuals=residuals.table,
+            share=double(_PAIR_ROWS / sample.pieces),
+            scale=double(_GRADIENT_UNIT / residuals.deviation),
+            codes=functions.unnest("codes"),
+            shift=INPUT_SHIFT,
+            is_high=f"((code >> {COARSE_SHIFT}) & 7) >= {middle}",
+            is_wanted=residuals.is_among(pool),
+            count=_BLOCKS_TO_SHRINK,
+        )
+    )
+    return [
+        tuple(Axis(index, Resolution.COARSE) for index in pair)
+        for *pair, score in best
+        if _stands_out(score, math.comb(len(pool), 2))
+    ]
+
+
+def _best_blocks(
+    residuals: Residuals,
+    pool: Sequence[int],
+    visits: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Iterator[list[Term]]:
+    """Of each wave of random blocks. The waves grow."""
     sample = residuals.sample
     depth = max(math.log2(sample.nodes + 1), 1)
     passes = sorted({min(_FEW_ROWS, sample.pieces), sample.pieces})
-    for rows in passes if len(pool) > 1 else []:
+    for rows in passes:
         count = int(visits / len(passes) / max(rows * depth, _MIN_VISITS_PER_BLOCK))
         blocks, wave = islice(_draw_blocks(sample, pool, rows, rng), count), _FIRST_WAVE
-        with sample.engine.scratch():
-            words = _pack_words(residuals, pool, rows / sample.pieces)
-            while tried := list(islice(blocks, wave)):
-                progress.check_time()
-                scores = _score_blocks(sample, words, pool, tried)
-                best = np.argsort(-scores, kind="stable")[:_BLOCKS_TO_SHRINK]
-                # Chance alone gives the best of n blocks about this score.
-                terms = [tried[at] for at in best if scores[at] ** 2 > 2 * math.log(len(tried))]
-                sums = residuals.of_terms(terms, SCREENED) if terms else []
-                parts = (_shrink(sample, *each) for each in zip(terms, sums, strict=True))
-                if found := [part for some in parts for part in some if margin(part) > 0]:
-                    # A larger part would carry along inputs that are not needed to find the rest.
-                    return min(found, key=lambda part: (len(part.inputs), -margin(part)))
-                wave *= 3
-    return None
+        words = _pack_words(residuals, pool, rows / sample.pieces)
+        while tried := list(islice(blocks, wave)):
+            progress.check_time()
+            scores = _score_blocks(sample, words, pool, tried)
+            best = np.argsort(-scores, kind="stable")[:_BLOCKS_TO_SHRINK]
+            yield [tried[at] for at in best if _stands_out(scores[at], len(tried))]
+            wave *= 3
 
 
 def _draw_blocks(
@@ -114,7 +161,7 @@ def _pack_words(residuals: Residuals, pool: Sequence[int], share: float) -> str:
             "gain/words",
             residuals=residuals.table,
             share=double(share),
-            scale=double(256 / residuals.deviation),
+            scale=double(_GRADIENT_UNIT / residuals.deviation),
             words=sample.engine.functions.list_of(words, "bigint"),
         )
     )

@@ -124,7 +124,7 @@ class Residuals:
                     f"node + {sample.nodes}",
                     cell=cell_sql(sample, context),
                     key=f"shared + code - (code & {FINE_MASK})",
-                    condition=self._is_among(paired),
+                    condition=self.is_among(paired),
                 )
             )
         part, index, cell, sums = self._decode(sample.engine.arrays(union_all(queries)))
@@ -141,7 +141,7 @@ class Residuals:
         """Some inputs' sums by held (0 or 1), replica, node and bin; and the held-out loss."""
         sample, starts = self.sample, bin_starts(self.sample)
         parts = sample.replicas * sample.nodes
-        query = self._sums_query("true", f"held * {parts} + part", condition=self._is_among(inputs))
+        query = self._sums_query("true", f"held * {parts} + part", condition=self.is_among(inputs))
         part, index, cell, sums = self._decode(sample.engine.arrays(query))
         dense = _dense(sums, (part, starts[index] + (cell & FINE_MASK)), (2 * parts, starts[-1]))
         loss = max(float(self.gram([]).loss[1].sum()), 1e-12)
@@ -193,7 +193,7 @@ class Residuals:
         matrix[..., rows, columns] = matrix[..., columns, rows] = values[..., 2:]
         return Gram(values[..., 0], values[..., 1], matrix[..., 0, 1:], matrix[..., 1:, 1:])
 
-    def _is_among(self, inputs: Sequence[int]) -> str:
+    def is_among(self, inputs: Sequence[int]) -> str:
         """SQL over a code."""
         is_among = np.isin(np.arange(len(self.sample.inputs)), inputs).astype(int)
         lookup = self.sample.engine.functions.lookup(is_among, f"(code >> {INPUT_SHIFT})")
