@@ -19,7 +19,7 @@ import sqlfs
 from benchmarks.boosting import HeldOut
 from benchmarks.harness import data_folder, print_heading, print_row
 from benchmarks.planted import planted
-from sqlfs.measures.gain import screening
+from sqlfs.measures.gain import interactions, screening
 from sqlfs.preparation.sample import drawing
 from sqlfs.search import forward, ordering, selection
 
@@ -51,6 +51,11 @@ def made_up(table: Callable[[np.random.Generator], tuple[Any, set[str]]]) -> str
 
 def _planted(_: np.random.Generator) -> tuple[Any, set[str]]:
     table = planted(20_000)
+    return duckdb.sql(table.query), table.true_columns
+
+
+def _planted_wide(_: np.random.Generator) -> tuple[Any, set[str]]:
+    table = planted(20_000, 500)
     return duckdb.sql(table.query), table.true_columns
 
 
@@ -101,9 +106,13 @@ STAGES = {
         _giving(forward, "joint_proposals", []),
         {name: partial(classic, name) for name in ("mux6", "mushroom", "monk2")},
     ),
+    "All pairs": (
+        _giving(interactions, "_best_pairs", []),
+        {"planted, 500 columns": partial(made_up, _planted_wide)},
+    ),
     "Tests of blocks": (
-        _giving(forward, "find_interaction", None),
-        {"planted": partial(made_up, _planted), "gametes_3way": partial(classic, "gametes_3way")},
+        _giving(interactions, "_best_blocks", []),
+        {name: partial(classic, name) for name in ("gametes_3way", "parity5+5")},
     ),
     "Backward elimination": (
         _giving(ordering, "find_redundant", set()),

@@ -81,6 +81,14 @@ def test_a_proxy_that_enters_first_leaves_once_its_causes_are_in(rng):
     assert "adds under 0.1%" in by_name(result)["proxy"].reason
 
 
+@pytest.mark.parametrize("kind", [float, bool, str])
+def test_a_faint_pair_is_found_among_hundreds_of_columns(rng, kind):
+    values = normal(rng, 3000, 400)
+    y = (values.x7 * values.x333 > 0) ^ (rng.random(3000) < 0.4)
+    frame = values if kind is float else (values > 0).astype(kind)
+    assert selected(frame.assign(y=y)) == ["x7", "x333"]
+
+
 def test_a_dropped_twin_is_a_substitute(rng):
     frame = normal(rng, 3000, 3).assign(
         inches=lambda f: f.x0 / 2.54, y=lambda f: toss(rng, 2 * f.x0)

@@ -42,6 +42,7 @@ RULES = {
     ),
     "parity3+5": (parity(ODD_ONES[:3], 8), ODD_ONES[:3]),
     "parity5+5": (parity(ODD_ONES, 10), ODD_ONES),
+    "mux6 twice": (pd.concat([multiplexer(2)] * 2), [f"b{n}" for n in range(6)]),
     "mux6+3": (multiplexer(2, 3), [f"b{n}" for n in range(6)]),
     "mux11": (multiplexer(3), [f"b{n}" for n in range(11)]),
 }
@@ -50,9 +51,13 @@ RULES = {
 @pytest.mark.parametrize("name", RULES)
 def test_the_default_method_selects_the_columns_of_the_rule(name):
     table, needed = RULES[name]
-    # The chance screen takes the weakest of MONK-2's six columns for noise.
+    # With all six of MONK-2's columns each row is alone in its group, so the last shows no gain.
     result = sqlfs.select(table, "y", screen=name != "monk2")
     assert (result.selected, result.inconsistent_rows) == (needed, 0)
+
+
+def test_columns_that_each_help_a_little_are_found_together():
+    assert len(sqlfs.select(RULES["monk2"][0], "y").selected) >= 5
 
 
 @pytest.mark.parametrize("name", RULES)

@@ -12,6 +12,7 @@ KNOWN = {
     "led24": [f"attribute#{number}" for number in range(1, 8)],
     "gametes_2way": ["P1", "P2"],
     "gametes_3way": ["P1", "P2", "P3"],
+    "mux6": ["Address bit 1", "Address bit 2", *(f"Bit {bit}" for bit in range(4))],
     "mux11": [f"A_{bit}" for bit in range(3)] + [f"R_{bit}" for bit in range(8)],
 }
 MINIMA = {

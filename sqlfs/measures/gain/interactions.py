@@ -206,18 +206,21 @@ def _score_blocks(
 
 
 def _shrink(sample: Sample, block: Term, sums: Floats) -> Iterator[Proposal]:
-    """Backward elimination on the block's own table, down to a pair."""
+    """Backward elimination on the block's own table: the parts in which every input helps."""
     table = sums[:, 0].reshape(3, sample.nodes, *(axis.levels(sample) for axis in block))
 
     def evidence_of(cells: Floats) -> float:
         return float(evidence(cells.reshape(3, sample.nodes, 1, -1)))
 
-    own = evidence_of(table)
+    own, parts = evidence_of(table), []
     while len(block) > 1:
         without = [evidence_of(table.sum(2 + at)) for at in range(len(block))]
         least, best = int(np.argmax(np.round(without, 6))), max(without)
-        finer = tuple(axis._replace(resolution=Resolution.COARSE) for axis in block)
-        terms = [block, *affordable(sample, [finer] * (finer != block))]
-        # What a part of the block tells is no evidence for the whole.
-        yield Proposal(tuple(a.input for a in block), own - max(best, 0), (), terms, is_joint=True)
+        if own > best:
+            parts.append((block, own))
         block, table, own = block[:least] + block[least + 1 :], table.sum(2 + least), best
+    for part, nats in parts:
+        finer = tuple(axis._replace(resolution=Resolution.COARSE) for axis in part)
+        terms = [part, *affordable(sample, [finer] * (finer != part))]
+        # What the last input tells alone is no evidence for the others.
+        yield Proposal(tuple(a.input for a in part), nats - max(own, 0), (), terms, is_joint=True)
