@@ -39,7 +39,11 @@ def real(name: str, **options: Any) -> str:
 
 def classic(name: str) -> str:
     [path] = data_folder("").glob(f"*/{name}.csv")
-    result = sqlfs.select(path, "class")
+    return own_d2(path)
+
+
+def own_d2(source: Any) -> str:
+    result = sqlfs.select(source, "class")
     return f"{len(result.selected)} columns, own D2 {result.d2:.1%}"
 
 
@@ -104,7 +108,10 @@ STAGES = {
     ),
     "One table over the first columns": (
         _giving(forward, "joint_proposals", []),
-        {name: partial(classic, name) for name in ("mux6", "mushroom", "monk2")},
+        {
+            "planted": lambda: own_d2(duckdb.sql(planted(20_000).query)),
+            "kr-vs-kp": partial(classic, "kr-vs-kp"),
+        },
     ),
     "All pairs": (
         _giving(interactions, "_best_pairs", []),
