@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlfs.measures.gain.evidence import critical_evidence
+from sqlfs.measures.gain.evidence import MIN_EVIDENCE, critical_evidence
 from sqlfs.measures.gain.fitting import Direction, Subspace, fit_directions, take_step
 from sqlfs.measures.gain.interactions import find_interaction
 from sqlfs.measures.gain.model import Floats, Model
@@ -19,9 +19,8 @@ from sqlfs.measures.gain.sums import Residuals
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.binning import COARSE_BINS
 from sqlfs.progress import Progress
+from sqlfs.search.trials import Trials
 
-# What it takes, in nats, once an input has passed that test in any context.
-MIN_EVIDENCE = 1.0
 # Of what the model explains: a twentieth of what the default cut gives up.
 _NEGLIGIBLE = 0.0005
 # Rounds in which the held-out loss may fail to fall.
@@ -223,33 +222,25 @@ class Forward:
         ]
         refitted = space.gain(step)
         negligible = self._negligible(d2(step)[0]) * self.null_loss[0]
-        unconditional = {at: space.gain(space.step([at])) for at in new}
         nat = self.sample.replicas * residuals.deviation**2
-        first_gains, first_scores = dict[int, float](), dict[int, float]()
+        trials = Trials(space, new, nat)
         while len(entries) < size + room:
-            steps = {at: space.step([*free, at]) for at in new if self._new_units(new[at], entries)}
-            gains = {at: space.gain(steps[at]) - space.gain(step) for at in steps}
-            scores = {at: self._conditional(new[at], gains[at], unconditional[at]) for at in steps}
-            # Most of a large table's gain is chance, so a small share taken from it by a column
-            # of this round may be all of its evidence.
-            first_gains = first_gains or gains
-            for at in steps:
-                left = first_scores.setdefault(at, scores[at]) - (first_gains[at] - gains[at]) / nat
-                scores[at] = min(scores[at], left)
+            tried = trials.beside(free, (at for at in new if self._new_units(new[at], entries)))
             passing = [
                 at
-                for at in steps
-                if scores[at] > self.needed(new[at].proposal.inputs)
-                and (gains[at] > negligible or new[at].strength > _DECISIVE)
+                for at, trial in tried.items()
+                if trial.evidence > self.needed(new[at].proposal.inputs)
+                and (trial.gain > negligible or new[at].strength > _DECISIVE)
             ]
-            at = max(steps if forced else passing, key=lambda at: round(scores[at], 6), default=0)
-            # A candidate waits if the model, or one that is not listed, may have more to give.
-            if not at or (
-                scores[at] < unlisted if entries[size:] else may_wait and refitted > gains[at]
-            ):
+            if not (eligible := list(tried) if forced else passing):
                 break
-            step, free = steps[at], [*free, at]
-            entries += self._entries(new[at], entries, scores[at], float(d2(step)[1]))
+            at = max(eligible, key=lambda at: round(tried[at].evidence, 6))
+            best = tried[at]
+            # A candidate waits if the model, or one that is not listed, may have more to give.
+            if best.evidence < unlisted if entries[size:] else may_wait and refitted > best.gain:
+                break
+            step, free = best.step, [*free, at]
+            entries += self._entries(new[at], entries, best.evidence, float(d2(step)[1]))
 
         added = [(frozenset(each.proposal.inputs), each.component) for each in directions]
         taken = (index for at in free if at in indexed for index in indexed[at].proposal.inputs)
@@ -280,9 +271,3 @@ class Forward:
             Entry(unit, evidence, critical, each, is_decisive, tuple(units))
             for unit, each in zip(units, curve, strict=True)
         ]
-
-    @staticmethod
-    def _conditional(direction: Direction, gain: float, unconditional: float) -> float:
-        """A proposal's evidence, in proportion to what the rest of the step leaves of its gain."""
-        screened, ratio = direction.proposal.evidence, min(gain / max(unconditional, 1e-12), 2)
-        return screened + (ratio - 1) * (max(screened, 0) + MIN_EVIDENCE)

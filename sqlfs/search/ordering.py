@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from sqlfs.measures.gain.evidence import MIN_EVIDENCE
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.backward import find_redundant
-from sqlfs.search.forward import MIN_EVIDENCE, Entry, Forward
+from sqlfs.search.forward import Entry, Forward
 from sqlfs.search.units import Units
 
 DEFAULT_RETAIN = 0.99

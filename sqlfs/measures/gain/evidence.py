@@ -20,6 +20,8 @@ _TINY = 1e-12
 # The one significance level: a Bayes factor of this many times the number of tests, which pure
 # noise reaches in about one table in a hundred.
 _ODDS_PER_TEST = 2
+# What it takes, in nats, once an input has passed that test in any context.
+MIN_EVIDENCE = 1.0
 
 
 class Posterior(NamedTuple):
