@@ -103,8 +103,8 @@ STAGES = {
         {"planted": partial(made_up, _planted), "madelon": partial(classic, "madelon")},
     ),
     "Pairs with fine bins": (
-        _giving(screening, "_beside_fine_bins", []),
-        {"bike_sharing, 3 columns": partial(real, "bike_sharing", max_features=3)},
+        _giving(screening, "_fine_pairing", screening.Pairing((), [])),
+        {name: partial(real, name) for name in ("readmission", "soil_spectra")},
     ),
     "One table over the first columns": (
         _giving(forward, "joint_proposals", []),

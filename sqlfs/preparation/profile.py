@@ -153,8 +153,9 @@ def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profi
         return {at: countable(rows, each) for at, each in enumerate(profiles) if at not in counted}
 
     # The first rows show most columns of measurements to have many values, and spare a scan.
+    few = {at for at, p in enumerate(profiles) if p.is_integer and p.high - p.low < COUNTED_VALUES}
     for some in [_head(rows, 4 * COUNTED_VALUES), rows] * (rows.stored > 2 * COUNTED_VALUES):
-        values = unknown()
+        values = {at: value for at, value in unknown().items() if at not in few}
         estimates = some.aggregate(list(values.values()), ["approx_count_distinct({0})"])
         for at, (estimate,) in zip(values, estimates, strict=True):
             # The estimate is taken to be within a factor of two.
@@ -162,6 +163,9 @@ def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profi
             may_be_key = _why_identifier(replace(profiles[at], distinct=at_most), rows)
             if estimate > 2 * COUNTED_VALUES and not may_be_key:
                 counted[at] = replace(profiles[at], distinct=estimate)
+            # Labels that repeat this often at the start will be counted in the end.
+            elif profiles[at].kind == NOMINAL and estimate < COUNTED_VALUES / 2:
+                few.add(at)
     values = unknown()
     for alike in group_by_type(profiles, list(values)):
         stacked = {at: values[at] for at in alike}

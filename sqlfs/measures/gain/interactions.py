@@ -98,6 +98,9 @@ def _best_blocks(
     passes = sorted({min(_FEW_ROWS, sample.pieces), sample.pieces})
     for rows in passes:
         count = int(visits / len(passes) / max(rows * depth, _MIN_VISITS_PER_BLOCK))
+        if count < len(pool):
+            # So few blocks would leave nearly every triple untried.
+            return
         blocks, wave = islice(_draw_blocks(sample, pool, rows, rng), count), _FIRST_WAVE
         words = _pack_words(residuals, pool, rows / sample.pieces)
         while tried := list(islice(blocks, wave)):

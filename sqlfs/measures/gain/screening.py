@@ -9,9 +9,9 @@ import numpy as np
 
 from sqlfs.measures.gain.evidence import evidence, without_margin
 from sqlfs.measures.gain.model import Axis, Floats, Resolution, Term, cell_count
-from sqlfs.measures.gain.sums import SCREENED, Residuals, bin_starts
+from sqlfs.measures.gain.sums import Pairing, Residuals, bin_starts
 from sqlfs.preparation.sample import Sample
-from sqlfs.preparation.sample.binning import COARSE_BINS, ORDERED_BINS
+from sqlfs.preparation.sample.binning import ORDERED_BINS
 
 # Three inputs with their missing values, or six flags.
 _MAX_CONTEXT_CELLS = 125
@@ -20,8 +20,8 @@ MAX_TABLE_CELLS = 20_000
 # Pairs cost most of a screening, so only the most promising inputs get them.
 MAX_PAIRED, _MAX_FINELY_PAIRED = 600, 16
 
-_Found = Iterator[tuple[Term, Sequence[int], Floats]]
-"""Partners, each with some inputs and the evidence that they interact with it."""
+_Found = Iterator[tuple[Term, Floats]]
+"""Partners, each with the evidence that the paired inputs interact with it."""
 
 
 @dataclass(frozen=True)
@@ -119,17 +119,20 @@ def screen(
 ) -> Screening:
     """Pairs the first of the `ranked` with the first chosen, and with the partner's fine bins."""
     sample = residuals.sample
-    context = _context_of(sample, chosen)
-    paired = (
-        sorted(ranked[: max(MAX_PAIRED // sample.nodes, _MAX_FINELY_PAIRED)]) if context else []
-    )
-    histograms = residuals.screen(context, paired)
+    paired = sorted(ranked[: max(MAX_PAIRED // sample.nodes, _MAX_FINELY_PAIRED)])
+    tests = {
+        _in_context: Pairing(_context_of(sample, chosen), paired),
+        _beside_fine_bins: _fine_pairing(sample, partner, ranked),
+    }
+    tests = {test: each for test, each in tests.items() if each.partner and each.inputs}
+    by_bin, *crossed = residuals.screen(list(tests.values()))
     alone = np.empty(len(sample.inputs))
-    for indices, bins, sums in input_tables(sample, histograms.alone):
+    for indices, bins, sums in input_tables(sample, by_bin):
         alone[indices] = evidence(sums, ordered=bins)
     found = [
-        *_in_context(sample, context, paired, histograms.in_context),
-        *_beside_fine_bins(residuals, partner, ranked[:_MAX_FINELY_PAIRED]),
+        (term, pairing.inputs, nats)
+        for (test, pairing), sums in zip(tests.items(), crossed, strict=True)
+        for term, nats in test(sample, pairing.partner, sums)
     ]
     together = np.full((len(found), len(sample.inputs)), -np.inf)
     for row, (term, its_paired, nats) in zip(together, found, strict=True):
@@ -138,27 +141,24 @@ def screen(
     return Screening(sample, alone, [term for term, *_ in found], together)
 
 
-def _in_context(sample: Sample, context: Term, paired: Sequence[int], sums: Floats) -> _Found:
+def _in_context(sample: Sample, context: Term, cells: Floats) -> _Found:
     """With each of the context's axes, and with all at once."""
-    cells = np.moveaxis(sums, 1, 2)
     by_axis = cells.reshape(*cells.shape[:3], *(a.levels(sample) for a in context), cells.shape[-1])
     for at, axis in enumerate(context):
         margin = by_axis.sum(tuple(3 + other for other in range(len(context)) if other != at))
-        yield (axis,), paired, evidence(without_margin(margin))
+        yield (axis,), evidence(without_margin(margin))
     if len(context) > 1:
-        yield context, paired, evidence(without_margin(cells))
+        yield context, evidence(without_margin(cells))
 
 
-def _beside_fine_bins(residuals: Residuals, partner: int | None, paired: Sequence[int]) -> _Found:
+def _fine_pairing(sample: Sample, partner: int | None, ranked: Sequence[int]) -> Pairing:
     if partner is None:
-        return
-    sample, axis = residuals.sample, Axis(partner, Resolution.FINE)
-    terms = affordable(sample, [(Axis(index, Resolution.COARSE), axis) for index in paired])
-    if not terms:
-        return
-    tables = np.zeros((3, len(terms), sample.nodes, COARSE_BINS, axis.levels(sample)))
-    for at, sums in enumerate(residuals.of_terms(terms, SCREENED)):
-        table = sums.reshape(3, sample.nodes, -1, axis.levels(sample))
-        tables[:, at, :, : table.shape[2]] = table
-    nats = evidence(without_margin(tables), ordered=axis.ordered_bins(sample))
-    yield (axis,), [term[0].input for term in terms], nats
+        return Pairing((), [])
+    axis = Axis(partner, Resolution.FINE)
+    terms = [(Axis(index, Resolution.COARSE), axis) for index in ranked[:_MAX_FINELY_PAIRED]]
+    return Pairing((axis,), sorted(term[0].input for term in affordable(sample, terms)))
+
+
+def _beside_fine_bins(sample: Sample, partner: Term, cells: Floats) -> _Found:
+    tables = without_margin(cells.swapaxes(-1, -2))
+    yield partner, evidence(tables, ordered=partner[0].ordered_bins(sample))

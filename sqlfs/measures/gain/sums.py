@@ -44,15 +44,16 @@ _MAX_SCALABLE = 12
 _COPIES_PER_LOOKUP = 3
 # Sending a cell of a table as text takes as long as so many lookups.
 _LOOKUPS_PER_CELL = 30
+# More lookups in a list take longer to plan than filtering every code does.
+_MAX_PICKED = 16
 
 
-class Histograms(NamedTuple):
-    """Each array holds the gradient, the curvature and the variance along its first axis."""
+class Pairing(NamedTuple):
+    """Inputs whose coarse bins are crossed with the cells of a partner."""
 
-    alone: Floats
-    """By part and bin; `bin_starts` says where each input's bins begin."""
-    in_context: Floats
-    """By node, paired input, cell of the context, and coarse bin."""
+    partner: Term
+    inputs: Sequence[int]
+    """In rising order."""
 
 
 class Gram(NamedTuple):
@@ -113,35 +114,40 @@ class Residuals:
         if self._stored and error_type is None:
             self.sample.engine.release(self._stored)
 
-    def screen(self, context: Term, paired: Sequence[int]) -> Histograms:
-        """Of every input by node, and of the `paired` ones also within each cell of a context."""
+    def screen(self, pairings: Sequence[Pairing]) -> list[Floats]:
+        """Gradient, curvature and variance along the first axis of each array.
+
+        The first is by node and bin, where `bin_starts` says where each input's bins begin. Then
+        follows one for each pairing, by input, node, cell of the partner, and coarse bin.
+        """
         sample = self.sample
-        queries = [self._sums_query(SCREENED, "node")]
-        if context and len(paired):
-            queries.append(
-                self._sums_query(
-                    SCREENED,
-                    f"node + {sample.nodes}",
-                    cell=cell_sql(sample, context),
-                    key=f"shared + code - (code & {FINE_MASK})",
-                    condition=self.is_among(paired),
-                )
+        queries = [self._sums_query(SCREENED, "node")] + [
+            self._sums_query(
+                SCREENED,
+                f"node + {at * sample.nodes}",
+                cell=cell_sql(sample, partner),
+                key=f"shared + code - (code & {FINE_MASK})",
+                **self._only(inputs),
             )
+            for at, (partner, inputs) in enumerate(pairings, 1)
+        ]
         part, index, cell, sums = self._decode(sample.engine.arrays(union_all(queries)))
-        a, b, starts = part < sample.nodes, part >= sample.nodes, bin_starts(sample)
-        bins = starts[index[a]] + (cell[a] & FINE_MASK)
-        places = np.searchsorted(paired, index[b]), cell[b] & FINE_MASK, cell[b] >> COARSE_SHIFT
-        shape = sample.nodes, len(paired), cell_count(sample, context), COARSE_BINS
-        return Histograms(
-            _dense(sums[:, a], (part[a], bins), (sample.nodes, starts[-1])),
-            _dense(sums[:, b], (part[b] - sample.nodes, *places), shape),
-        )
+        (query, node), fine = np.divmod(part, sample.nodes), cell & FINE_MASK
+        starts, own = bin_starts(sample), query == 0
+        places = node[own], starts[index[own]] + fine[own]
+        found = [_dense(sums[:, own], places, (sample.nodes, starts[-1]))]
+        for at, (partner, inputs) in enumerate(pairings, 1):
+            own = query == at
+            axes = np.searchsorted(inputs, index), node, fine, cell >> COARSE_SHIFT
+            shape = len(inputs), sample.nodes, cell_count(sample, partner), COARSE_BINS
+            found.append(_dense(sums[:, own], tuple(axis[own] for axis in axes), shape))
+        return found
 
     def by_fold(self, inputs: Sequence[int]) -> tuple[Floats, float]:
         """Some inputs' sums by held (0 or 1), replica, node and bin; and the held-out loss."""
         sample, starts = self.sample, bin_starts(self.sample)
         parts = sample.replicas * sample.nodes
-        query = self._sums_query("true", f"held * {parts} + part", condition=self.is_among(inputs))
+        query = self._sums_query("true", f"held * {parts} + part", **self._only(inputs))
         part, index, cell, sums = self._decode(sample.engine.arrays(query))
         dense = _dense(sums, (part, starts[index] + (cell & FINE_MASK)), (2 * parts, starts[-1]))
         loss = max(float(self.gram([]).loss[1].sum()), 1e-12)
@@ -198,6 +204,13 @@ class Residuals:
         is_among = np.isin(np.arange(len(self.sample.inputs)), inputs).astype(int)
         lookup = self.sample.engine.functions.lookup(is_among, f"(code >> {INPUT_SHIFT})")
         return "true" if is_among.all() else f"{lookup} = 1"
+
+    def _only(self, inputs: Sequence[int]) -> dict[str, str]:
+        """How a query gets just these inputs' codes: a few are picked, and many filtered."""
+        if not 0 < len(inputs) <= _MAX_PICKED:
+            return {"condition": self.is_among(inputs)}
+        functions = self.sample.engine.functions
+        return {"codes": functions.list_of((functions.item("codes", i) for i in inputs), "bigint")}
 
     @property
     def _curvature(self) -> str:

@@ -129,8 +129,11 @@ def _number_hash(dataset: Dataset) -> str:
 
 def _text_hash(dataset: Dataset, apart: Sequence[Column]) -> str:
     engine = dataset.rows.engine
-    columns = [each.column for each in dataset.usable if not _is_hashed_as_number(each)]
-    texts = [f"coalesce({engine.as_text(column)}, '')" for column in columns]
+    texts = [
+        ("coalesce({}, '')" if each.missing else "{}").format(engine.as_text(each.column))
+        for each in dataset.usable
+        if not _is_hashed_as_number(each)
+    ]
     texts += [
         f"coalesce({engine.as_text(column)}, '')"
         if column.family in (Family.TEXT, Family.INTEGER)
