@@ -5,7 +5,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import arff
 import pandas as pd
 
 DEFAULT_JAR = "/usr/share/java/weka.jar"
@@ -16,17 +15,22 @@ def write_arff(frame: pd.DataFrame, path: Path) -> None:
 
     The class and every column that does not hold numbers are nominal, with sorted values.
     """
-    attributes: list[tuple[str, str | list[str]]] = []
-    cells = []
+    lines, cells = [f"@relation {path.stem!r}"], {}
     for place, (name, column) in enumerate(frame.items(), start=1):
         if column.dtype.kind in "iuf" and place < frame.shape[1]:
-            attributes.append((str(name), "NUMERIC"))
+            kind, write = "numeric", str
         else:
-            attributes.append((str(name), [str(v) for v in sorted(column.dropna().unique())]))
-        cells.append([None if pd.isna(value) else str(value) for value in column])
-    rows = list(zip(*cells, strict=True))
-    with path.open("w", encoding="utf-8") as file:
-        arff.dump({"relation": path.stem, "attributes": attributes, "data": rows}, file)
+            values = ",".join(map(_quoted, sorted(column.dropna().unique())))
+            kind, write = f"{{{values}}}", _quoted
+        lines.append(f"@attribute {_quoted(name)} {kind}")
+        cells[name] = ["?" if pd.isna(value) else write(value) for value in column]
+    rows = map(",".join, zip(*cells.values(), strict=True))
+    path.write_text("\n".join([*lines, "@data", *rows, ""]), encoding="utf-8")
+
+
+def _quoted(value: object) -> str:
+    """ARFF escapes text as Python does."""
+    return repr(str(value))
 
 
 def run_weka(class_name: str, *arguments: str | Path) -> str:

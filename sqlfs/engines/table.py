@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -41,6 +41,13 @@ class Table:
     relation: str
     """SQL that can follow FROM. It gives the same rows each time and is cheap to scan again."""
     columns: tuple[Column, ...]
+    row_number: str | None = None
+    """A virtual column that numbers the rows."""
+
+    def numbered_by(self, name: str) -> "Table":
+        """A real column of that name hides the virtual one."""
+        is_hidden = any(column.name.casefold() == name for column in self.columns)
+        return replace(self, row_number=None if is_hidden else name)
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -61,7 +61,7 @@ def prepare(
     if only is not None:
         features = given_features(table, roles, only)
         roles = replace(roles, features=features, keep=frozenset(features))
-    rows, number = label_rows(engine, table.relation, roles, options)
+    rows, number = label_rows(engine, table, roles, options)
     _require_rows_to_hold_out(rows, roles)
     return Dataset(roles, rows, tuple(profile_columns(rows, roles)), len(table.columns), number)
 

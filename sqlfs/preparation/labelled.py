@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 _TALL_ROWS = 100_000
 _SHORT_LABEL_CLASSES = 32
+# Fewer do not repay planning two scans, and more are in several row groups anyway.
+_ROWS_TO_HALVE = range(20_000, 2**20)
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -28,6 +30,8 @@ def _per_statement(columns: int) -> int:
 class LabelledRows:
     engine: Engine
     relation: str
+    row_number: str | None = None
+    """As in `Table`."""
     label: str = "0"
     """SQL for a row's class, as an index into `class_names`. For a numeric target, its stratum."""
     has_label: str = "true"
@@ -56,9 +60,17 @@ class LabelledRows:
 
     def select(self, values: Mapping[str, str]) -> str:
         """A query for `label` and the given expressions, each under its key as a name."""
+        if not (self.row_number and self.stored in _ROWS_TO_HALVE):
+            return self._select(self.relation, values)
+        halves = self.engine.sql(
+            "preparation/halves", table=self.relation, number=self.row_number, half=self.stored // 2
+        )
+        return self._select(f"({halves})", values)
+
+    def _select(self, table: str, values: Mapping[str, str]) -> str:
         return self.engine.sql(
             "preparation/labelled_rows",
-            table=self.relation,
+            table=table,
             values=aliased({**values, "label": self.label}),
             has_label=self.has_label,
         )
@@ -99,7 +111,7 @@ class LabelledRows:
         return {"frequency": self.frequency, "mass": self.mass, "number": self.number or "0"}
 
     def _stack_one(self, feature: int, value: str) -> str:
-        rows = self.select({"value": value} | self._carried)
+        rows = self._select(self.relation, {"value": value} | self._carried)
         return self.engine.sql("preparation/stack_one", feature=feature, rows=rows)
 
     def _unpivot(self, values: Sequence[tuple[int, str]]) -> str:

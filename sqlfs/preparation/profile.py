@@ -177,7 +177,7 @@ def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profi
 
 def _head(rows: LabelledRows, count: int) -> LabelledRows:
     first = rows.engine.sql("preparation/head", table=rows.relation, count=count)
-    return replace(rows, relation=f"({first}) as head")
+    return replace(rows, relation=f"({first}) as head", row_number=None)
 
 
 def countable(rows: LabelledRows, profile: Profile) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sqlfs.engines.base import Engine
-from sqlfs.engines.table import Column, Family
+from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import bisect_case, comma_list, double
 from sqlfs.errors import DataError, named
 from sqlfs.options import ColumnOptions, contradiction
@@ -25,11 +25,11 @@ _STRATA = 5
 
 
 def label_rows(
-    engine: Engine, relation: str, roles: Roles, options: ColumnOptions
+    engine: Engine, table: Table, roles: Roles, options: ColumnOptions
 ) -> tuple[LabelledRows, Profile | None]:
     """The rows that have a target, and a numeric target's profile."""
     target = roles.target
-    rows = weigh_rows(LabelledRows(engine, relation), roles)
+    rows = weigh_rows(LabelledRows(engine, table.relation, table.row_number), roles)
     if options.target_bins or options.task == REGRESSION:
         if target in roles.nominal:
             cause = named("target_bins") if options.target_bins else named("task", REGRESSION)

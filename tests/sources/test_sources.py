@@ -256,3 +256,20 @@ def test_load_works_inside_the_users_transaction(tmp_path):
         connection.execute("commit")
         assert objects(connection) == [("late",), ("mine",)]
     assert loaded.columns == {"x": "DOUBLE", "day": "DATE", "y": "VARCHAR"}
+
+
+@pytest.mark.parametrize("source", ["frame", "table", "query", "parquet"])
+@pytest.mark.parametrize("name", ["x", "RowId", "file_row_number"])
+def test_a_table_scanned_in_halves_has_every_row_once_whatever_its_names(
+    tmp_path, rng, source, name
+):
+    values = rng.choice([0, 1, 90_000, np.nan], 25_000)
+    frame = pd.DataFrame({name: values, "y": rng.random(25_000) < 0.5})
+    with duckdb.connect() as connection:
+        connection.from_df(frame).create("t")
+        connection.table("t").write_parquet(str(tmp_path / "t.parquet"))
+        rows = {"frame": frame, "parquet": tmp_path / "t.parquet"}.get(source, connection)
+        query = "from t" if source == "query" else None
+        score = sqlfs.score(rows, "y", [name], query=query, discretize="none")
+    groups = frame.groupby(name, dropna=False).y
+    assert score.inconsistent_rows == np.minimum(groups.sum(), groups.size() - groups.sum()).sum()

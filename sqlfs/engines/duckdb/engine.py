@@ -96,16 +96,18 @@ class DuckDBEngine(Engine):
 
     def describe(self, relation: str) -> Table:
         # DESCRIBE takes time that grows with the square of the width.
+        is_work_table = relation in self._work_tables
         described = self.rows(
             f"select name, type from pragma_table_info('{relation}')"
-            if relation in self._work_tables
+            if is_work_table
             else f"describe select * from {relation}"
         )
         columns = (
             Column(name, self.quote(name), sql_type, _family(sql_type))
             for name, sql_type, *_ in described
         )
-        return Table(relation, tuple(columns))
+        table = Table(relation, tuple(columns))
+        return table.numbered_by("rowid") if is_work_table else table
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'

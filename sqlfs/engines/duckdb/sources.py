@@ -101,7 +101,7 @@ def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...])
 def open_table(engine: DuckDBEngine, table: StoredTable, needed: Needed) -> Table:
     relation = table.sql(engine, with_catalog=True)
     if table.is_local and not table.is_view:
-        return engine.describe(relation)
+        return engine.describe(relation).numbered_by("rowid")
     return snapshot(engine, relation, needed, f"Reading {table.name}")
 
 
@@ -132,6 +132,7 @@ def snapshot(engine: DuckDBEngine, relation: str, needed: Needed, what: str) -> 
         table = engine.describe(relation)
         columns = needed(table)
         listed = comma_list(column.sql for column in columns)
-        return replace(table, relation=engine.materialize(f"select {listed} from {relation}"))
+        copy = engine.materialize(f"select {listed} from {relation}")
+        return replace(table, relation=copy).numbered_by("rowid")
     except EngineError as error:
         raise SourceError(f"{what} fails. {error}") from error

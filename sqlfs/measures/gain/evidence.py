@@ -30,6 +30,15 @@ class Posterior(NamedTuple):
     table: Floats
 
 
+class _Filtered(NamedTuple):
+    """What the earlier bins say of each, in information form, and their fit."""
+
+    precisions: list[Floats]
+    shifts: list[Floats]
+    fit: Floats
+    steps: list[Floats]
+
+
 def critical_evidence(tests: int) -> float:
     """Bonferroni's correction."""
     return math.log(_ODDS_PER_TEST * tests)
@@ -45,17 +54,20 @@ def without_margin(sums: Floats) -> Floats:
 
 
 def evidence(sums: Floats, *, ordered: Floats | int = 0) -> Floats:
-    return _over_nodes(_over_priors(_log_factors(*_natural(sums), ordered)))[0]
+    precision, shift = _natural(sums)
+    walk = _walk(precision, shift, ordered)
+    return _over_nodes(_over_priors(_log_factors(precision, shift, walk)))[0]
 
 
 def posterior(sums: Floats, *, ordered: Floats | int = 0) -> Posterior:
     precision, shift = _natural(sums)
-    factors = _log_factors(precision, shift, ordered)
+    walk = _walk(precision, shift, ordered)
+    factors = _log_factors(precision, shift, walk)
     by_node = _over_priors(factors)
     total, included = _over_nodes(by_node)
     tables = _independent_means(precision, shift)
-    if np.any(ordered):
-        tables = np.concatenate([tables, _walk_means(precision, shift, ordered)])
+    if walk:
+        tables = np.concatenate([tables, _walk_means(precision, shift, walk)])
     shares = np.exp(factors - by_node) / len(factors) * included
     table = (shares[..., None, None] * tables).sum(0)
     level = (precision * table).sum(-1, keepdims=True) / (precision.sum(-1, keepdims=True) + _TINY)
@@ -73,18 +85,16 @@ def _variances(like: Floats) -> Floats:
     return _VARIANCES.reshape(-1, *[1] * like.ndim).astype(np.float64)
 
 
-def _log_factors(precision: Floats, shift: Floats, ordered: Floats | int) -> Floats:
+def _log_factors(precision: Floats, shift: Floats, walk: _Filtered | None) -> Floats:
     """By prior and node."""
     factors = []
     for variance in _VARIANCES:
         damping = 1 / (1 + variance * precision)
         own = (variance * shift**2 * damping + np.log(damping)).sum(-1) / 2
         factors.append(own + _level((precision * damping).sum(-1), (shift * damping).sum(-1)))
-    if np.any(ordered):
-        precisions, shifts, own = _filter(precision, shift, _steps(precision, ordered))
-        factors += list(
-            own + _level(precisions[-1] + precision[..., -1], shifts[-1] + shift[..., -1])
-        )
+    if walk:
+        last = walk.precisions[-1] + precision[..., -1], walk.shifts[-1] + shift[..., -1]
+        factors += list(walk.fit + _level(*last))
     return (np.array(factors) - _level(precision.sum(-1), shift.sum(-1))).sum(-1)  # type: ignore[no-any-return]
 
 
@@ -101,16 +111,17 @@ def _independent_means(precision: Floats, shift: Floats) -> Floats:
     return variance * damping * (shift - precision * level)  # type: ignore[no-any-return]
 
 
-def _steps(precision: Floats, bins: Floats | int) -> list[Floats]:
-    """A walk's variance from each bin to the next. Missing, the first, is as far as the range."""
+def _walk(precision: Floats, shift: Floats, bins: Floats | int) -> _Filtered | None:
+    if not np.any(bins):
+        return None
+    # A walk's variance from each bin to the next. Missing, the first, is as far as the range.
     across = 4 * _variances(precision[..., 0])
-    return [across / bins if at else across for at in range(precision.shape[-1] - 1)]
+    steps = [across, *[across / bins] * precision.shape[-1]][: precision.shape[-1] - 1]
+    return _filter(precision, shift, steps)
 
 
-def _filter(
-    precision: Floats, shift: Floats, steps: list[Floats]
-) -> tuple[list[Floats], list[Floats], Floats]:
-    """Kalman's filter in information form: what the earlier bins say of each, and their fit."""
+def _filter(precision: Floats, shift: Floats, steps: list[Floats]) -> _Filtered:
+    """Kalman's filter."""
     own = np.zeros((len(_VARIANCES), *precision.shape[:-1]))
     precisions, shifts = [own], [own]
     for at, step in enumerate(steps):
@@ -119,13 +130,12 @@ def _filter(
         precisions.append(known * damping)
         shifts.append(pull * damping)
         own = own + step * pull * shifts[-1] + np.log(damping)
-    return precisions, shifts, own / 2
+    return _Filtered(precisions, shifts, own / 2, steps)
 
 
-def _walk_means(precision: Floats, shift: Floats, bins: Floats | int) -> Floats:
-    steps = _steps(precision, bins)
-    earlier = np.moveaxis(np.array(_filter(precision, shift, steps)[:2]), 1, -1)
-    backward = _filter(precision[..., ::-1], shift[..., ::-1], steps[::-1])
+def _walk_means(precision: Floats, shift: Floats, walk: _Filtered) -> Floats:
+    earlier = np.moveaxis(np.array(walk[:2]), 1, -1)
+    backward = _filter(precision[..., ::-1], shift[..., ::-1], walk.steps[::-1])
     known, pull = earlier + np.moveaxis(np.array(backward[:2]), 1, -1)[..., ::-1]
     return (pull + shift) / (known + precision + _TINY)  # type: ignore[no-any-return]
 

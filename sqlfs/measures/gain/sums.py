@@ -105,7 +105,8 @@ class Residuals:
         self.table = f"({self._in_halves(self._stored) if self._stored else query}) as residuals"
 
     def _in_halves(self, table: str) -> str:
-        return self.sample.engine.sql("gain/halves", table=table, half=self.sample.visits // 2)
+        half = self.sample.visits // 2
+        return self.sample.engine.sql("preparation/halves", table=table, number="rowid", half=half)
 
     def __enter__(self) -> Self:
         return self

@@ -13,7 +13,7 @@ def read_parquet(reading: Reading, files: list[Path], base: Path) -> Table:
         listed = comma_list(map(reading.path_literal, files))
         query = reading.engine.sql("readers/parquet", files=listed, partitioned=partitioned)
         try:
-            return reading.engine.describe(f"({query})")
+            return reading.engine.describe(query.strip()).numbered_by("file_row_number")
         except EngineError as error:
             cause = str(error).splitlines()[0]
             raise SourceError(f"It is not valid Parquet ({cause}). Export it again.") from error
