@@ -13,7 +13,6 @@ class Functions:
     _item: str
     _unnest: str
     _unnest_indexed: str
-    _sorted_list: str
     _text_hash: str
     _month: str
 
@@ -37,10 +36,6 @@ class Functions:
         """Two columns, `position` and `value`."""
         return self._unnest_indexed.format(items)
 
-    def sorted_list(self, value: str) -> str:
-        """An aggregate."""
-        return self._sorted_list.format(value)
-
     def text_hash(self, text: str) -> str:
         """A non-negative BIGINT that is the same on every engine."""
         return self._text_hash.format(text)
@@ -57,7 +52,6 @@ FUNCTIONS = {
         "({})[{} + 1]",
         "unnest({})",
         "generate_subscripts({0}, 1) - 1 as position, unnest({0}) as value",
-        "list_sort(list({}), 'asc')",
         "cast('0x' || substr(md5({}), 1, 15) as bigint)",
         "month(make_timestamp({} * 1000000))",
     ),
@@ -68,7 +62,6 @@ FUNCTIONS = {
         "({})[cast({} as integer)]",
         "explode({})",
         "posexplode({}) as (position, value)",
-        "sort_array(collect_list({}))",
         "cast(conv(substr(md5({}), 1, 15), 16, 10) as bigint)",
         "month(timestamp_seconds({}))",
     ),

@@ -61,12 +61,11 @@ def bin_inputs(
     log_threshold = len(inputs) * math.log(levels["weight"][0]) - math.log(
         rows * _MAX_NATURAL_EXCESS
     )
-    codes = engine.functions.sorted_list("code")
     table = engine.materialize(
         engine.sql(
             "sample/evidence",
             drawn=drawn,
-            codes=engine.sql("sample/codes", coded=union_all(coded), codes=codes),
+            codes=engine.sql("sample/codes", coded=union_all(coded)),
             log_threshold=double(log_threshold if may_be_copies else -math.inf),
         )
     )

@@ -23,6 +23,8 @@ ROWS = 30_000
 _COLUMNS_PER_ROW = 100
 _MIN_ROWS = 2000
 _FOLDS = 5
+# Each replica copies the codes, so a short table of thousands of columns gets fewer.
+_MAX_CODES = 20_000_000
 # So many pieces fall into the folds almost as single rows would.
 _MAX_PIECES = 16
 _EARLIER_SHARE = 0.75
@@ -111,7 +113,8 @@ def draw_sample(
         )
     size = int(min(patterns * pieces, (totals["n"] - totals["copies"]).sum(), max(size, patterns)))
     visits = size * nodes_per_row
-    replicas = 1 if roles.time else min(math.ceil(0.8 * ROWS / visits), _FOLDS)
+    room = min(max(int(_MAX_CODES / visits / len(inputs)), 2), _FOLDS)
+    replicas = 1 if roles.time else min(math.ceil(0.8 * ROWS / visits), room)
     member_of = (
         engine.functions.item("keys", keys.index(group)) if group else "cast(null as string)"
     )
