@@ -8,12 +8,13 @@ from statistics import fmean
 
 import sqlfs
 from benchmarks.harness import data_folder, print_heading, print_row
-from sqlfs.options import ValidateOptions
+from sqlfs.options import SelectOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
 from sqlfs.results import Fold
 from sqlfs.search.genesis import Genesis
 from sqlfs.search.history import History
+from sqlfs.search.selection import choose_columns
 from sqlfs.sources.opening import open_source
 from sqlfs.validation.c45 import grow_tree
 from sqlfs.validation.examples import Mask
@@ -127,10 +128,18 @@ def _wrapper_search(sample: LocalSample, splits: Sequence[TrainTest]) -> None:
     search.run(lambda subsets: [errors(subset) for subset in subsets])
 
 
+def _filter_seconds(name: str) -> float:
+    """Reading, binning and searching. Like the wrapper, it does not explain its selection."""
+    options, started = SelectOptions("class", **AS_PUBLISHED), time.perf_counter()
+    with open_source(data_folder("lanzi") / f"{name}.csv", options, "class") as source:
+        choose_columns(prepare(source.engine, source.table, options), options, Progress())
+    return time.perf_counter() - started
+
+
 def against_a_wrapper() -> None:
     print_heading("Table", "`lanzi`, seconds", "Wrapper, seconds", "Ratio")
     for name in PUBLISHED:
-        ours = sqlfs.select(data_folder("lanzi") / f"{name}.csv", "class", **AS_PUBLISHED).seconds
+        ours = _filter_seconds(name)
         _, sample, splits = _fetched(name)
         started = time.perf_counter()
         _wrapper_search(sample, splits)

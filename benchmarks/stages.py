@@ -104,7 +104,7 @@ STAGES = {
     ),
     "Pairs with fine bins": (
         _giving(screening, "_fine_pairing", screening.Pairing((), [])),
-        {name: partial(real, name) for name in ("readmission", "soil_spectra")},
+        {"soil_spectra": partial(real, "soil_spectra")},
     ),
     "One table over the first columns": (
         _giving(forward, "joint_proposals", []),
