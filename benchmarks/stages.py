@@ -53,13 +53,8 @@ def made_up(table: Callable[[np.random.Generator], tuple[Any, set[str]]]) -> str
     return f"{len(chosen & causes)} of {len(causes)} causes, {len(chosen - causes)} others"
 
 
-def _planted(_: np.random.Generator) -> tuple[Any, set[str]]:
-    table = planted(20_000)
-    return duckdb.sql(table.query), table.true_columns
-
-
-def _planted_wide(_: np.random.Generator) -> tuple[Any, set[str]]:
-    table = planted(20_000, 500)
+def _planted(_: np.random.Generator, columns: int = 50) -> tuple[Any, set[str]]:
+    table = planted(20_000, columns)
     return duckdb.sql(table.query), table.true_columns
 
 
@@ -115,7 +110,7 @@ STAGES = {
     ),
     "All pairs": (
         _giving(interactions, "_best_pairs", []),
-        {"planted, 500 columns": partial(made_up, _planted_wide)},
+        {"planted, 500 columns": partial(made_up, partial(_planted, columns=500))},
     ),
     "Tests of blocks": (
         _giving(interactions, "_best_blocks", []),

@@ -15,7 +15,7 @@ def write_arff(frame: pd.DataFrame, path: Path) -> None:
 
     The class and every column that does not hold numbers are nominal, with sorted values.
     """
-    lines, cells = [f"@relation {path.stem!r}"], {}
+    lines, cells = [f"@relation {_quoted(path.stem)}"], {}
     for place, (name, column) in enumerate(frame.items(), start=1):
         if column.dtype.kind in "iuf" and place < frame.shape[1]:
             kind, write = "numeric", str

@@ -152,8 +152,9 @@ def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profi
     def unknown() -> dict[int, str]:
         return {at: countable(rows, each) for at, each in enumerate(profiles) if at not in counted}
 
-    # The first rows show most columns of measurements to have many values, and spare a scan.
+    # These will be counted exactly, so an estimate would be a scan for nothing.
     few = {at for at, p in enumerate(profiles) if p.is_integer and p.high - p.low < COUNTED_VALUES}
+    # The first rows show most columns of measurements to have many values, and spare a scan.
     for some in [_head(rows, 4 * COUNTED_VALUES), rows] * (rows.stored > 2 * COUNTED_VALUES):
         values = {at: value for at, value in unknown().items() if at not in few}
         estimates = some.aggregate(list(values.values()), ["approx_count_distinct({0})"])

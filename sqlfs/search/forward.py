@@ -225,7 +225,8 @@ class Forward:
         nat = self.sample.replicas * residuals.deviation**2
         trials = Trials(space, new, nat)
         while len(entries) < size + room:
-            tried = trials.beside(free, (at for at in new if self._new_units(new[at], entries)))
+            left = [at for at in new if self._new_units(new[at], entries)]
+            tried = trials.beside(free, step, left)
             passing = [
                 at
                 for at, trial in tried.items()

@@ -23,9 +23,9 @@ class Trials:
         self._alone = {at: max(space.gain(space.step([at])), 1e-12) for at in candidates}
         self._first: dict[int, Trial] = {}
 
-    def beside(self, free: Sequence[int], places: Iterable[int]) -> dict[int, Trial]:
-        """Of some candidates, each added to the directions that are `free` already."""
-        before = self._space.gain(self._space.step(free))
+    def beside(self, free: Sequence[int], step: Floats, places: Iterable[int]) -> dict[int, Trial]:
+        """Of some candidates, each added to the `step` along the directions that are `free`."""
+        before = self._space.gain(step)
         return {at: self._try(at, free, before) for at in places}
 
     def _try(self, at: int, free: Sequence[int], before: float) -> Trial:

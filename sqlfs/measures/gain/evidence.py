@@ -116,7 +116,8 @@ def _walk(precision: Floats, shift: Floats, bins: Floats | int) -> _Filtered | N
         return None
     # A walk's variance from each bin to the next. Missing, the first, is as far as the range.
     across = 4 * _variances(precision[..., 0])
-    steps = [across, *[across / bins] * precision.shape[-1]][: precision.shape[-1] - 1]
+    between = across / bins
+    steps = [between if at else across for at in range(precision.shape[-1] - 1)]
     return _filter(precision, shift, steps)
 
 

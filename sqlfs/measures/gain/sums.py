@@ -139,9 +139,10 @@ class Residuals:
         found = [_dense(sums[:, own], places, (sample.nodes, starts[-1]))]
         for at, (partner, inputs) in enumerate(pairings, 1):
             own = query == at
-            axes = np.searchsorted(inputs, index), node, fine, cell >> COARSE_SHIFT
+            position = np.searchsorted(inputs, index[own])
+            axes = position, node[own], fine[own], cell[own] >> COARSE_SHIFT
             shape = len(inputs), sample.nodes, cell_count(sample, partner), COARSE_BINS
-            found.append(_dense(sums[:, own], tuple(axis[own] for axis in axes), shape))
+            found.append(_dense(sums[:, own], axes, shape))
         return found
 
     def by_fold(self, inputs: Sequence[int]) -> tuple[Floats, float]:
