@@ -117,7 +117,8 @@ def test_the_query_for_a_file_reads_it_only_if_duckdb_reads_it_alike(tmp_path):
     tidy, untidy = tmp_path / "tidy.csv", tmp_path / "untidy.csv"
     tidy.write_text("a,y\n1,p\n1,q\n2,q\n")
     untidy.write_text("a,y\n1,p\nNA,q\n,p\n2,q\n")
-    assert duckdb.execute(sqlfs.score(tidy, "y", "a", sql=True).sql).fetchone()[0] == 1
+    [(inconsistent_rows, *_)] = duckdb.execute(sqlfs.score(tidy, "y", "a", sql=True).sql).fetchall()
+    assert inconsistent_rows == 1
     query = sqlfs.score(untidy, "y", "a", sql=True).sql
     sqlfs.load(untidy, tmp_path / "loaded.duckdb")
     with duckdb.connect(tmp_path / "loaded.duckdb") as connection:
