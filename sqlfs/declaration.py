@@ -3,7 +3,7 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, cast, get_args
@@ -21,6 +21,12 @@ Check = Callable[[str, Any], Any]
 
 def text(_: str, value: object) -> str:
     return str(value)
+
+
+def text_or_false(name: str, value: object) -> object:
+    if value is True:
+        raise OptionError(f"{name} must be a name or False, not True.")
+    return value if value is False else str(value)
 
 
 def anything(_: str, value: object) -> object:
@@ -89,11 +95,35 @@ class Several:
 
 
 @dataclass(frozen=True)
+class Pairs:
+    """The check for a mapping of text to numbers. The command line gives it as KEY=NUMBER texts."""
+
+    each: Check
+
+    def __call__(self, name: str, value: object) -> dict[str, Any]:
+        if isinstance(value, Mapping):
+            return {str(key): self.each(name, amount) for key, amount in value.items()}
+        pairs: dict[str, Any] = {}
+        for pair in as_tuple(value):
+            try:
+                key, written = str(pair).rsplit("=", 1)
+                amount = float(written)
+            except ValueError:
+                raise OptionError(f"{name} must be like 'lab_*=2.5', not {pair!r}.") from None
+            if key in pairs:
+                raise OptionError(f"{name} names {key!r} twice. Keep one.")
+            pairs[key] = self.each(name, amount)
+        return pairs
+
+
+@dataclass(frozen=True)
 class Option:
     help: str
     metavar: str | None = None
     check: Check = text
     in_shell: bool = True
+    without: str | None = None
+    """The help of a flag --no-NAME, which gives False to an option that otherwise takes a value."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+import typer
 
 import sqlfs
 from sqlfs import options as declared
@@ -11,6 +13,29 @@ from sqlfs_cli.output import Output
 from sqlfs_cli.summaries import runs_table
 
 JobT = TypeVar("JobT", bound=declared.JobOptions)
+
+app = typer.Typer(
+    epilog="Example: sqlfs select bank.duckdb --target risk",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"sqlfs {sqlfs.__version__}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+
+
+@app.callback()
+def _sqlfs(version: Annotated[bool, _VERSION] = False) -> None:
+    """Feature selection that runs where the data lives."""
 
 
 def _job(
@@ -21,7 +46,7 @@ def _job(
     out.show(result)
 
 
-@command(declared.SelectOptions, "SOURCE", "bank.duckdb --target risk --exclude branch")
+@command(app, declared.SelectOptions, "SOURCE", "bank.duckdb --target risk --exclude branch")
 def select(source: str, options: declared.SelectOptions, out: Output) -> None:
     """Find the fewest columns that predict as well as all of them.
 
@@ -30,7 +55,7 @@ def select(source: str, options: declared.SelectOptions, out: Output) -> None:
     _job(sqlfs.select.run, source, options, out)
 
 
-@command(declared.RankOptions, "SOURCE", "bank.duckdb --target risk --top 3")
+@command(app, declared.RankOptions, "SOURCE", "bank.duckdb --target risk --top 3")
 def rank(source: str, options: declared.RankOptions, out: Output) -> None:
     """Rank every column by what it adds to the others.
 
@@ -40,7 +65,10 @@ def rank(source: str, options: declared.RankOptions, out: Output) -> None:
 
 
 @command(
-    declared.ScoreOptions, "SOURCE", "bank.duckdb --target risk --feature income --feature debt"
+    app,
+    declared.ScoreOptions,
+    "SOURCE",
+    "bank.duckdb --target risk --feature income --feature debt",
 )
 def score(source: str, options: declared.ScoreOptions, out: Output) -> None:
     """Count the inconsistency of one subset of columns.
@@ -50,7 +78,9 @@ def score(source: str, options: declared.ScoreOptions, out: Output) -> None:
     _job(sqlfs.score.run, source, options, out)
 
 
-@command(declared.ValidateOptions, "SOURCE", "bank.duckdb --target risk --method merit --top 3")
+@command(
+    app, declared.ValidateOptions, "SOURCE", "bank.duckdb --target risk --method merit --top 3"
+)
 def validate(source: str, options: declared.ValidateOptions, out: Output) -> None:
     """Compare the selection with all columns, on held-out rows.
 
@@ -59,7 +89,7 @@ def validate(source: str, options: declared.ValidateOptions, out: Output) -> Non
     _job(sqlfs.validate.run, source, options, out)
 
 
-@command(declared.DemoOptions, "", "--results demo.duckdb")
+@command(app, declared.DemoOptions, "", "--results demo.duckdb")
 def demo(_: str, options: declared.DemoOptions, out: Output) -> None:
     """Select from scikit-learn's Wisconsin breast cancer table."""
     from sklearn.datasets import load_breast_cancer
@@ -69,7 +99,9 @@ def demo(_: str, options: declared.DemoOptions, out: Output) -> None:
     _job(sqlfs.select.run, rows, declared.SelectOptions("diagnosis", **vars(options)), out)
 
 
-@command(declared.LoadOptions, "FILE DATABASE", "clients.csv bank.duckdb --table clients --replace")
+@command(
+    app, declared.LoadOptions, "FILE DATABASE", "clients.csv bank.duckdb --table clients --replace"
+)
 def load(file: str, options: declared.LoadOptions, out: Output) -> None:
     """Copy a data file into a table of a .duckdb file."""
     loaded = sqlfs.load.run(file, options)
@@ -78,34 +110,34 @@ def load(file: str, options: declared.LoadOptions, out: Output) -> None:
     out.tell(asdict(loaded), f"Loaded {shape} into the table {loaded.table} of {options.database}.")
 
 
-@command(declared.Options, "DATABASE", "bank.duckdb")
+@command(app, declared.Options, "DATABASE", "bank.duckdb")
 def runs(database: str, _: declared.Options, out: Output) -> None:
     """List the stored runs."""
     stored = sqlfs.runs(database)
     out.tell({"runs": stored}, runs_table(stored) if stored else f"{database} has no runs.")
 
 
-@command(declared.ShowOptions, "DATABASE", "bank.duckdb --run 1")
+@command(app, declared.ShowOptions, "DATABASE", "bank.duckdb --run 1")
 def show(database: str, options: declared.ShowOptions, out: Output) -> None:
     """Print a stored run again."""
     out.show(sqlfs.show.run(database, options))
 
 
-@command(declared.ForgetOptions, "DATABASE", "bank.duckdb --keep-last 10")
+@command(app, declared.ForgetOptions, "DATABASE", "bank.duckdb --keep-last 10")
 def forget(database: str, options: declared.ForgetOptions, out: Output) -> None:
     """Delete stored runs."""
     deleted = sqlfs.forget.run(database, options)
     out.tell({"deleted": deleted}, f"Deleted {len(deleted)} run(s) from {database}.")
 
 
-@command(declared.ReportOptions, "DATABASE", "bank.duckdb --output report.html")
+@command(app, declared.ReportOptions, "DATABASE", "bank.duckdb --output report.html")
 def report(database: str, options: declared.ReportOptions, out: Output) -> None:
     """Write a stored run as one self-contained HTML page."""
     written = sqlfs.report.run(database, options)
     out.tell({"output": written}, f"Wrote {written}.")
 
 
-@command(declared.ApplyOptions, "DATABASE", "bank.duckdb --view clients_selected --replace")
+@command(app, declared.ApplyOptions, "DATABASE", "bank.duckdb --view clients_selected --replace")
 def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
     """Make a view, table or file of a run's columns."""
     applied = sqlfs.apply.run(database, options)
@@ -116,6 +148,3 @@ def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
         f"The {applied.kind} {applied.name} has {len(applied.columns):,} column(s) for run "
         f"{applied.run_id}{rows}: {', '.join(applied.columns)}.",
     )
-
-
-COMMANDS = [select, rank, score, validate, demo, load, runs, show, forget, report, apply]

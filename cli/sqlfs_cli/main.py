@@ -7,27 +7,9 @@ import os
 import signal
 import sys
 
-import click
-
 import sqlfs
-from sqlfs_cli.commands import COMMANDS
+from sqlfs_cli.commands import app
 from sqlfs_cli.terminal import complain
-
-
-class _InOrderOfUse(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(
-    cls=_InOrderOfUse,
-    commands=COMMANDS,
-    epilog="Example: sqlfs select bank.duckdb --target risk",
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(sqlfs.__version__, message="sqlfs %(version)s")
-def app() -> None:
-    """Feature selection that runs where the data lives."""
 
 
 def main() -> None:
@@ -41,7 +23,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sqlfs.in_shell.set(True)
     try:
-        app(prog_name="sqlfs")
+        # On Windows, typer would replace a column pattern with the names of files that match it.
+        app(prog_name="sqlfs", windows_expand_args=False)
     except sqlfs.SqlfsError as error:
         complain("Error", str(error))
         sys.exit(1)

@@ -1,80 +1,93 @@
-"""Makes click's commands from the options that the library declares."""
+"""Makes typer's commands from the options that the library declares."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator
+from types import GenericAlias
 from typing import Any, TypeVar, get_args
 
-import click
+import typer
 
-from sqlfs.declaration import Options, Several
+from sqlfs.declaration import Option, Options, Pairs, Several
 from sqlfs.errors import as_flag
 from sqlfs_cli.output import Output
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 Body = Callable[[str, OptionsT, Output], None]
 
+
+def _parameter(name: str, kind: object, info: object) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=info, annotation=kind)
+
+
+def _switch(name: str, flag: str, help: str) -> inspect.Parameter:
+    return _parameter(name, bool, typer.Option(False, flag, help=help))
+
+
 _OUTPUT = [
-    click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
-    click.Option(["--quiet"], is_flag=True, help="No progress, and only the answer."),
-    click.Option(["--verbose"], is_flag=True, help="Log each SQL statement."),
+    _switch("as_json", "--json", "Print one JSON object."),
+    _switch("quiet", "--quiet", "No progress, and only the answer."),
+    _switch("verbose", "--verbose", "Log each SQL statement."),
 ]
-_NO_HEADER = click.Option(["--no-header"], is_flag=True, help="No line of a file holds names.")
 
 
 def command(
-    group: type[OptionsT], arguments: str, example: str
-) -> Callable[[Body[OptionsT]], click.Command]:
+    app: typer.Typer, group: type[OptionsT], arguments: str, example: str
+) -> Callable[[Body[OptionsT]], None]:
     """The body gets the first of the `arguments`. Any further one is an option of the group."""
     names = arguments.lower().split()
 
-    def decorate(body: Body[OptionsT]) -> click.Command:
+    def register(body: Body[OptionsT]) -> None:
         def callback(as_json: bool, quiet: bool, verbose: bool, **given: Any) -> None:
             first = given.pop(names[0]) if names else ""
             for name in [name.removeprefix("no_") for name in given if name.startswith("no_")]:
                 if given.pop(f"no_{name}"):
                     if given.get(name) is not None:
-                        raise click.UsageError(f"--no-{name} contradicts --{name}. Drop one.")
+                        raise typer.BadParameter(f"--no-{name} contradicts --{name}. Drop one.")
                     given[name] = False
-            options = group(**{name: None if v == () else v for name, v in given.items()})
-            try:
-                body(first, options, Output(as_json, quiet, verbose))
-            except KeyboardInterrupt:
-                sys.exit(130)
+            body(first, group(**given), Output(as_json, quiet, verbose))
 
-        return click.Command(
-            body.__name__,
-            callback=callback,
-            params=[*(click.Argument([name]) for name in names), *_flags(group, names), *_OUTPUT],
-            help=inspect.getdoc(body),
-            epilog=f"\b\nExample: sqlfs {body.__name__} {example}",
-        )
+        positional = [_parameter(name, str, typer.Argument(metavar=name.upper())) for name in names]
+        signature = inspect.Signature([*positional, *_flags(group, names), *_OUTPUT])
+        vars(callback).update(__signature__=signature)
+        epilog = f"\b\nExample: sqlfs {body.__name__} {example}"
+        app.command(body.__name__, help=inspect.getdoc(body), epilog=epilog)(callback)
 
-    return decorate
+    return register
 
 
-def _flags(group: type[Options], arguments: list[str]) -> Iterator[click.Option]:
+def _flags(group: type[Options], arguments: list[str]) -> Iterator[inspect.Parameter]:
     for name, (parameter, option) in group.declared().items():
         if name in arguments or not option.in_shell:
             continue
-        kinds = get_args(parameter.annotation) or [parameter.annotation]
-        if bool in kinds and parameter.default is not False:
-            undone = f"Do not {option.help[0].lower()}{option.help[1:]}"
-            yield click.Option([as_flag(name, False)], is_flag=True, help=undone)
-        elif bool in kinds:
-            yield click.Option([as_flag(name)], is_flag=True, help=option.help)
+        kinds = set(get_args(parameter.annotation) or [parameter.annotation]) - {type(None)}
+        without = "No line of a file holds names." if name == "header" else option.without
+        if kinds != {bool}:
+            kind = next((kind for kind in (str, int, float) if kind in kinds), str)
+            yield _parameter(name, GenericAlias(list, kind), _valued(parameter, option))
+        elif parameter.default is False:
+            yield _switch(name, as_flag(name), option.help)
         else:
-            repeats = isinstance(option.check, Several)
-            has_default = parameter.default not in (None, (), parameter.empty)
-            yield click.Option(
-                [as_flag(name), name],
-                type=next((kind for kind in (str, int, float) if kind in kinds), str),
-                multiple=repeats,
-                required=parameter.default is parameter.empty,
-                metavar=option.metavar,
-                help=option.help
-                + " Repeatable." * repeats
-                + f" Default: {parameter.default}." * has_default,
-            )
-        if name == "header":
-            yield _NO_HEADER
+            without = f"Do not {option.help[0].lower()}{option.help[1:]}"
+        if without:
+            yield _switch(f"no_{name}", as_flag(name, False), without)
+
+
+def _valued(parameter: inspect.Parameter, option: Option) -> object:
+    """Every value is collected, since typer would silently keep the last of several."""
+    repeats = isinstance(option.check, Several | Pairs)
+    has_default = parameter.default not in (None, (), parameter.empty)
+    return typer.Option(
+        ... if parameter.default is parameter.empty else None,
+        as_flag(parameter.name),
+        callback=None if repeats else _only_value,
+        metavar=option.metavar,
+        help=option.help
+        + " Repeatable." * repeats
+        + f" Default: {parameter.default}." * has_default,
+    )
+
+
+def _only_value(values: list[object] | None) -> object:
+    if values and values[1:]:
+        raise typer.BadParameter(f"it takes one value, but was given {len(values)}. Keep one.")
+    return values[0] if values else None

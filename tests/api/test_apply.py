@@ -3,7 +3,7 @@ import shutil
 
 import duckdb
 import pytest
-from click.testing import CliRunner
+from typer.testing import CliRunner
 
 import sqlfs
 from sqlfs_cli.main import app

@@ -3,15 +3,18 @@
 import inspect
 import json
 import pydoc
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from typer import Typer
+from typer.main import get_command
+from typer.testing import CliRunner
 
 import sqlfs
-from sqlfs.declaration import Option, command, whole
+from sqlfs.declaration import Option, Pairs, command, number, text_or_false, whole
 from sqlfs.options import Options
 from sqlfs_cli import options as cli_options
 from sqlfs_cli.main import app
@@ -28,8 +31,10 @@ def test_one_field_makes_the_keyword_the_flag_their_help_and_their_check():
         """A job."""
         return source, options.max_rounds
 
-    @cli_options.command(Patience, "SOURCE", "")
-    def shell_job(source, options, out):
+    shell_job = Typer(rich_markup_mode=None)
+
+    @cli_options.command(shell_job, Patience, "SOURCE", "")
+    def body(source, options, out):
         print(job.run(source, options))
 
     assert str(inspect.signature(job)) == "(source, *, max_rounds: int = 7)"
@@ -45,11 +50,50 @@ def test_one_field_makes_the_keyword_the_flag_their_help_and_their_check():
     assert "Give up after N rounds. Default: 7." in CliRunner().invoke(shell_job, ["--help"]).output
 
 
+@dataclass(frozen=True, kw_only=True)
+class Shop(Options):
+    aisle: Annotated[
+        str | bool | None, Option("An aisle.", "COL", text_or_false, without="No aisle.")
+    ] = None
+    price: Annotated[
+        Mapping[str, float] | None,
+        Option("A price.", "PATTERN=AMOUNT", Pairs(number(lambda price: price >= 0, "0 or more"))),
+    ] = None
+
+
+def shop(*arguments):
+    shell, given = Typer(rich_markup_mode=None), []
+    cli_options.command(shell, Shop, "", "")(lambda _, options, out: given.append(options))
+    done = CliRunner().invoke(shell, arguments, catch_exceptions=False)
+    return given[0] if given else done.output
+
+
+def test_an_option_with_a_value_can_be_switched_off():
+    assert (shop().aisle, shop("--aisle", "False").aisle) == (None, "False")
+    assert shop("--no-aisle").aisle is Shop(aisle=False).aisle is False
+    assert "--no-aisle contradicts --aisle" in shop("--aisle", "a", "--no-aisle")
+    with pytest.raises(sqlfs.OptionError, match="a name or False"):
+        Shop(aisle=True)
+
+
+def test_a_mapping_is_given_as_pairs():
+    assert shop().price is None
+    assert shop("--price", "a=b*=2.5", "--price", "c=0") == Shop(price={"a=b*": 2.5, "c": 0})
+    for pairs, cause in [
+        ("a", "like"),
+        ("a=x", "like"),
+        ("a=-1", "0 or more"),
+        ("a=1 a=2", "twice"),
+    ]:
+        with pytest.raises(sqlfs.OptionError, match=cause):
+            shop(*(f"--price={pair}" for pair in pairs.split()))
+
+
 @pytest.mark.parametrize("name", ["select", "rank", "score", "validate", "load", "apply", "forget"])
 def test_every_flag_is_a_documented_keyword(name):
     function = getattr(sqlfs, name)
     keywords = inspect.signature(function).parameters
-    flags = {each.name.removeprefix("no_") for each in app.commands[name].params}
+    flags = {each.name.removeprefix("no_") for each in get_command(app).commands[name].params}
     assert flags ^ keywords.keys() <= {"as_json", "quiet", "verbose", "progress", "classifier"}
     assert all(f"{each} : " in pydoc.render_doc(function) for each in list(keywords)[1:])
 

@@ -3,10 +3,12 @@ import os
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import duckdb
 import pandas as pd
 import pytest
+import typer
 
 import sqlfs
 from sqlfs.store import Store
@@ -68,6 +70,25 @@ def test_a_mistake_exits_with_its_cause_and_no_traceback(run, bank):
     printed = run("select", bank, "--target", "rsk", "--json")
     assert (printed.code, printed.out) == (1, "")
     assert printed.err == "Error: --target: there is no column 'rsk'. Did you mean 'risk'?\n"
+
+
+@pytest.mark.parametrize("twice", ["--target owner", "--seed 1 --seed 1", "--table a --table b"])
+def test_an_option_that_takes_one_value_refuses_a_second(run, bank, twice):
+    printed = run("select", bank, "--target", "risk", *twice.split())
+    assert (printed.code, printed.out) == (2, "")
+    assert f"'{twice.split()[0]}': it takes one value, but was given 2" in printed.err
+
+
+def test_on_windows_a_pattern_is_not_expanded_to_file_names(run, bank, monkeypatch):
+    monkeypatch.chdir(bank.parent)
+    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    printed = run("select", bank, "--target", "risk", "--exclude-like", "b*", "--json")
+    assert json.loads(printed.out)["options"]["exclude_like"] == ["b*"]
+
+
+def test_the_version_is_printed(run):
+    printed = run("--version")
+    assert (printed.code, printed.out) == (0, f"sqlfs {sqlfs.__version__}\n")
 
 
 def test_the_result_is_printed_even_if_saving_fails(run, bank, monkeypatch):

@@ -6,14 +6,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from typer.main import get_command
+from typer.testing import CliRunner
 
 import sqlfs
 from sqlfs_cli.main import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMANDS = app.commands
+COMMANDS = get_command(app).commands
 
 
 def blocks(page, language):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from click.testing import CliRunner
+from typer.testing import CliRunner
 
 from sqlfs.results.schema import FORMAT_VERSION, TABLES
 from sqlfs_cli.main import app

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from click.testing import CliRunner
+from typer.testing import CliRunner
 
 import sqlfs
 from sqlfs.reporting.text import without_folders
