@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -76,17 +76,25 @@ class Session:
 
     def save(self, result: R) -> R:
         """A result that cannot be stored is still returned, and says why."""
-        results = self.options.results
-        if self.own_store is None and results is None:
+        if self.own_store is None and self.options.results is None:
             return result
-        self.progress.report("Storing the run", 0.97)
         try:
-            with ExitStack() as opened:
-                store = self.own_store or opened.enter_context(open_store(results, create=True))
+            self.progress.report("Storing the run", 0.97)
+            with self._store(create=True) as store:
                 return replace(result, run_id=store.save(result))
-        except (SqlfsError, KeyboardInterrupt) as error:
-            why = f"The run was not stored. {str(error) or 'It was interrupted.'}"
-            return replace(result, save_error=why, warnings=[*result.warnings, why])
+        except (SqlfsError, OSError) as error:
+            why = f"The run was not stored. {error}"
+        except KeyboardInterrupt:
+            why = "The run was not stored. It was interrupted."
+            # Only the database knows whether the signal came before the commit.
+            with suppress(SqlfsError), self._store(create=False) as store:
+                if run_id := store.find(result):
+                    return replace(result, run_id=run_id)
+        return replace(result, save_error=why, warnings=[*result.warnings, why])
+
+    def _store(self, *, create: bool) -> AbstractContextManager[Store]:
+        own = self.own_store
+        return nullcontext(own) if own else open_store(self.options.results, create=create)
 
 
 def _recorded(options: dict[str, Any]) -> dict[str, Any]:
@@ -118,7 +126,9 @@ def open_session(
     progress.report("Reading", 0)
     only = options.features if isinstance(options, ScoreOptions) else None
     needed = partial(needed_columns, options=options, only=only)
-    with open_source(source, options, options.target, write=in_itself, needed=needed) as opened:
+    with ExitStack() as cleanup:
+        opening = open_source(source, options, options.target, write=in_itself, needed=needed)
+        opened = cleanup.enter_context(opening)
         store = None
         if in_itself and isinstance(opened.engine, DuckDBEngine):
             store = Store(opened.engine, str(as_path(source) or "The database"))
@@ -131,6 +141,8 @@ def open_session(
                     earlier, options.prefer_run, opened.table, options.target
                 )
         yield Session(opened, progress, options, store, started_at, started, preferred)
+        with suppress(KeyboardInterrupt):  # The run is complete, and may be stored.
+            cleanup.close()
 
 
 @contextmanager

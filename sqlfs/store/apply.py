@@ -1,6 +1,5 @@
 """Makes a view, a table or a file of a stored run's columns."""
 
-import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import is_database, open_database, open_memory
 from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.init_file import initialised
-from sqlfs.engines.duckdb.lineage import mentions, mentions_file, with_definitions
+from sqlfs.engines.duckdb.lineage import mentions, patterns_and_folders, with_definitions
 from sqlfs.engines.duckdb.sources import as_subquery, stored_tables
 from sqlfs.engines.table import Column, Table
 from sqlfs.engines.templates import aliased
@@ -19,11 +18,12 @@ from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
 from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
-from sqlfs.sources.files.listing import PARQUET_SUFFIXES, is_pattern, would_include
+from sqlfs.sources.files.listing import PARQUET_SUFFIXES, covers, is_pattern, would_include
 from sqlfs.sources.opening import read_data_file
 from sqlfs.sources.source import MEMORY
 from sqlfs.store.names import require_free_name, tables_in
 from sqlfs.store.outputs import output_path, written_whole
+from sqlfs.store.parquet import write_parquet
 from sqlfs.store.store import Store
 
 _DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month"}
@@ -78,7 +78,7 @@ def apply_run(store: Store, options: ApplyOptions) -> Applied:
         selected = _select(engine, result, options)
         if options.output is not None:
             kind, name = "file", os.fspath(options.output)
-            rows = _write_parquet(selected, output_path(name), result, options.replace)
+            rows = _write_file(selected, output_path(name), result, options.replace)
         else:
             kind = "table" if options.view is None else "view"
             own_name = options.view or options.into or ""
@@ -259,16 +259,16 @@ def _named_databases(selected: _Selected) -> list[str]:
     ]
 
 
-def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:
+def _write_file(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:
     engine, origin, option = selected.engine, result.origin, named("output")
     if path.suffix.lower() not in PARQUET_SUFFIXES or is_database(path):
         raise OptionError(f"{option} writes Parquet, which {path} is not. Name a FILE.parquet.")
     if origin.source_kind == "file":
         is_source = would_include(Path(origin.source), path)
     else:
-        is_source = path.exists() and mentions_file(
-            with_definitions(engine, selected.relation), path
-        )
+        sql = with_definitions(engine, selected.relation)
+        is_source = path.exists() and mentions(sql, path.name)
+        is_source |= any(covers(each, path) for each in patterns_and_folders(sql))
     if is_source:
         raise OptionError(
             f"{path} is, or is in, the source of the run, which is never changed. "
@@ -280,6 +280,4 @@ def _write_parquet(selected: _Selected, path: Path, result: FeatureResult, repla
             f"or pass {named('replace', True)}."
         )
     with written_whole(path) as draft:
-        copy = f"copy ({selected.query}) to {engine.literal(str(draft))} (format parquet)"
-        engine.rows(copy)
-        return engine.count(f"read_parquet({engine.literal(glob.escape(str(draft)))})")
+        return write_parquet(engine, f"({selected.query})", draft)

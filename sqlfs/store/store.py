@@ -59,9 +59,16 @@ class Store:
             if self._is_format_1 or len(self._ours) < len(OWN_NAMES):
                 self._create()
             [(run_id,)] = self.engine.rows(self._sql("next_run", version=FORMAT_VERSION))
-            for table, records in to_records(result, run_id).items():
+            # The run's own row comes last, so that it vouches for the others.
+            for table, records in reversed(to_records(result, run_id).items()):
                 self._insert(table, records)
         return int(run_id)
+
+    def find(self, result: Result) -> int | None:
+        """The number under which a result is stored, if it is."""
+        self._inspect()
+        ids = {(run["started_at"], run["seconds"]): run["run_id"] for run in self.summaries()}
+        return ids.get((result.started_at, result.seconds))
 
     def summaries(self) -> list[Record]:
         if "sqlfs_runs" not in self._ours:

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+from unittest.mock import Mock
 
 import duckdb
 import pytest
@@ -278,3 +280,82 @@ def test_the_selected_part_of_a_date_can_be_added(tmp_path, kind):
     assert sqlfs.apply(path, view="v", parts=True).columns == ["called", "called_hour", "y"]
     hours = "set timezone = 'Asia/Tokyo'; select distinct called_hour from v where y order by 1"
     assert execute(path, hours) == [(hour,) for hour in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("key", "written"),
+    [
+        ("(1::hugeint << 62) + noise", "BIGINT"),
+        ("-(1::hugeint << 100) + noise", "DECIMAL(38,0)"),
+        ("nullif(noise, 1)::uhugeint << 100", "DECIMAL(38,0)"),
+        ("(1::uhugeint << 127) + noise::uhugeint", "VARCHAR"),
+        ("(noise::hugeint << 124) + 1", "VARCHAR"),
+        ("[{'HUGEINT': (1::hugeint << 100) + noise}]", "STRUCT(HUGEINT DECIMAL(38,0))[]"),
+    ],
+)
+def test_wide_integers_keep_every_digit_in_parquet(bank, tmp_path, key, written):
+    query, file = f"select *, {key} as id from clients", tmp_path / "slim.parquet"
+    select(bank, query=query, exclude="id")
+    sqlfs.apply(bank, output=file, carry="id")
+    assert contents(bank, f"select id from '{file}'")[1] == [written]
+    digits = "select id::varchar from ({})"
+    assert execute(bank, digits.format(f"from '{file}'")) == execute(bank, digits.format(query))
+
+
+@pytest.mark.parametrize(
+    ("rows", "inside", "outside"),
+    [
+        ("parts/*.parquet", "parts/new.parquet", "parts/out/new.parquet"),
+        ("from 'parts/*.parquet'", "parts/new.parquet", "parts/out/new.parquet"),
+        ("from '~/parts/*.parquet'", "parts/out/../new.parquet", "rows.parquet"),
+        ("from 'parts/**/*.parquet'", "parts/out/new.parquet", "new.parquet"),
+        ("from read_parquet('parts')", "parts/out/new.parquet", "new.parquet"),
+        ("from lake where '*' != 'parts'", "parts/new.parquet", "new.parquet"),
+    ],
+)
+def test_a_new_file_does_not_join_its_own_source(
+    bank, tmp_path, monkeypatch, rows, inside, outside
+):
+    home = tmp_path / "home [1]"
+    (home / "parts" / "out").mkdir(parents=True)
+    monkeypatch.chdir(home)
+    monkeypatch.setenv("HOME", str(tmp_path / "link"))
+    (tmp_path / "link").symlink_to(home)
+    execute(
+        bank, "copy clients to 'parts/rows.parquet'; create view lake as from 'parts/*.parquet'"
+    )
+    if rows.startswith("from"):
+        select(bank, query=rows)
+    else:
+        select(tmp_path / "link" / rows, results=bank)
+    with pytest.raises(sqlfs.OptionError, match="the source of the run"):
+        sqlfs.apply(bank, output=inside)
+    assert sqlfs.apply(bank, output=outside).rows == 120
+
+
+def test_a_replaced_file_keeps_its_permissions(bank, tmp_path):
+    file, page = tmp_path / "old.parquet", sqlfs.report(bank, tmp_path / "old.html")
+    file.touch()
+    for path in (file, page):
+        path.chmod(0o600)
+        os.utime(path, (0, 0))
+    sqlfs.apply(bank, output=file, replace=True)
+    sqlfs.report(bank, page)
+    for path in (file, page):
+        assert path.stat().st_mode & 0o777 == 0o600 and path.stat().st_mtime > 0
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root gives files away")
+def test_a_replaced_file_keeps_its_group_or_else_gives_the_new_one_no_rights(
+    bank, tmp_path, monkeypatch
+):
+    def replaced():
+        sqlfs.apply(bank, output=file, replace=True)
+        return file.stat().st_uid, file.stat().st_gid, file.stat().st_mode & 0o777
+
+    file = tmp_path / "old.parquet"
+    file.touch(0o640)
+    os.chown(file, 12, 34)
+    assert replaced() == (12, 34, 0o640)
+    monkeypatch.setattr(os, "chown", Mock(side_effect=PermissionError))
+    assert replaced() == (0, os.getegid(), 0o600)

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import duckdb
 import pytest
 
 import sqlfs
+from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.errors import EngineError
 from sqlfs.store import OWN_NAMES, Store
 
@@ -121,6 +123,47 @@ def test_a_failed_save_stores_nothing_and_still_returns_the_result(bank, monkeyp
     assert "The disk is full" in result.warnings[-1]
     assert query(bank, "select distinct run_id from sqlfs_features") == [(1,)]
     assert sqlfs.show(bank) == stored
+
+
+@pytest.mark.parametrize("room", [0, 5000, 20_000])
+def test_a_new_results_file_that_cannot_be_written_does_not_cost_the_answer(bank, room):
+    script = f"""
+import resource, sys, tempfile, sqlfs
+tempfile.gettempdir()  # It is found by writing a file.
+resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
+result = sqlfs.select(sys.argv[1], "risk", results=sys.argv[2])
+print(result.selected, result.run_id, result.save_error)
+"""
+    command = [sys.executable, "-c", script, bank, bank.with_name("new.duckdb")]
+    printed = subprocess.check_output(command, text=True)
+    assert printed.startswith("['income', 'owner'] None The run was not stored.")
+    assert "File too large" in printed
+    assert not list(bank.parent.glob(".sqlfs*"))
+
+
+@pytest.mark.parametrize("apart", [False, True])
+@pytest.mark.parametrize(("after", "run_id"), [("begin", None), ("commit", 1), ("close", 1)])
+def test_a_signal_while_a_run_is_stored_is_reported_as_it_fell(
+    bank, monkeypatch, apart, after, run_id
+):
+    database, seen = bank.with_name("runs.duckdb") if apart else bank, []
+    rows, close = DuckDBEngine.rows, DuckDBEngine.close
+
+    def passed(step):
+        seen.append(step)
+        if step == after and "begin" in seen and "signal" not in seen:
+            seen.append("signal")
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(DuckDBEngine, "rows", lambda *both: (rows(*both), passed(both[1]))[0])
+    monkeypatch.setattr(DuckDBEngine, "close", lambda engine: (close(engine), passed("close")))
+    try:
+        result = sqlfs.select(bank, "risk", results=database)
+    except KeyboardInterrupt:
+        pytest.fail("The answer was lost.")
+    assert "signal" in seen and result.selected == ["income", "owner"]
+    assert (result.run_id, result.save_error is None) == (run_id, run_id is not None)
+    assert len(sqlfs.runs(database)) == (run_id or 0)
 
 
 def test_a_process_killed_while_it_saves_leaves_no_part_of_its_run(bank):

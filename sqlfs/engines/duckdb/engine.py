@@ -161,8 +161,8 @@ class DuckDBEngine(Engine):
             yield
             return
         with _one_transaction:
-            self.rows("begin")
             try:
+                self.rows("begin")
                 yield
                 self.rows("commit")
             except BaseException:

@@ -5,6 +5,7 @@ of that file. So a file is only ever opened by the one DuckDB instance that this
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,8 @@ _CONFIG = {
     "storage_compatibility_version": "v1.4.0",
 }
 _PAGE_BYTES = 4096
+# DuckDB has no class of error for a lock. The last two are its words on Windows.
+_LOCKED = re.compile(r"(?i)conflicting lock|already open in|used by another process")
 _PRINT_HEADER = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read(12))"
 
 
@@ -81,7 +84,10 @@ def open_database(path: Path, *, write: bool, create: bool = False) -> DuckDBEng
     elif not path.exists():
         with open_draft(path) as (draft, file):
             publish(draft, file, path)
-    if path.exists() and not is_database(path):
+    is_other_file = False
+    with suppress(SourceError):  # Windows lets nobody read a locked file. DuckDB will say so.
+        is_other_file = path.exists() and not is_database(path)
+    if is_other_file:
         raise SourceError(f"{path} is not a DuckDB database. Name a file that DuckDB wrote.")
     if write and path.exists() and not os.access(path, os.W_OK):
         raise SourceError(
@@ -93,8 +99,7 @@ def open_database(path: Path, *, write: bool, create: bool = False) -> DuckDBEng
         try:
             return _join(path, write)
         except duckdb.Error as error:
-            # DuckDB has no class of error for a lock.
-            if "conflicting lock" not in str(error).lower():
+            if not _LOCKED.search(str(error)):
                 raise SourceError(f"Cannot open {path}: {error}") from error
             if time.monotonic() > deadline:
                 raise SourceError(
@@ -108,11 +113,14 @@ def open_database(path: Path, *, write: bool, create: bool = False) -> DuckDBEng
 @contextmanager
 def open_draft(path: Path) -> Iterator[tuple[DuckDBEngine, Path]]:
     """A new database beside `path` that nobody else knows of, so that it is safe to remove."""
-    try:
-        folder = tempfile.TemporaryDirectory(prefix=".sqlfs-", dir=path.parent)
-    except OSError as error:
-        raise SourceError(f"Cannot create {path}: {error.strerror}. Check its folder.") from error
-    with folder, _join(file := Path(folder.name, "draft.duckdb"), write=True) as engine:
+    with ExitStack() as cleanup:
+        try:
+            folder = tempfile.TemporaryDirectory(prefix=".sqlfs-", dir=path.parent)
+            file = Path(cleanup.enter_context(folder), "draft.duckdb")
+            engine = cleanup.enter_context(_join(file, write=True))
+        except (OSError, duckdb.Error) as error:
+            why = getattr(error, "strerror", error)
+            raise SourceError(f"Cannot create {path}: {why}. Check its folder.") from error
         yield engine, file
 
 

@@ -1,7 +1,7 @@
 """Whether a query may read a table or a file. Judged by its words, so it errs towards yes."""
 
+import os
 import re
-from fnmatch import fnmatch
 from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
@@ -22,10 +22,10 @@ def mentions(sql: str, name: str, followed_by: str = "") -> bool:
     return bool(re.search(rf"(?<!\w){word}(?!\w){followed_by}", sql, re.IGNORECASE))
 
 
-def mentions_file(sql: str, file: Path) -> bool:
-    """By its name, or by a pattern such as 'parts/*.parquet'."""
-    patterns = re.findall(r"""(?<=['"])[^'"\n]*[*?\[][^'"\n]*(?=['"])""", sql)
-    return mentions(sql, file.name) or any(
-        fnmatch(str(file.resolve()), str(Path(pattern.replace("**/", "*")).resolve()))
-        for pattern in patterns
-    )
+def patterns_and_folders(sql: str) -> list[Path]:
+    """Quoted patterns such as 'parts/*.parquet', and the first path given to each reader."""
+    quoted = re.findall(r"""(?<=['"])[^'"\n]*[*?\[][^'"\n]*(?=['"])""", sql)
+    read = re.findall(r"(?i)(?:(?:_parquet|_scan)\(|\bfrom)[\s\[]*'([^']+)'", sql)
+    paths = [*read, *(each for each in quoted if re.search(r"[./]", each))]
+    # Path.expanduser raises for text such as '~*.', which names no user.
+    return [Path(os.path.expanduser(each)) for each in paths]  # noqa: PTH111

@@ -43,17 +43,22 @@ def is_parquet(file: Path) -> bool:
 
 def base_folder(path: Path) -> Path:
     """The folder below which subfolders named key=value are columns."""
-    return path if path.is_dir() else base_folder(path.parent)
+    return path if os.path.isdir(path) else base_folder(path.parent)  # noqa: PTH112
 
 
 def would_include(source: Path, file: Path) -> bool:
     """Whether a file is a part of a source, or would be once written."""
-    if file.exists() and any(map(file.samefile, data_files(source))):
-        return True
+    return covers(source, file) or (file.exists() and any(map(file.samefile, data_files(source))))
+
+
+def covers(source: Path, file: Path) -> bool:
+    """Whether a file, a folder or a pattern takes in a path, which need not exist."""
     base = base_folder(source)
-    wanted = Path(glob.escape(str(base.resolve())), source.relative_to(base))
-    places = [file.resolve(), *file.resolve().parents]
-    return any(fnmatch(str(place), str(wanted).replace("**/", "*")) for place in places)
+    wanted = str(Path(glob.escape(str(base.resolve())), source.relative_to(base)))
+    places = [file.resolve(), *file.resolve().parents, Path(os.path.abspath(file))]  # noqa: PTH100
+    if "**" in wanted:
+        return any(fnmatch(str(place), wanted.replace(f"**{os.sep}", "*")) for place in places)
+    return any(place.match(wanted) for place in places)
 
 
 def data_files(path: Path) -> list[Path]:
