@@ -1,7 +1,7 @@
 -- Groups the cells at some $positions (from 1) of the relation $cells by the way they are written.
--- $special: whether an option names the cell `raw`; $tidy: `raw` made tidy;
--- $traits: for each trait its name if `cell` has it, else NULL.
--- Output: position, traits joined by |, number of cells, an example.
+-- $special: whether an option names the cell `raw`; $tidy: `raw` made tidy; $bare: `cell` as a
+-- plain `amount`; $traits: for each trait its name if `cell` has it, else NULL.
+-- Output: position, traits joined by |, number of cells, about how many differ, $most examples.
 with laid_out as (
     select unnest(positions) as position, coalesce(unnest(list_select(cells, positions)), '') as raw
     from (select cells, '$positions'::integer[] as positions from $cells)
@@ -9,7 +9,7 @@ with laid_out as (
 
 -- Numbers of one kind have the same traits, so one example stands for them all.
 examples as (
-    select position, count(*) as cells, min(raw) as example
+    select position, count(*) as cells, approx_count_distinct(raw) as kinds, min(raw) as example
     from laid_out
     group by position, case
         when $special then chr(1) || raw
@@ -22,6 +22,6 @@ examples as (
     end
 )
 
-select position, concat_ws('|', $traits) as traits, sum(cells), min(cell)
-from (select position, cells, example as raw, $tidy as cell from examples)
+select position, concat_ws('|', $traits) as traits, sum(cells), sum(kinds), min(cell, $most)
+from (select position, cells, kinds, example as raw, $tidy as cell, $bare as amount from examples)
 group by position, traits

@@ -56,6 +56,7 @@ class Session:
         return [
             *self.source.warnings,
             *dataset.rows.warnings,
+            *(each.warning for each in dataset.profiles if each.warning),
             *([left_out] if unlabelled else []),
             *(self.preference.warnings if self.preference else []),
         ]

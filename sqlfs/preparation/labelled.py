@@ -88,6 +88,14 @@ class LabelledRows:
             answers.extend(self.engine.rows(statement)[0])
         return [tuple(answer) for answer in chunks(answers, len(aggregates))]
 
+    def count_values(self, value: str, most: int) -> tuple[dict[Any, int], dict[Any, int], int]:
+        """For each value in sorted order, the rows stood for and stored; then those without one."""
+        rows = self.select({"value": value, "frequency": self.frequency})
+        found = self.engine.rows(self.engine.sql("preparation/class_counts", rows=rows, most=most))
+        known = sorted(each for each in found if each[0] is not None)
+        unlabelled = sum(n for each, n, _ in found if each is None)
+        return {each: n for each, n, _ in known}, {each: n for each, _, n in known}, unlabelled
+
     def over_stacks(
         self, query: str, values: Mapping[int, str], **placeholders: object
     ) -> list[str]:

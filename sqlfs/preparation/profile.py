@@ -5,29 +5,33 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family
 from sqlfs.errors import DataError, named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
-from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
+from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARK_SHARE, MAX_REMARKS, remarks_warning
 
 NUMERIC, NOMINAL = "numeric", "nominal"
 FEW_VALUES = 12
 COUNTED_VALUES = 2048
 """Up to this many different values, a column's count of them is exact."""
 
-_FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
+FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
 _SUM = "sum(cast({0} as double))"
 _FINITE_RANGE = [
     "count({0})",
-    f"min({_FINITE})",
-    f"max({_FINITE})",
-    f"count({{0}}) - count({_FINITE})",
+    f"min({FINITE})",
+    f"max({FINITE})",
+    f"count({{0}}) - count({FINITE})",
 ]
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
+_SIGN = "[$€£¥%]"
+# A comma must set off thousands. No braces, since the text passes through str.format.
+_AMOUNT = "^[ ($€£¥-]*([0-9]+|[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+)([.][0-9]+)?[ )$€£¥%]*$"
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Profile:
     unusual: int = 0
     """At most so many rows have another value than the mode."""
     is_constant: bool = False
+    warning: str | None = None
 
     @property
     def name(self) -> str:
@@ -75,10 +80,12 @@ class Profile:
         """SQL for the column as its kind has it, NULL where missing."""
         engine = rows.engine
         if self.kind == NUMERIC and self.column.family is Family.TEXT:
-            return engine.as_number(self.column)
+            return engine.without_nan(_number_in_text(engine, engine.as_text(self.column)))
         return engine.as_exact(self.column) if self.may_hold_nan else self.as_double(rows)
 
     def as_double(self, rows: LabelledRows) -> str:
+        if self.column.family is Family.TEXT:
+            return replace(self, kind=NUMERIC).value(rows)
         value = rows.engine.as_number(self.column) if self.may_hold_nan else self.column.sql
         return value if self.column.sql_type == "DOUBLE" else f"cast({value} as double)"
 
@@ -203,39 +210,54 @@ def few_values(row_count: int) -> int:
 def _find_numbers_in_text(
     rows: LabelledRows, profiles: Sequence[Profile], roles: Roles
 ) -> list[Profile]:
-    """Text columns that are numbers but for their missing marks, or that are declared numeric.
+    """Text columns that are numbers but for marks and a few remarks, or are declared numeric.
 
     Text that is all digits stays nominal: someone stored it as text because it is a code.
     """
+    engine, declared = rows.engine, roles.numeric
     texts = [
         each
         for each in profiles
         if each.column.family is Family.TEXT
         and each.column not in roles.nominal
-        and (each.distinct > FEW_VALUES or each.column in roles.numeric)
+        and (each.distinct > FEW_VALUES or each.column in declared)
     ]
-    is_mark = f"lower(trim({{0}})) in ({', '.join(map(rows.engine.literal, MARKS_AMONG_NUMBERS))})"
-    word = f"min(case when try_cast({{0}} as double) is null and not {is_mark} then {{0}} end)"
-    # One word settles it, and most columns of text show one at once.
-    early = _head(rows, _HEAD_ROWS).aggregate([each.value(rows) for each in texts], [word])
-    texts = [
-        p for p, (w,) in zip(texts, early, strict=True) if w is None or p.column in roles.numeric
-    ]
+    is_mark = f"lower(trim({{0}})) in ({', '.join(map(engine.literal, MARKS_AMONG_NUMBERS))})"
+    word = f"case when {_number_in_text(engine, '{0}')} is null and not {is_mark} then {{0}} end"
+    # Most columns of text show at once that they have more words than numbers.
+    early = _head(rows, _HEAD_ROWS).aggregate([p.value(rows) for p in texts], [f"count({word})"])
+    half = min(_HEAD_ROWS, rows.stored) / 2
+    texts = [p for p, (n,) in zip(texts, early, strict=True) if n <= half or p.column in declared]
+    sign = f"nullif(regexp_extract({{0}}, {engine.literal(_SIGN)}, 0), '')"
+    unlike_codes = f"count(case when {is_mark} or translate({{0}}, '.,(', '') <> {{0}} then 1 end)"
     answers = rows.aggregate(
         [each.value(rows) for each in texts],
-        [word, f"count(case when {is_mark} or {{0}} like '%.%' then 1 end)"],
+        [f"count({word})", f"min({word})", unlike_codes, f"min({sign})", f"max({sign})"],
     )
     numbers = []
-    for profile, (not_a_number, not_like_codes) in zip(texts, answers, strict=True):
-        declared = profile.column in roles.numeric
-        if declared and not_a_number is not None:
+    for profile, (words, example, hints, sign, other) in zip(texts, answers, strict=True):
+        fits = sign == other and words <= MAX_REMARK_SHARE * (rows.stored - profile.missing)
+        if fits and words:
+            remarks = [*rows.count_values(word.format(profile.value(rows)), MAX_REMARKS + 2)[0]]
+            fits = len(remarks) <= MAX_REMARKS
+            profile = replace(profile, warning=remarks_warning(profile.name, words, remarks))
+        if profile.column in declared and not fits:
+            odd = example or f"{sign} and {other}"
             raise DataError(
-                f"{profile.name!r} cannot be read as numbers: it holds {not_a_number[:40]!r}. "
+                f"{profile.name!r} cannot be read as numbers: it holds {odd[:40]!r}. "
                 f"Drop the option that asks for numbers, or convert it with {named('query')}."
             )
-        if not_a_number is None and (declared or not_like_codes):
+        if fits and (profile.column in declared or hints or words or sign):
             numbers.append(replace(profile, kind=NUMERIC))
     return numbers
+
+
+def _number_in_text(engine: Engine, text: str) -> str:
+    """SQL for a number, or for an amount such as $1,200.50, 15% or (3.5). NULL for any other."""
+    plain = f"try_cast(translate({text}, '($€£¥%,) ', '-') as double)"
+    amount = f"{plain} / case when contains({text}, '%') then 100 else 1 end"
+    is_amount = f"regexp_extract({text}, {engine.literal(_AMOUNT)}, 0) <> ''"
+    return f"coalesce(try_cast({text} as double), case when {is_amount} then {amount} end)"
 
 
 def _why_constant(profile: Profile, row_count: int) -> str | None:

@@ -11,15 +11,19 @@ from sqlfs.engines.templates import bisect_case, comma_list, double
 from sqlfs.errors import DataError, named
 from sqlfs.options import ColumnOptions, contradiction
 from sqlfs.preparation.discretize import quantile_bins
+from sqlfs.preparation.far_out import far_out_codes
 from sqlfs.preparation.labelled import LabelledRows
-from sqlfs.preparation.profile import Profile, profile_columns
+from sqlfs.preparation.likeness import neighbours_are_alike
+from sqlfs.preparation.profile import FEW_VALUES, NUMERIC, Profile, profile_columns
 from sqlfs.preparation.roles import Roles
 from sqlfs.preparation.spellings import merge_spellings
 from sqlfs.preparation.weights import weigh_rows
 from sqlfs.results.base import CLASSIFICATION, REGRESSION
 
 MAX_CLASSES = 10_000
+_COUNTED = MAX_CLASSES + 2  # One for the missing, and one to show that there are too many.
 _SURELY_CLASSES = 20
+_MAX_RARE_CLASSES = 200  # More values with rare ones among them are prices or counts.
 # The classes of a numeric target, by which rows are stratified and numbers are binned.
 _STRATA = 5
 
@@ -35,13 +39,14 @@ def label_rows(
             cause = named("target_bins") if options.target_bins else named("task", REGRESSION)
             raise contradiction(cause, named("nominal", target.name))
         return _label_by_bin(rows, roles, options.target_bins)
-    counts, stored, unlabelled = _count(rows, engine.as_exact(target))
-    if (
-        options.task != CLASSIFICATION
-        and target not in roles.nominal
-        and _is_continuous(target, counts)
-    ):
-        return _label_by_bin(rows, roles, None)
+    counts, stored, unlabelled = rows.count_values(engine.as_exact(target), _COUNTED)
+    if options.task != CLASSIFICATION and target not in roles.nominal:
+        known = f"{rows.has_label} and {engine.as_exact(target)} is not null"
+        sized = replace(rows, class_counts=(*counts.values(),), stored=sum(stored.values()))
+        is_number, assumed = _guess_task(replace(sized, has_label=known), roles, counts)
+        rows = replace(rows, warnings=assumed)
+        if is_number:
+            return _label_by_bin(rows, roles, None)
     return _label_by_value(replace(rows, unlabelled=unlabelled), roles, counts, stored), None
 
 
@@ -50,13 +55,13 @@ def _label_by_bin(
 ) -> tuple[LabelledRows, Profile | None]:
     """Without `bins`, the classes are only strata."""
     target = roles.target
-    value = f"cast({rows.engine.as_number(target)} as double)"
     # As one class, the rows let the target be profiled and cut like any column.
-    counts, stored, _ = _count(rows, "0")
+    counts, stored, _ = rows.count_values("0", 1)
     _require_rows(target, counts, 0)
     alike = replace(rows, class_names=("",), class_counts=(counts[0],), stored=stored[0])
     as_a_feature = replace(roles, features=(target,), numeric=frozenset([target]))
     [profile] = profile_columns(alike, as_a_feature)
+    value = replace(profile, may_hold_nan=True).as_double(rows)
     if profile.has_infinities and not bins:
         raise DataError(
             f"The target {target.name!r} holds infinities, which have no mean. "
@@ -64,7 +69,9 @@ def _label_by_bin(
         )
     cuts = quantile_bins(alike, profile, bins or _STRATA, exact=bool(bins))
     label = bisect_case(value, [double(cut) for cut in cuts])
-    counts, stored, unlabelled = _count(rows, f"case when {value} is not null then {label} end")
+    counts, stored, unlabelled = rows.count_values(
+        f"case when {value} is not null then {label} end", _COUNTED
+    )
     names = tuple(_bin_name(profile, cuts, int(index)) for index in counts)
     if len(names) == 1 and profile.low == profile.high:
         raise DataError(
@@ -82,6 +89,8 @@ def _label_by_bin(
         stored=sum(stored.values()),
         unlabelled=unlabelled,
     )
+    doubts = filter(None, [profile.warning, *far_out_codes(labelled, value, target.name)])
+    labelled = replace(labelled, warnings=(*rows.warnings, *doubts))
     return labelled, None if bins else replace(profile, missing=0)
 
 
@@ -116,21 +125,8 @@ def _label_by_value(
         class_counts=(*sizes.values(),),
         stored=sum(stored[each] for each in classes),
         unlabelled=unlabelled,
-        warnings=(*warnings,),
+        warnings=(*rows.warnings, *warnings),
     )
-
-
-def _count(rows: LabelledRows, value: str) -> tuple[dict[Any, int], dict[Any, int], int]:
-    """For each value in sorted order, the rows stood for and stored; then those without one."""
-    statement = rows.engine.sql(
-        "preparation/class_counts",
-        rows=rows.select({"value": value, "frequency": rows.frequency}),
-        most=MAX_CLASSES + 2,
-    )
-    found = rows.engine.rows(statement)
-    known = sorted(each for each in found if each[0] is not None)
-    unlabelled = sum(n for each, n, _ in found if each is None)
-    return {each: n for each, n, _ in known}, {each: n for each, _, n in known}, unlabelled
 
 
 def _require_rows(target: Column, classes: Sized, unlabelled: int) -> None:
@@ -153,23 +149,37 @@ def _require_classes(target: Column, names: tuple[str, ...], unlabelled: int) ->
         )
 
 
-def _is_continuous(target: Column, counts: dict[Any, int]) -> bool:
-    many = len(counts) > _SURELY_CLASSES
+def _guess_task(
+    rows: LabelledRows, roles: Roles, counts: dict[Any, int]
+) -> tuple[bool, tuple[str, ...]]:
+    """Whether the target is a number, and a warning if it could as well be the other."""
+    target, many = roles.target, len(counts) > _SURELY_CLASSES
     mostly_unique = len(counts) > max(sum(counts.values()) / 2, 4)
-    if target.family is Family.TEXT:
-        if many and mostly_unique:
-            raise DataError(
-                f"The target {target.name!r} differs in nearly every row, so it is no class. "
-                f"Choose another {named('target')} or, if it holds numbers, pass "
-                f"{named('task', REGRESSION)}."
-            )
-        return False
-    whole = target.family is not Family.TEMPORAL and all(float(v).is_integer() for v in counts)
+    is_text = target.family is Family.TEXT
+    if not is_text and (target.family is Family.TEMPORAL or any(float(v) % 1 for v in counts)):
+        return many or mostly_unique, ()
+    if len(counts) <= FEW_VALUES:
+        return False, ()
+    [profile] = profile_columns(rows, replace(roles, features=(target,)))
+    if profile.kind != NUMERIC and many and mostly_unique:
+        raise DataError(
+            f"The target {target.name!r} differs in nearly every row, so it is no class. "
+            f"Choose another {named('target')} or, if it holds numbers, pass "
+            f"{named('task', REGRESSION)}."
+        )
     # Class codes are each used often; counts and amounts trail off into values seen once or twice.
-    trails_off = sum(n <= 2 for n in counts.values()) > len(counts) / 10
-    if len(counts) > MAX_CLASSES:
-        return True
-    return (many and trails_off) if whole else (many or mostly_unique)
+    trails_off = many and sum(n <= 2 for n in counts.values()) > len(counts) / 10
+    is_amount = len(counts) > (_MAX_RARE_CLASSES if trails_off else MAX_CLASSES)
+    if profile.kind != NUMERIC or is_amount:
+        return profile.kind == NUMERIC, ()
+    has_gaps, value = profile.high - profile.low > 2 * len(counts), profile.value(rows)
+    rows = replace(rows, label=value, has_label=f"{rows.has_label} and {value} is not null")
+    is_number = (trails_off and has_gaps) or neighbours_are_alike(rows, roles)
+    taken, other = ("a number", CLASSIFICATION) if is_number else ("classes", REGRESSION)
+    return is_number, (
+        f"The target {target.name!r} has {len(counts):,} different values, and is taken for "
+        f"{taken}. If that is wrong, pass {named('task', other)}.",
+    )
 
 
 def _bin_name(profile: Profile, cuts: tuple[float, ...], index: int) -> str:

@@ -47,6 +47,21 @@ def test_select_finds_the_true_columns_and_the_reference_cut(each, parquet, mess
     assert result.columns[0].cut_points == pytest.approx(cuts)
 
 
+def test_amounts_remarks_and_a_whole_target_are_read_alike(each, parquet, rng):
+    level = rng.integers(0, 15, 400)
+    price = [f"(${-n:,})" if n < 0 else f"${n:,}" for n in 900 * level - 2000]
+    table = {
+        "price": ["see note", *price[1:]],
+        "band": np.where(level > 5, "it's", "low"),
+        "y": np.where(level == 14, -200, level),
+    }
+    result = sqlfs.rank(parquet(table), "y", **each.options)
+    assert (result.task, result.selected[0]) == ("regression", "price")
+    assert {column.name: column.kind for column in result.columns}["price"] == "numeric"
+    said = " ".join(result.warnings)
+    assert all(words in said for words in ("'see note'", "taken for a number", "is -200 in"))
+
+
 def test_merits_equal_the_reference(each, parquet, messy):
     few = {name: values[:60] for name, values in messy.items()}
     result = sqlfs.rank(parquet(few), TARGET, raw=True, **each.options)

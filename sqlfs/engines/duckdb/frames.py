@@ -115,6 +115,6 @@ def _plain_pandas(frame: Any) -> Any:
         elif isinstance(dtype, pd.CategoricalDtype | pd.IntervalDtype) or dtype.kind == "c":
             column = frame.iloc[:, index]
             plain.isetitem(index, column.astype(object).map(str).where(column.notna(), None))
-        elif not getattr(dtype, "isnative", True):
+        elif hasattr(dtype, "newbyteorder") and not dtype.isnative:
             plain.isetitem(index, frame.iloc[:, index].astype(dtype.newbyteorder()))
     return plain

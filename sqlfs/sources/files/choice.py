@@ -18,11 +18,7 @@ def choose_notations(
 
     A column that two notations fit follows the columns that only one of them fits.
     """
-    if given and not any(survey.fits(given[0]) for survey in surveys.values()):
-        raise OptionError(
-            f"{named('date_format', options.date_format)} fits no column throughout. "
-            "Write it as the dates are, with their time of day if they have one."
-        )
+    _require_fit(surveys, options, given)
     nominal = {notations.tidy_name(name).casefold() for name in options.nominal}
     codes = {at for at in surveys if cells.name(at).casefold() in nominal}
     marks = {
@@ -37,11 +33,12 @@ def choose_notations(
         if at in codes:
             # Codes stay as they are written, but NA among them is missing as it is among numbers.
             as_written = (replace(n, value="$cell", is_date=False) for n in ALL if survey.fits(n))
-            return next(as_written, None)
+            return None if survey.remarks or "amount" in survey.traits else next(as_written, None)
         if sure := next(filter(survey.fits, [*given, *notations.UNAMBIGUOUS]), None):
             return sure
         if len(marks[at]) > 1 and survey.traits & {"point", "comma"}:
-            usual = {"."} if cells.point_is_usual and "point" in survey.traits else set()
+            has_point = survey.traits & {"point", "sign $", "sign £"}
+            usual = {"."} if cells.point_is_usual and has_point else set()
             if len(file_marks | usual) == 1:
                 return _number(survey, *file_marks | usual)
             example = survey.example("point" if "point" in survey.traits else "comma")
@@ -60,11 +57,26 @@ def choose_notations(
             f"or the month first. Pass {named('date_format')}, such as %d/%m/%Y or %m/%d/%Y."
         )
 
-    return {at: found for at, survey in surveys.items() if (found := choose(at, survey))}
+    chosen = {at: found for at, survey in surveys.items() if (found := choose(at, survey))}
+    past = [at for at in chosen.keys() - codes if "far ahead" in surveys[at].traits]
+    return chosen | {at: notations.in_the_past(chosen[at]) for at in past}
+
+
+def _require_fit(
+    surveys: Mapping[int, Survey], options: ReadOptions, given: list[Notation]
+) -> None:
+    if given and not any(survey.fits(given[0]) for survey in surveys.values()):
+        raise OptionError(
+            f"{named('date_format', options.date_format)} fits no column throughout. "
+            "Write it as the dates are, with their time of day if they have one."
+        )
 
 
 def _number(survey: Survey, mark: str) -> Notation | None:
     whole, real = NUMBERS[mark]
+    if "amount" in survey.traits:
+        number, signs = whole if survey.fits(whole) else real, survey.signs or ["$"]
+        return None if signs[1:] else notations.as_amount(number, signs[0])
     if survey.fits(whole):
         return whole
     if "digits" in survey.shared:

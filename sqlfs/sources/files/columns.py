@@ -15,7 +15,7 @@ from sqlfs.sources.files.notations import NUMBERS, PLAIN_REAL, Notation, matches
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, is_mark, survey_columns
 from sqlfs.sources.files.totals import find_totals
-from sqlfs.sources.marks import MARKS_AMONG_TEXT
+from sqlfs.sources.marks import MARKS_AMONG_TEXT, remarks_warning
 
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 1024, 500_000
 _MISFIT = "error('a cell unlike those in the sample')"
@@ -83,11 +83,11 @@ def _convert(
     is_tall = len(kept) <= _MAX_UNLISTED_WIDTH and surveys[0].cells >= _MAX_SAMPLE_ROWS
     write = cache(partial(_value, reading))
     for at in kept:
+        how = chosen.get(at), surveys[at].traits, "null" if surveys[at].remarks else _MISFIT
         if cells.has_columns and is_tall:
-            items[at] = write(f"c{at}", chosen.get(at), surveys[at].traits)
+            items[at] = write(f"c{at}", *how)
         else:
-            value = write("raw", chosen.get(at), surveys[at].traits) if at in free else "raw"
-            alike[value].append(at)
+            alike[write("raw", *how) if at in free else "raw"].append(at)
     lists = list[str]()
     for value, positions in alike.items():
         items |= {at: f"list{len(lists)}[{index}]" for index, at in enumerate(positions, 1)}
@@ -106,8 +106,10 @@ def _convert(
     return table, list(filter(None, doubts))
 
 
-def _value(reading: Reading, raw: str, notation: Notation | None, traits: frozenset[str]) -> str:
-    """SQL for the value of the cell `raw`, which fails on a cell that does not fit."""
+def _value(
+    reading: Reading, raw: str, notation: Notation | None, traits: frozenset[str], misfit: str
+) -> str:
+    """SQL for the value of the cell `raw`, or `misfit` if it does not fit."""
     options = reading.options
     if notation is None:
         text = f"case when not {is_mark(reading, tidy(raw), MARKS_AMONG_TEXT)} then {tidy(raw)} end"
@@ -123,7 +125,7 @@ def _value(reading: Reading, raw: str, notation: Notation | None, traits: frozen
     # The usual marks are no numbers, so they need not be tested first. The user's may be -999.
     if options.missing or options.date_format:
         fits = f"{fits} and not {missing}"
-    return f"coalesce(if({fits}, {value}, null), if(not {missing}, {_MISFIT}, null))"
+    return f"coalesce(if({fits}, {value}, null), if(not {missing}, {misfit}, null))"
 
 
 def _kept_positions(cells: Cells, surveys: Mapping[int, Survey]) -> list[int]:
@@ -135,7 +137,15 @@ def _kept_positions(cells: Cells, surveys: Mapping[int, Survey]) -> list[int]:
 
 
 def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
-    """Codes that were read as numbers, or a stray word that made numbers into categories."""
+    """What was lost or assumed in a column, or the stray word that made numbers into text."""
+    if notation and survey.remarks:
+        remarks = (each for group in survey.remarks for each in group.examples)
+        return remarks_warning(name, sum(group.cells for group in survey.remarks), remarks)
+    if notation and notation.value != "$cell" and "ahead" in survey.traits:
+        return (
+            f"In column {name!r}, {survey.example('ahead')!r} is taken to lie in the "
+            f"{'past' if 'far ahead' in survey.traits else 'future'}. If not, write years in full."
+        )
     if "padded" in survey.traits and notation in NUMBERS["."] + NUMBERS[","]:
         return (
             f"Column {name!r} is read as numbers, so {survey.example('padded')!r} loses its "
@@ -145,11 +155,11 @@ def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
         return None
     dates = {"iso", "day first", "month first", "month name"}
     for kind, traits in [("numbers", {"real.", "real,"}), ("dates", dates)]:
-        alike = sum(group.cells for group in survey.values if group.traits & {*traits, "decorated"})
+        alike = sum(group.cells for group in survey.values if group.traits & {*traits, "with unit"})
         if 2 * alike > sum(group.cells for group in survey.values):
             # Without a stray value, the column mixes notations, and the rarest is at fault.
             odd = [group for group in survey.values if not group.traits & traits] or survey.values
-            example = min(odd, key=lambda group: (group.cells, group.example)).example[:40]
+            example = min(odd, key=lambda group: (group.cells, group.examples)).examples[0][:40]
             return (
                 f"Column {name!r} looks like {kind} but is read as text, because of {example!r}. "
                 f"Mend such values, or name them with {named('missing')} if they stand for none."

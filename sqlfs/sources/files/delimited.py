@@ -49,6 +49,7 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
         and file.encoding == "utf-8"
         and dialect == Dialect(dialect.delimiter) != Dialect(" ")
         and (layout.header or layout.start) == 1
+        and layout.start == head[layout.header].number
         and len(layout.names) <= _MAX_SCANNED_WIDTH
         # DuckDB takes the first line break for the file's kind, even one inside quotes.
         and "\n" not in "".join(head[0].cells)

@@ -12,6 +12,7 @@ from shutil import copyfileobj
 from urllib.parse import unquote
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.engines.table import Table
 from sqlfs.engines.templates import comma_list, union_all
 from sqlfs.errors import EngineError, OptionError, SourceError, named
@@ -22,15 +23,25 @@ from sqlfs.sources.files.delimited import read_delimited
 from sqlfs.sources.files.excel import read_excel
 from sqlfs.sources.files.json_lines import read_json
 from sqlfs.sources.files.listing import base_folder, data_files, is_parquet, is_pipe
+from sqlfs.sources.files.packed import read_frame, unzip
 from sqlfs.sources.files.parquet import read_parquet
 from sqlfs.sources.files.reading import Cells, Reading, scratch_file
 from sqlfs.sources.files.text import is_gzipped
 
-_TEXT, _PARQUET, _WORKBOOK = "delimited text", "Parquet", "a workbook"
+_TEXT, _PARQUET, _WORKBOOK, _ZIP = "delimited text", "Parquet", "a workbook", "a zip"
+_FRAMES = {"Feather": "feather arrow", "Stata": "dta"}
+_READ = {"JSON": "jsonl ndjson json", _WORKBOOK: "xlsx xlsm xlsb xls ods", "ARFF": "arff"}
+_UNREAD = {
+    **{"SPSS": "sav zsav por", "SAS": "sas7bdat xpt", "R data": "rds rdata rda", "MATLAB": "mat"},
+    **{"HDF5": "h5 hdf5", "NetCDF": "nc", "NumPy": "npy npz", "pickle": "pkl pickle", "ORC": "orc"},
+    **{"Avro": "avro", "Access": "mdb accdb", "dBase": "dbf", "XML": "xml", "HTML": "html htm"},
+    **{"PDF": "pdf", "Word": "doc docx", "Numbers": "numbers", "tar": "tar tgz", "7-Zip": "7z"},
+    **{"RAR": "rar", "bzip2": "bz2", "xz": "xz", "Zstandard": "zst", "SQLite": "sqlite sqlite3"},
+}
 _ENDINGS = {
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "JSON"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], _WORKBOOK),
-    ".arff": "ARFF",
+    f".{ending}": kind
+    for kind, endings in {**_READ, **_FRAMES, **_UNREAD, _ZIP: "zip"}.items()
+    for ending in endings.split()
 }
 _SIGNATURES = {b"\x1f\x8b": ".gz", b'{"': ".json", b"[{": ".json", b"PK\3\4": ".xlsx"}
 _READERS = {_TEXT: read_delimited, _WORKBOOK: read_excel, "JSON": read_json, "ARFF": read_arff}
@@ -66,10 +77,20 @@ def _read(reading: Reading, files: list[Path], base: Path) -> Table:
         found = " and ".join(f"{file} is {kind}" for kind, file in examples.items())
         raise SourceError(f"{found}. Move one away, or name the files with a glob such as *.csv.")
     [kind] = examples
+    if kind in _UNREAD:
+        raise SourceError(f"sqlfs does not read {kind} files. Get it as CSV or Parquet first.")
+    if kind == _ZIP:
+        # Parquet is scanned in place, so the copies last as long as the engine.
+        folder = scratch_file(reading.engine.cleanup)
+        return _read(reading, [unzip(f, folder / f.relative_to(base)) for f in files], folder)
     for option in FileOptions.given(reading.options).keys() - _OPTIONS.get(kind, ()):
         raise OptionError(f"{named(option)} does not apply to {kind}. Drop it.")
     if kind == _PARQUET:
         return read_parquet(reading, files, base)
+    if kind in _FRAMES:
+        if len(files) > 1:
+            raise SourceError(f"{kind} files are read one at a time. Name one, or use Parquet.")
+        return open_frame(reading.engine, read_frame(files[0], kind))
     if kind == _TEXT:
         with suppress(EngineError):
             return typed_table(reading, _stack(reading, kind, files, base))

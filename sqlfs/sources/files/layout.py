@@ -16,6 +16,7 @@ from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 HEAD_LINES = 100
 """How many lines that are not empty show a file's layout."""
 _MIN_HEAD_LINES, _MAX_HEAD_CELLS = 8, 100_000
+_MAX_WORDING = 3  # Questions, tags and units. More lines without numbers are data.
 
 
 class Line(NamedTuple):
@@ -82,7 +83,7 @@ def find_layout(reading: Reading, head: list[Line], *, expect_header: bool = Tru
             f"Export it again, or pass {named('header', False)} if that line is data."
         )
     if options.header is None:
-        _refuse_second_header(header, body, options)
+        body = _without_wording(reading, body)
     names, width = [tidy_name(cell) for cell in header.cells], _usual_width(body)
     beyond = (cell.strip() for line in body for cell in line.cells[len(names) :])
     # A separator may end the header alone, or every row alone.
@@ -165,15 +166,19 @@ def _header_or_data(top: Line) -> SourceError:
     )
 
 
-def _refuse_second_header(header: Line, body: list[Line], options: ReadOptions) -> None:
-    columns = _columns(body[0], body[1:], options)
-    labels = [cell for cell, below in columns if _labels_numbers(cell, below)]
-    if len(body) > 2 and labels and not body[0].numbers and len(body[1].numbers) > 1:
-        raise SourceError(
-            f"Line {body[0].number} has {labels[0]!r} above a column of numbers, like a row of "
-            f"units or a second header. Delete it, or pass {named('header', body[0].number)} if it "
-            f"holds the names, or {named('header', header.number)} if it is data."
+def _without_wording(reading: Reading, body: list[Line]) -> list[Line]:
+    """Rows of units or questions have words above numbers, and nothing that comes again below."""
+    count = next((at for at, line in enumerate(body[:-1][: _MAX_WORDING + 1]) if line.numbers), 0)
+    for at, line in enumerate(body[:count]):
+        columns = [each for each in _columns(line, body[count:], reading.options) if each[0]]
+        labels = [cell for cell, below in columns if 2 * sum(map(is_number, below)) > len(below)]
+        if not labels or any(cell in below for cell, below in columns):
+            return body[at:]
+        reading.warnings.append(
+            f"Left out line {line.number}, which has {labels[0][:40]!r} above numbers, like a row "
+            f"of units or wording. If it is data or holds the names, pass {named('header')}."
         )
+    return body[count:]
 
 
 def _columns(top: Line, body: list[Line], options: ReadOptions) -> list[tuple[str, list[str]]]:

@@ -16,10 +16,10 @@ PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
 _TABLE_FORMATS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
 # Notes, code and databases beside the data, and what writers leave while they work.
-_NOT_DATA = re.compile(
+NOT_DATA = re.compile(
     r"(^|/)(_temporary/|\.[\w-]+-staging|\.ipynb_checkpoints/|\._)|\$folder\$$"
     r"|(^|/)(readme|licen[cs]e|_success|_(common_)?metadata)(\.txt|\.rst)?$"
-    r"|\.(md|html|pdf|png|jpg|svg|py|ipynb|sql|log|ya?ml|toml|ini|crc|duckdb|d?db|wal)$",
+    r"|\.(md|names|html|pdf|png|jpg|svg|py|ipynb|sql|log|ya?ml|toml|ini|crc|duckdb|d?db|wal)$",
     re.IGNORECASE,
 )
 _HIDDEN = re.compile(r"(^|/)[._][^=/]*(/|$)")
@@ -94,7 +94,7 @@ def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _is_data(file: Path, name: str) -> bool:
-    if _NOT_DATA.search(name) or is_database(file):
+    if NOT_DATA.search(name) or is_database(file):
         return False
     if not _HIDDEN.search(name):
         # Hive writes an empty part for an empty bucket.

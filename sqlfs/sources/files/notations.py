@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _MINUS = "\N{MINUS SIGN}"
 _SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
@@ -75,6 +75,11 @@ _WITH_POINTS = r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
 # %y comes first because %Y takes 24 for the year 24.
 DAY_FIRST = _date("day first", f"{_DAY_OR_MONTH}|{_WITH_POINTS}", "%d/%m/%y", "%d/%m/%Y")
 MONTH_FIRST = _date("month first", _DAY_OR_MONTH, "%m/%d/%y", "%m/%d/%Y")
+MONTH_NAME = _date(
+    "month name",
+    r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|\d\d?-[A-Za-z]{3}-\d\d|[A-Za-z]{3,9} \d\d?, \d{4}",
+    *["%d/%b/%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
+)
 UNAMBIGUOUS = (
     Notation("plain whole", r"-?(0|[1-9]\d{0,17})", "try_cast($cell as bigint)"),
     Notation("iso", f"{_ISO_DAY}({_ISO_CLOCK})?", "try_cast($cell as timestamp)", is_date=True),
@@ -83,23 +88,54 @@ UNAMBIGUOUS = (
         rf"\d{{4}}-\d\d-\d\d{_ISO_CLOCK}(Z|[+-]\d\d(:?\d\d)?)",
         "make_timestamp(epoch_us(try_cast($cell as timestamptz)))",
     ),
-    _date(
-        "month name",
-        r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|\d\d?-[A-Za-z]{3}-\d\d|[A-Za-z]{3,9} \d\d?, \d{4}",
-        *["%d/%b/%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
-    ),
+    MONTH_NAME,
     Notation("time", r"\d\d:\d\d:\d\d(\.\d+)?", "try_cast($cell as time)"),
     Notation("truth", "(?i)true|false", "try_cast($cell as boolean)"),
 )
 
 ALL = [PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
 
-_AMOUNT = r"-?\d[\d.,]*"
-DECORATED = rf"-?[$€£¥] ?{_AMOUNT}|{_AMOUNT}( ?[$€£¥%]| [^\d ]{{1,5}}|-)|\({_AMOUNT}\)"
-"""A number with a unit, a currency or an accountant's minus."""
+WITH_UNIT = r"-?\d[\d.,]*( [^\d ]{1,5}|-)"
+SIGN = r"[A-Z]{0,2}\p{Sc}|%"
+TOTAL = "(?i)((sub-?|.+ )?totals?( .+)?|summ?e?|gesamt|totale):?"
+
+
+def bare(cell: str, sign: str = SIGN) -> str:
+    """SQL for an amount as a plain number: ($5) is -5, 5% is 5e-2, and an accountant's $- is 0."""
+    amount = cell
+    for pattern, plain in [
+        (f"^({sign}) *-$", "0"),
+        (rf"^([(+{_MINUS}-]?)(?:{sign}) *| ?(?:{sign})(\)?)$", r"\1\2"),
+        (r"^\((.*)\)$", r"-\1"),
+    ]:
+        amount = f"regexp_replace({amount}, '{pattern}', '{plain}')"
+    return f"{amount} || if(contains({cell}, '%'), 'e-2', '')"
+
+
+def as_amount(number: Notation, sign: str) -> Notation:
+    """For a column with that sign, in which a cell with another one does not fit."""
+    return replace(number, pattern=".*", value=number.read_checked(bare("$cell", re.escape(sign))))
+
+
+def has_short_year(date: str, cell: str) -> str:
+    return f"not contains({cell}, cast(year({date}) as varchar))"
+
+
+def is_ahead(date: str, cell: str, years: int = 0) -> str:
+    """SQL for whether a year of two digits was put more than so many years in the future."""
+    return f"({date} > current_date + interval {years} year and {has_short_year(date, cell)})"
+
+
+def in_the_past(dates: Notation) -> Notation:
+    earlier = f"cast_to_type({dates.value} - interval 100 year, {dates.value})"
+    return replace(dates, value=f"if({is_ahead(dates.value, '$cell')}, {earlier}, {dates.value})")
+
 
 _ANY_NUMBER = re.compile(f"{_number('.', ',')}|{_number(',', '.')}")
 
 
 def is_number(cell: str) -> bool:
-    return _ANY_NUMBER.fullmatch(cell.replace(_SPACES[0], " ")) is not None
+    return (
+        _ANY_NUMBER.fullmatch(re.sub("[$€£¥%()]", "", cell).replace(_SPACES[0], " ").strip())
+        is not None
+    )

@@ -31,6 +31,12 @@ def column(read):
         (["9007199254740993", "1"], "BIGINT", [9007199254740993, 1]),
         (["89490200001234567891", "1"], "VARCHAR", ["89490200001234567891", "1"]),
         (["NA", "DE", "?", "", " FR "], "VARCHAR", ["NA", "DE", None, None, "FR"]),
+        (["$1,200", "-$5", "$-6", "($7)", "$ -", "8"], "BIGINT", [1200, -5, -6, -7, 0, 8]),
+        (["1.200,50 €", "(3,5 €)", "NA"], "DOUBLE", [1200.5, -3.5, None]),
+        (["R$ 2,5", "R$3"], "DOUBLE", [2.5, 3]),
+        (["15.3%", "100 %", "(2%)", "0.5"], "DOUBLE", [0.153, 1, -0.02, 0.5]),
+        (["(1.50)", "2.25"], "DOUBLE", [-1.5, 2.25]),
+        (["$", "$$", "1$50", "(1"], "VARCHAR", ["$", "$$", "1$50", "(1"]),
         (["2020_01", "0x1F"], "VARCHAR", ["2020_01", "0x1F"]),
         (["12E345", "1E400"], "VARCHAR", ["12E345", "1E400"]),
         (["1.2.10", "1.3.11"], "VARCHAR", ["1.2.10", "1.3.11"]),
@@ -57,6 +63,10 @@ def test_types(column, cells, sql_type, values, times):
         ("1", "1_0", "VARCHAR", "1_0"),
         ("1", "89490200001234567891", "VARCHAR", "89490200001234567891"),
         ("", "2", "BIGINT", 2),
+        ("1", "($2)", "BIGINT", -2),
+        ("$1", "$1.5", "DOUBLE", 1.5),
+        ("$1", "£2", "VARCHAR", "£2"),
+        ("(1)", "2%", "DOUBLE", 0.02),
         ("a", " ? ", "VARCHAR", None),
         ("2024-01-31", "2024-01-31 10:00", "TIMESTAMP", datetime(2024, 1, 31, 10)),
         ("01/01/2024", "01/13/2024", "DATE", date(2024, 1, 13)),
@@ -106,7 +116,9 @@ def test_date_format_reads_digits(column):
     ("cells", "warning"),
     [
         (["1", "2", "3", "about 4"], "looks like numbers but is read as text, because of 'about"),
-        (["$1.50", "$2"], "looks like numbers"),
+        (["1.50 kg", "2 kg"], "looks like numbers"),
+        (["$1.50", "€2"], "looks like numbers"),
+        (["$5", "5%"], "looks like numbers"),
         (["2024-01-01"] * 3 + ["2024-02-30"], "looks like dates"),
         (["North", "South", "Total"], "totals, such as row 3, 'Total', read as data"),
     ],
@@ -114,6 +126,57 @@ def test_date_format_reads_digits(column):
 def test_doubts_are_reported(column, caplog, cells, warning):
     assert column(cells) == ("VARCHAR", cells)
     assert warning in caplog.text
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("remarks", [["see note"], ["<5", "ask 'Bo'", "<5", "1,5", "TBD"]])
+def test_a_few_remarks_among_numbers_are_missing_and_named(read, column, at, remarks):
+    numbers = [n + 0.5 for n in range(3000)]
+    cells = [*numbers[:at], *remarks, *numbers[at:]]
+    assert column(cells) == ("DOUBLE", numbers[:at] + [None] * len(remarks) + numbers[at:])
+    assert f"{len(remarks)} cell(s) are missing" in read.warnings
+    assert all(repr(each) in read.warnings for each in remarks)
+    assert column(cells, nominal=["value"]) == ("VARCHAR", [*map(str, cells)])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*range(100), *["never"] * 10],
+        [*range(1000), *(f"V{n}" for n in range(11))],
+        [0, 1, 2] * 100 + ["3+"],
+    ],
+)
+def test_a_common_word_many_codes_or_few_values_stay_text(column, cells):
+    assert column(cells) == ("VARCHAR", [*map(str, cells)])
+
+
+def test_a_label_of_totals_is_no_remark(read):
+    rows = "".join(f"{n},2\n" for n in range(100))
+    assert read(f"id,x\n{rows}Subtotal,200\n{rows}Subtotal,200\n") == read(f"id,x\n{rows * 2}")
+
+
+@pytest.mark.parametrize("before", [1, 3000])
+@pytest.mark.parametrize(
+    ("form", "given"),
+    [("%d/%m/%y", False), ("%d-%b-%y", False), ("%m/%d/%y %H:%M", False), ("%y%m%d", True)],
+)
+@pytest.mark.parametrize(
+    ("years", "taken"), [([-20, -75, -90, -50], "past"), ([-20, 1, 12], "future")]
+)
+def test_two_digit_years_put_births_in_the_past_and_leave_due_dates(
+    read, column, before, form, given, years, taken
+):
+    days = [date(date.today().year + each, 3, 25) for each in years[:1] * before + years]
+    _, values = column([f"{day:{form}}" for day in days], date_format=form if given else None)
+    assert [each.year for each in values] == [day.year for day in days]
+    assert f"is taken to lie in the {taken}" in read.warnings
+
+
+def test_years_in_full_stay_in_the_future(read, column):
+    assert column(["25/03/2090", "25/03/60"])[1] == [date(2090, 3, 25), date(1960, 3, 25)]
+    assert column(["25/03/2090"])[1] == [date(2090, 3, 25)]
+    assert not read.warnings
 
 
 def test_a_wide_table(read):

@@ -160,7 +160,8 @@ def test_a_bad_option_is_named(read, options):
         ("a,b\n", "a.csv", "no rows"),
         ("a,b\n1,2\n", "a.csv.gz", "gzip"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "a.csv.gz", "ended"),
-        (b"PK\3\4\0\0\0\0 zipped", "a.zip", "not a text file"),
+        (b"PK\3\4\0\0\0\0 zipped", "a.bin", "not a text file"),
+        (b"PK\3\4\0\0\0\0 zipped", "a.zip", "zip is damaged"),
     ],
 )
 def test_a_broken_file_is_refused(read, content, name, cause):

@@ -1,9 +1,11 @@
+import zipfile
 from datetime import date
 
 import pandas as pd
 import pytest
 from openpyxl import Workbook
 
+import sqlfs
 from sqlfs.errors import OptionError, SourceError
 from sqlfs.options import ReadOptions
 from sqlfs.sources.files import read_file
@@ -99,8 +101,69 @@ def test_parquet_folder_with_partitions(read, engine, tmp_path):
     }
 
 
+def zipped(path, members):
+    path.parent.mkdir(exist_ok=True)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_zip_of_one_table(read, tmp_path):
+    beside = dict.fromkeys(["d/", "__MACOSX/d/._a.csv", "d/.DS_Store", "README.md", "a.names"], "")
+    table, path = {"x": ("BIGINT", [1]), "y": ("BIGINT", [2])}, tmp_path / "a.zip"
+    assert read(zipped(path, {"d/a.csv": "x:y\n1:2\n", **beside}), delimiter=":") == table
+    assert read(zipped(path, {"a.pq": pd.DataFrame({"x": [1], "y": 2}).to_parquet()})) == table
+
+
+def test_a_folder_of_zips_is_one_table(read, tmp_path):
+    for part in (1, 2):
+        zipped(tmp_path / f"k={part}/a.zip", {"a.csv": f"x,y\n{part},5\n"})
+    assert [values for _, values in read(tmp_path).values()] == [[1, 2], [5, 5], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [(["a.csv", "b.csv"], "'a.csv', 'b.csv'"), (["b.zip"], "'b.zip'"), ([], "nothing")],
+)
+def test_any_other_zip_is_refused_with_its_content(read, tmp_path, names, cause):
+    with pytest.raises(SourceError, match=f"It is a zip of {cause}, not of one table"):
+        read(zipped(tmp_path / "a.zip", dict.fromkeys(names, "x,y\n1,2\n")))
+
+
+@pytest.mark.parametrize("name", ["a.feather", "a.dta"])
+def test_feather_and_stata_can_be_selected_from_loaded_and_applied(tmp_path, clients, name):
+    file, database = tmp_path / name, tmp_path / "a.duckdb"
+    frame = clients.astype({"income": "category"})
+    frame.to_stata(file, write_index=False) if name == "a.dta" else frame.to_feather(file)
+    assert sqlfs.select(file, "risk", results=database).selected == ["income", "owner"]
+    assert sqlfs.load(file, database).columns.keys() == {*clients}
+    sqlfs.apply(database, output=tmp_path / "b.parquet", carry="client_id")
+    applied = pd.read_parquet(tmp_path / "b.parquet")
+    assert (list(applied.income), list(applied.client_id)) == (list(clients.income), [*range(300)])
+
+
+def test_several_feather_files_are_refused(read, tmp_path, clients):
+    for name in "ab":
+        clients.to_feather(tmp_path / f"{name}.feather")
+    with pytest.raises(SourceError, match="one at a time"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("a.SAV", "SPSS"), ("a.sas7bdat", "SAS"), ("a.tar.gz", "tar"), ("a.csv.bz2", "bzip2")],
+)
+def test_a_known_format_is_refused_by_name(read, name, kind):
+    with pytest.raises(SourceError, match=f"does not read {kind} files") as refusal:
+        read(b"\0\x81\xff" * 9, name)
+    assert "encoding" not in str(refusal.value)
+
+
 @pytest.mark.parametrize("content", ["", "not what the name says"])
-@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.jsonl", "a.arff"])
+@pytest.mark.parametrize(
+    "name", ["a.xlsx", "a.parquet", "a.jsonl", "a.arff", "a.zip", "a.feather", "a.dta"]
+)
 def test_a_broken_file_is_refused(read, name, content):
     with pytest.raises(SourceError, match=f"Cannot read .*{name}"):
         read(content, name)

@@ -49,9 +49,27 @@ def test_a_stray_word_in_the_first_row_makes_no_header(read):
     assert read(content, target="column3")["column3"] == ("BIGINT", [3, 6, 9])
 
 
-def test_a_row_of_units_is_refused(read):
-    with pytest.raises(SourceError, match="Line 2 has 'kg'"):
-        read("x,y,class\nkg,m,\n" + ROWS, target="class")
+@pytest.mark.parametrize("target", [None, "class"])
+@pytest.mark.parametrize("wording", ["kg,m,\n", "kg,(%),-\n", "kg,How tall?,Which?\n{a},{b},{c}\n"])
+def test_rows_of_units_or_wording_are_left_out(read, wording, target):
+    plain = read("x,y,class\n" + ROWS)
+    assert read("x,y,class\n" + wording + ROWS, target=target) == plain
+    assert "Left out line 2, which has 'kg' above numbers" in read.warnings
+    assert read.warnings.count("Left out") == wording.count("\n")
+
+
+@pytest.mark.parametrize(
+    ("first", "given"),
+    [
+        ("refused,refused,a\n", {}),
+        ("NA,,c\n", {}),
+        ("$5,ca. 3,c\n", {}),
+        ("late,late,c\n" * 4, {}),
+        ("kg,m,\n", {"header": 1}),
+    ],
+)
+def test_first_rows_of_data_stay(read, first, given):
+    assert len(read("x,y,class\n" + first + ROWS, **given)["x"][1]) == 5 + first.count("\n")
 
 
 def test_a_short_first_row_is_no_title(read):

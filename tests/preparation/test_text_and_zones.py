@@ -1,0 +1,75 @@
+"""Columns of a frame that need more than their type to be read."""
+
+from datetime import timedelta, timezone
+
+import pandas as pd
+import pytest
+
+import sqlfs
+from sqlfs.engines.duckdb.frames import open_frame
+from sqlfs.options import ColumnOptions
+from sqlfs.preparation.dataset import prepare
+
+
+@pytest.fixture
+def profiled(engine):
+    """The profile of a column that has 100 values and then some cells, and those cells' values."""
+
+    def profiled(usual, cells, **options):
+        frame = pd.DataFrame({"x": [*map(usual, range(100)), *cells]}).assign(
+            y=lambda t: t.index % 2
+        )
+        dataset = prepare(engine, open_frame(engine, frame), ColumnOptions("y", **options))
+        [profile], rows = dataset.profiles, dataset.rows
+        values = engine.rows(f"select {profile.value(rows)} from {rows.relation}")
+        return profile, [value for (value,) in values[100:]]
+
+    return profiled
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Oslo", timezone(timedelta(hours=5, minutes=30))])
+def test_a_time_zone_keeps_the_instant(engine, zone, unit):
+    when = pd.to_datetime([86_400, None], unit="s", utc=True).tz_convert(zone).as_unit(unit)
+    table = open_frame(engine, pd.DataFrame({"at": when}))
+    seconds = engine.rows(f"select {engine.as_number(table.columns[0])} from {table.relation}")
+    assert seconds == [(86_400,), (None,)]
+
+
+@pytest.mark.parametrize(
+    ("usual", "cells", "values"),
+    [
+        ("${}".format, ["$1,200.50", "($3)", "-$4", "NA"], [1200.5, -3, -4, None]),
+        ("{}%".format, ["12.5 %", "(50%)"], [0.125, -0.5]),
+        (str, ["(7)", "1,000"], [-7, 1000]),
+    ],
+)
+def test_amounts_are_numbers(profiled, usual, cells, values):
+    profile, found = profiled(usual, cells)
+    assert (profile.kind, profile.warning, found) == ("numeric", None, values)
+
+
+@pytest.mark.parametrize("usual", [int, float, "${}".format])
+def test_a_few_remarks_are_missing_and_named(profiled, usual):
+    profile, found = profiled(usual, ["see note", "1,5", "see note", "?"])
+    assert (profile.kind, found) == ("numeric", [None] * 4)
+    assert "3 cell(s) are missing: '1,5', 'see note'" in profile.warning
+
+
+@pytest.mark.parametrize(
+    ("usual", "cells", "options"),
+    [
+        ("${}".format, ["€5"], {}),
+        (float, ["never"] * 10, {}),
+        (float, [*map(str, range(900)), *(f"V{n}" for n in range(11))], {}),
+        (float, ["see note"], {"nominal": "x"}),
+    ],
+)
+def test_two_currencies_a_common_word_and_many_codes_stay_text(profiled, usual, cells, options):
+    profile, found = profiled(usual, cells, **options)
+    assert (profile.kind, profile.warning, found) == ("nominal", None, cells)
+
+
+def test_the_result_names_a_remark():
+    frame = pd.DataFrame({"x": [*range(0, 2000, 10), "see note"], "y": [0] * 100 + [1] * 101})
+    assert "'see note'" in " ".join(sqlfs.score(frame, "y", "x").warnings)
