@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -16,7 +17,7 @@ from sqlfs.engines.duckdb import files
 
 CLI = [sys.executable, "-m", "sqlfs_cli"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+on_posix = pytest.mark.skipif(os.name != "posix", reason="it takes POSIX locks")
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def hold(path, how):
     return duckdb.connect(path, how == "read", {"threads": 1} if how == "configure" else {})
 
 
-@on_linux
+@on_posix
 @pytest.mark.parametrize(
     ("name", "how"),
     [
@@ -75,6 +76,52 @@ def test_no_command_drops_the_programs_lock(bank, csv, name, how):
                 job()
             assert is_locked(path), number
     assert files.is_database(path)
+
+
+@on_posix
+@pytest.mark.parametrize("absent", [("/proc",), ("/proc", "/dev/fd")])
+@pytest.mark.parametrize("how", ["write", "attach", "attach, read_only"])
+def test_the_lock_is_kept_without_proc(bank, monkeypatch, absent, how):
+    def elsewhere(*parts):
+        return Path(bank.parent, "absent") if str(parts[0]).startswith(absent) else Path(*parts)
+
+    monkeypatch.setattr(files, "Path", elsewhere)
+    with hold(bank, how):
+        if how == "write":
+            assert sqlfs.score(bank, "risk", "owner").rows == 300
+        else:
+            with pytest.raises(sqlfs.SourceError, match="Pass that connection"):
+                sqlfs.score(bank, "risk", "owner")
+        assert is_locked(bank)
+        bank.with_name("link").hardlink_to(bank)
+        with pytest.raises(sqlfs.SourceError, match="Pass that connection"):
+            sqlfs.score(bank.with_name("link"), "risk", "owner")
+        assert is_locked(bank)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The process cannot access the file because it is being used by another process.",
+        "Der Prozess kann nicht zugreifen.\n\nFile is already open in \npython.exe (PID 7)",
+    ],
+)
+def test_a_lock_is_waited_for_and_named_in_the_words_of_windows(bank, monkeypatch, words):
+    connect, refusals = duckdb.connect, [duckdb.IOException(f"Cannot open file: {words}")]
+
+    def locked(*arguments):
+        if refusals:
+            raise refusals.pop()
+        return connect(*arguments)
+
+    monkeypatch.setattr(duckdb, "connect", locked)
+    monkeypatch.setattr(files, "_PRINT_HEADER", "raise PermissionError")
+    monkeypatch.setattr(files, "MAX_LOCK_WAIT_SECONDS", 0.3)
+    many = refusals * 100
+    assert sqlfs.score(bank, "risk", "owner").rows == 300
+    refusals += many
+    with pytest.raises(sqlfs.SourceError, match="Another process holds"):
+        sqlfs.score(bank, "risk", "owner")
 
 
 def test_a_database_is_known_by_its_contents(bank):

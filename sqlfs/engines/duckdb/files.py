@@ -165,14 +165,15 @@ def _join(path: Path, write: bool) -> DuckDBEngine:
 
 def _open(path: Path, *, read_only: bool) -> _Instance:
     descriptor = _descriptor(path)
-    # The program may know the file by another name, a hard link.
-    name = descriptor.resolve() if descriptor and descriptor.resolve().exists() else path
-    database = as_utf8(str(name))
+    # The program may know the file by another name, a hard link. Only Linux tells which.
+    name = Path(f"/proc/self/fd/{descriptor}").resolve()
+    is_unsure = descriptor is not None and not name.exists() and path.stat().st_nlink > 1
+    database = as_utf8(str(name if name.exists() else path))
     if descriptor is None:
         with suppress(duckdb.ConnectionException):
             return _start(database, read_only=read_only)
     # The program has the file open already, and DuckDB admits only the same configuration.
-    for as_reader in (False, True):
+    for as_reader in () if is_unsure else (False, True):
         try:
             connection = duckdb.connect(database, read_only=as_reader)
         except duckdb.ConnectionException:
@@ -180,23 +181,24 @@ def _open(path: Path, *, read_only: bool) -> _Instance:
         except duckdb.IOException:
             raise
         except duckdb.Error:
-            if descriptor:
-                _lock_again(int(descriptor.name))
+            if descriptor is not None:
+                _lock_again(descriptor)
             break
         cleanup = ExitStack()
         return _Instance(cleanup.enter_context(connection), False, cleanup)
     raise SourceError(
-        f"This program has {path} attached, or open with settings of its own. "
+        f"This program has {path} attached, or open under a name or with settings of its own. "
         "Pass that connection to sqlfs in place of the path."
     )
 
 
-def _descriptor(path: Path) -> Path | None:
-    """Linux's link to a descriptor that this process has on the file."""
-    for descriptor in Path("/proc/self/fd").glob("*"):
+def _descriptor(path: Path) -> int | None:
+    """A descriptor that this process has on the file."""
+    # Linux and macOS list them. Elsewhere, try as many as a process may have by default.
+    for number in [int(each.name) for each in Path("/dev/fd").glob("*")] or range(1024):
         with suppress(OSError):
-            if descriptor.samefile(path):
-                return descriptor
+            if os.path.samestat(os.fstat(number), path.stat()):
+                return number
     return None
 
 
