@@ -5,6 +5,8 @@ from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 import sqlfs
+from sqlfs.validation.examples import Examples
+from sqlfs.validation.judges.boosting import boosting
 
 
 def noise(rng, rows, columns):
@@ -159,3 +161,22 @@ def test_each_folds_selection_knows_of_copies_and_groups(rng, group):
     if group:
         table = table.reset_index(names=group).assign(day=rng.normal(size=720))
     assert sqlfs.validate(table, "y", group=group, judge="c45").selected.features < 0.5
+
+
+@pytest.mark.parametrize("judge", ["boosting", "c45", "linear"])
+@pytest.mark.parametrize("values", [[1.5], [1.5, 2.5], ["x", "y"]])
+def test_columns_with_only_a_few_values_present(rng, judge, values):
+    table = noise(rng, 200, 1).assign(y=lambda t: coin(rng, 3 * t.n0))
+    for number in range(12):
+        table[f"rare{number}"] = pd.Series(values, rng.choice(200, len(values), replace=False))
+    assert sqlfs.validate(table, "y", features="n0", judge=judge).selected.auc > 0.75
+    assert sqlfs.validate(table, "y", features="rare0", judge=judge).selected.d2 < 0.02
+
+
+def test_boosting_takes_a_rare_column_among_more_rows_than_it_bins(rng):
+    rows = 250_000
+    values = np.full((rows, 9), np.nan)
+    values[:, 0] = rng.integers(0, 2, rows)
+    values[range(8), range(1, 9)] = 1
+    train = Examples(values, np.zeros(9, int), values[:, 0], 2, np.ones(rows), np.arange(rows))
+    assert (boosting(train, values[:50], 0).estimates.argmax(axis=1) == values[:50, 0]).all()

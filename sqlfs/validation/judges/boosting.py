@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sqlfs.validation.examples import Examples, Floats
+from sqlfs.validation.examples import Examples, Floats, Mask
 from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread
 from sqlfs.validation.judges.encoding import target_encoded
 from sqlfs.validation.scoring import loss
@@ -17,11 +17,14 @@ _MAX_TREES = 2000
 _MIN_GAIN = 0.0005
 # With fewer rows the watched ones are missed, and a second fit costs little.
 _MAX_ROWS_TO_REFIT = 2500
+# Of more rows the library bins a draw of this size, which should hold 20 values of each column.
+_BINNED_ROWS = 200_000
+_MIN_SHARE_PRESENT = 20 / _BINNED_ROWS
 
 
 def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
-    values, asked, is_nominal = _inputs(train, test, seed)
     watched, weights = train.watched(seed), train.unequal_weights
+    values, asked, is_nominal = _inputs(train, test, _can_be_binned(train.take(~watched)), seed)
     guess = Prediction(np.tile(train.floor, (len(test), 1)))
     if not watched.any() or not values.size or not np.ptp(train.targets[~watched]):
         return guess
@@ -48,9 +51,17 @@ def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
     return Prediction(centre + scale * best[:, None])
 
 
-def _inputs(train: Examples, test: Floats, seed: int) -> tuple[Floats, Floats, list[bool]]:
+def _can_be_binned(rows: Examples) -> Mask:
+    """The library fails on a column that has no value in the rows that it bins."""
+    present = np.average(~np.isnan(rows.values), axis=0, weights=rows.weights)
+    return np.asarray(present > (_MIN_SHARE_PRESENT if len(rows) > _BINNED_ROWS else 0))
+
+
+def _inputs(
+    train: Examples, test: Floats, usable: Mask, seed: int
+) -> tuple[Floats, Floats, list[bool]]:
     is_many = train.levels > _MAX_NATIVE_LEVELS
-    is_native = ~is_many & ~np.isnan(train.values).all(axis=0)
+    is_native = ~is_many & usable
     encoded = target_encoded(train, test, is_many, seed)
     values, asked = (
         np.hstack([raw[:, is_native].clip(-MAX_VALUE, MAX_VALUE), means])
