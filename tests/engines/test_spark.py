@@ -188,6 +188,39 @@ def test_a_database_names_the_rows_and_stays_out_of_the_users_session(spark, con
     assert spark.catalog.currentDatabase() == "default"
 
 
+def test_a_query_on_a_database_runs_with_the_sessions_settings(session, monkeypatch):
+    session.sql("create database if not exists calls")
+    session.sql(
+        "create table if not exists calls.t using parquet as "
+        "select timestamp_seconds(id * 3600) moment, id % 2 a, id % 4 = 0 y from range(48)"
+    )
+    session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    session.conf.set("last_day", "1")
+    monkeypatch.setattr("pyspark.sql.SparkSession.active", lambda: session)
+    before, query = state(session), "select a, y from t where day(moment) <= ${last_day}"
+    assert sqlfs.score("calls", "y", "a", engine="spark", query=query).rows == 24 - 9
+    assert state(session) == before
+
+
+def test_a_script_ends_after_it_stops_its_local_connect_session(connect_url, tmp_path):
+    script = """
+import faulthandler, os, sqlfs
+os.environ["SPARK_TESTING"] = "1"  # The server then takes a free port.
+from pyspark.sql import SparkSession
+from pyspark.sql.connect.client import DefaultChannelBuilder
+builder = SparkSession.builder.remote("local[1]").config("spark.ui.enabled", "false")
+spark = builder.config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
+spark.sql("create table t using parquet as select id % 2 a, id % 2 = 0 y from range(40)")
+port = DefaultChannelBuilder.default_port()
+sqlfs.score("default", "y", "a", engine="spark", query="select * from t")
+sqlfs.score("default.t", "y", "a", engine="spark", master=f"sc://localhost:{port}")
+print(sqlfs.select(spark.table("t"), "y").selected)
+spark.stop()
+faulthandler.dump_traceback_later(30, exit=True)
+"""
+    assert "['a']" in python(tmp_path, "-c", script)
+
+
 def test_only_a_plain_scan_of_columnar_files_is_left_where_it_lies(session, parquet, clients):
     from sqlfs.engines.spark.engine import SparkEngine
 

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sqlfs.engines.base import Arrays, Engine, Row
 from sqlfs.engines.spark import work_tables
-from sqlfs.engines.spark.sessions import cause
+from sqlfs.engines.spark.sessions import cause, release
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError
@@ -71,15 +71,22 @@ class SparkEngine(Engine):
         if not hasattr(type(host), "newSession"):
             raise EngineError("Spark Connect needs pyspark 4.3 or later. Upgrade it.")
         try:
-            self._session = host.newSession()
+            self._session = self.new_session(host)
             for name, value in _SETTINGS.items():
                 self._session.conf.set(f"spark.sql.{name}", value)
         except Exception as error:
+            self.close()
             raise EngineError(
                 f"The SparkSession does not answer ({cause(error)}). If it has been stopped, start "
                 "another."
             ) from error
         self._tables = work_tables.WorkTables(self._session)
+
+    def new_session(self, host: SparkSession) -> SparkSession:
+        """A session with the application's default settings, which lasts until `close`."""
+        session = host.newSession()
+        self._cleanup.callback(release, session)
+        return session
 
     def translate(self, error: Exception) -> BaseException:
         if "OutOfMemory" in str(error):
@@ -196,5 +203,3 @@ class SparkEngine(Engine):
         with suppress(Exception), self._cleanup:  # The session may be gone.
             for work_table in list(self._work_tables):
                 self.release(work_table)
-        with suppress(Exception):  # Only Spark Connect has a client.
-            self._session.client.release_session()

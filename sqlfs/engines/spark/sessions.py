@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -84,7 +84,21 @@ def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
         yield session
     finally:
         if is_ours:
-            session.stop()
+            _stop(session)
+
+
+def release(session: "SparkSession") -> None:
+    """Closes a session of Spark Connect, which would else call its server when Python exits."""
+    with suppress(Exception), closing(session.client) as client:  # A classic one has no client.
+        client.release_session()
+
+
+def _stop(session: Any) -> None:
+    # Stopping any session also ends the Connect server that the program has started.
+    if "SPARK_LOCAL_REMOTE" in os.environ:
+        release(session)
+    else:
+        session.stop()
 
 
 def _is_connect(master: str | None) -> bool:
@@ -109,7 +123,7 @@ def _connect(url: str) -> "SparkSession":
         try:
             session.conf.get("spark.sql.shuffle.partitions")
         except Exception:
-            session.stop()
+            _stop(session)
             raise
         session.client.set_retry_policies(policies)
     except Exception as error:

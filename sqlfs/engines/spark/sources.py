@@ -1,9 +1,10 @@
 """Finds the user's rows in Spark: a frame, Parquet files, a catalog's table or a query."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from sqlfs.engines.spark.engine import SparkEngine
@@ -26,9 +27,7 @@ def find_rows(
     """`source` is a frame, a session, local files, or text: a URL, a table or a database."""
     with _reading(_named(source, table, query)):
         if _is_database(host, source):
-            # The user's session keeps its current database.
-            host = host.newSession()
-            host.sql("use identifier(:name)", {"name": source})
+            host = _in_database(engine, host, str(source))
         elif isinstance(source, DataFrame) or not is_spark(source):
             if table is not None:
                 raise OptionError(f"{named('table')} is for a database, and this is one table.")
@@ -80,6 +79,17 @@ def _is_database(session: SparkSession, source: object) -> bool:
     if not isinstance(source, str) or "://" in source:
         return False
     return not session.catalog.tableExists(source) and session.catalog.databaseExists(source)
+
+
+def _in_database(engine: SparkEngine, host: SparkSession, database: str) -> SparkSession:
+    """A session with the user's settings, so that theirs keeps its current database."""
+    session = engine.new_session(host)
+    for name, value in host.conf.getAll.items() - session.conf.getAll.items():
+        with suppress(AnalysisException):  # Settings of the whole application cannot be set.
+            session.conf.set(name, value)
+    session.catalog.setCurrentCatalog(host.catalog.currentCatalog())
+    session.sql("use identifier(:name)", {"name": database})
+    return session
 
 
 def _find_table(engine: SparkEngine, session: SparkSession, source: object) -> Rows:
