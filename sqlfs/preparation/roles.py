@@ -108,6 +108,7 @@ def require_usable(column: Column, option: str) -> None:
         raise OptionError(
             f"{named(option)}: {column.name!r} has the type {column.sql_type}, which cannot be "
             f"used. Derive a plain column from it with {named('query')}."
+            + (f" ({column.fault})" if column.fault else "")
         )
 
 

@@ -22,6 +22,7 @@ from sqlfs.sources.files.listing import is_pipe
 from sqlfs.sources.remote import refuse_remote
 from sqlfs.sources.source import MEMORY, Source, as_path, is_memory
 from sqlfs.sources.spark import open_in_spark
+from sqlfs.sources.sqlite import with_types
 
 _TAKES = {"duckdb": duckdb_sources.takes, "spark": spark_sessions.takes}
 _DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
@@ -114,15 +115,17 @@ def _find_rows(
         if options.query is not None:
             subquery = duckdb_sources.as_subquery(options.query)
             table = duckdb_sources.snapshot(engine, subquery, needed, named("query"))
+            table, warnings = with_types(engine, table, options)
             origin = replace(origin, source_query=options.query)
-            return Source(engine, table, origin, relation=subquery)
+            return Source(engine, table, origin, warnings, subquery)
         found = duckdb_sources.find_table(engine, options.table, OWN_NAMES)
         table = duckdb_sources.open_table(engine, found, needed)
+        table, warnings = (table, []) if found.is_local else with_types(engine, table, options)
     if options.init:
         # Its name as seen from the source, and not from a database that the file made current.
         found = duckdb_sources.find_table(engine, found.spellings[2], OWN_NAMES)
     relation = found.sql(engine)
-    return Source(engine, table, replace(origin, source_table=relation), relation=relation)
+    return Source(engine, table, replace(origin, source_table=relation), warnings, relation)
 
 
 def _refuse_idle_options(options: SourceOptions, in_database: bool, is_file: bool) -> None:

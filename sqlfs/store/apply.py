@@ -12,7 +12,7 @@ from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.engines.duckdb.lineage import mentions, patterns_and_folders, with_definitions
 from sqlfs.engines.duckdb.sources import as_subquery, stored_tables
-from sqlfs.engines.table import Column, Table
+from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import aliased
 from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
@@ -76,6 +76,7 @@ def apply_run(store: Store, options: ApplyOptions) -> Applied:
     warnings, rows = _doubts(result), None
     with _reopen(store.engine, result) as engine:
         selected = _select(engine, result, options)
+        store.engine.censor = engine.censor  # It reports the source's errors while it copies.
         if options.output is not None:
             kind, name = "file", os.fspath(options.output)
             rows = _write_file(selected, output_path(name), result, options.replace)
@@ -186,7 +187,9 @@ def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[st
             while name.casefold() in map(str.casefold, [*picked, target.name]):
                 name += "_"
             # In UTC, as the selection took it, whatever time zone the reader's session has.
-            moment = f"make_timestamp(epoch_us({still_there(feature.name).sql}))"
+            date = still_there(feature.name)
+            value = f"try_cast({date.sql} as timestamp)" if date.family is Family.TEXT else date.sql
+            moment = f"make_timestamp(epoch_us({value}))"
             picked[name] = f"extract({_DATE_PARTS[part]} from {moment})"
     return picked | {target.name: target.sql}
 

@@ -10,6 +10,7 @@ import duckdb
 import pytest
 
 import sqlfs
+from sqlfs.engines.duckdb.censor import censored, values_in
 from tests.docs.test_examples import ROOT, run
 
 ANSWER, SECRET = ["income", "owner"], "hunter2"
@@ -90,6 +91,68 @@ def test_no_error_repeats_the_statements(init, script, cause):
     with pytest.raises(sqlfs.SqlfsError, match=cause) as caught:
         sqlfs.select(":memory:", "risk", init=init(script))
     assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (f"from query_table(x || '{SECRET}')", "Catalog Error: Table with name ... does not exist"),
+        (f"select current_setting(x || '{SECRET}')", "Catalog Error: unrecognized configuration"),
+        (f"select current_setting(x || $${SECRET}$$)", "Catalog Error"),
+        (f"from query(x || 'selec {SECRET}')", "Parser Error"),
+        (f"select struct_extract({{'a': 1}}, x || '{SECRET}')", "Binder Error"),
+        ("select error(x || 'hun' || 'ter2') as risk", "Invalid Input Error"),
+        ("select error(x || 2718281) as risk", "Invalid Input Error"),
+    ],
+)
+def test_no_kind_of_error_shows_a_macros_text(init, body, cause):
+    script = init(f"create macro fetched(x) as table {body}")
+    with pytest.raises(sqlfs.SourceError, match=re.escape(cause)) as caught:
+        sqlfs.select(":memory:", "risk", init=script, query="from fetched('')")
+    assert not re.search(f"{SECRET}|2718281", "".join(traceback.format_exception(caught.value)))
+
+
+def test_no_error_shows_a_secret_while_rows_are_copied(bank, init, tmp_path):
+    view = "attach '{}' as far; create view t as select * replace ({} as income) from far.clients"
+    runs, script = tmp_path / "runs.duckdb", init(view.format(bank, "income"))
+    sqlfs.select(":memory:", "risk", table="t", init=script, results=runs)
+    init(view.format(bank, f"if(client_id < 299, income, error('{SECRET}'))"))
+    with pytest.raises(sqlfs.SqlfsError, match="Invalid Input") as caught:
+        sqlfs.apply(runs, into="chosen", init=script)
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(
+    ("query", "diagnosis"),
+    [
+        (
+            "select cast(income as integer) as risk from t",
+            r"string .(low|mid|high). to INT32 .* income",
+        ),
+        ("select incom from t", r'(?s)column "incom" .*not found in FROM clause.*"income"'),
+        ("from far.client", r"(?s)Table with name client does not exist.*clients"),
+    ],
+)
+def test_an_error_keeps_its_diagnosis(bank, init, monkeypatch, query, diagnosis):
+    monkeypatch.chdir(bank.parent)
+    script = init(
+        "attach 'bank.duckdb' as far (type duckdb); -- A column that does not exist\n"
+        "create view t as select income, risk from far.clients where income != 'not in use'"
+    )
+    with pytest.raises(sqlfs.SourceError, match=diagnosis):
+        sqlfs.select(":memory:", "risk", init=script, query=query)
+
+
+def test_addresses_and_unquoted_passwords_are_hidden():
+    secrets = values_in('create secret (type postgres, password "open sesame", key_id k1)')
+    message = 'No "host=db password=stored", s3://b/a?sig=9, "open" or k1 in column "age"'
+    assert censored(message, secrets) == 'No ..., ... ... or ... in column "age"'
+
+
+def test_a_skipped_binary_column_names_the_remedy(bank):
+    query = "select encode(income) as income, owner, risk from clients"
+    [skipped] = [c for c in sqlfs.select(bank, "risk", query=query).columns if c.name == "income"]
+    assert "decode" in skipped.reason and "sqlite_all_varchar" in skipped.reason
 
 
 def test_what_is_no_file_of_statements_is_refused(bank):

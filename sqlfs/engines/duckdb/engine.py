@@ -21,7 +21,10 @@ _FAMILIES = {
     **dict.fromkeys(["DECIMAL", "BIGNUM"], Family.DECIMAL),
     "BOOLEAN": Family.BOOLEAN,
 }
-_ABOUT_THE_STATEMENT = (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException)
+_FAULTS = {
+    "BLOB": "binary: if it holds text, pass it through decode() in a query or, for SQLite, "
+    "`set sqlite_all_varchar = true` in the init file"
+}
 # Two threads that store a run at once would both take the next number, and one would fail.
 _one_transaction = threading.RLock()
 
@@ -51,15 +54,13 @@ class DuckDBEngine(Engine):
     def translate(self, error: Exception) -> BaseException:
         if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
             return KeyboardInterrupt()
+        error.args = (self.censor(str(error)),)  # A traceback shows the cause too.
         if isinstance(error, duckdb.OutOfMemoryException):
             cause = str(error).splitlines()[0]
             return EngineError(
                 f"{cause}. Raise {named('memory_limit')}, lower {named('threads')}, or make room "
                 f"in the temporary folder {tempfile.gettempdir()}."
             )
-        if not isinstance(error, _ABOUT_THE_STATEMENT):
-            # A lost connection is reported with its password. The cause is shown too.
-            error.args = (self.censor(str(error)),)
         return EngineError(str(error))
 
     def rows(self, statement: str) -> list[Row]:
@@ -103,7 +104,7 @@ class DuckDBEngine(Engine):
             else f"describe select * from {relation}"
         )
         columns = (
-            Column(name, self.quote(name), sql_type, _family(sql_type))
+            Column(name, self.quote(name), sql_type, _family(sql_type), _FAULTS.get(sql_type))
             for name, sql_type, *_ in described
         )
         table = Table(relation, tuple(columns))

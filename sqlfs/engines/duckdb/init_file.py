@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
+import duckdb
+
+from sqlfs.engines.duckdb.censor import censored, values_in
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import is_database
 from sqlfs.errors import EngineError, OptionError, SourceError, named
-
-_QUOTED_OR_WORD = re.compile(r"""(?<!\w)".*?"(?!\w)|(?<!\w)'.*?'(?!\w)|\S+""", re.DOTALL)
 
 
 @contextmanager
@@ -24,8 +26,7 @@ def initialised(engine: DuckDBEngine, file: str | os.PathLike[str] | None) -> It
         yield False
         return
     script = _read(Path(file).expanduser())
-    words = set(re.findall(r"\w+", re.sub(r"(?m)^\s*--.*", "", script).casefold()))
-    engine.censor = lambda message: _censored(message, words)
+    engine.censor = partial(censored, secrets=values_in(script))
     home = _current_schema(engine)
     engine.cleanup.callback(_detach_all_but, engine, _databases(engine))
     try:
@@ -62,25 +63,15 @@ def _run(engine: DuckDBEngine, script: str) -> str | None:
             number += 1
             engine.connection.execute(statement).fetchall()
     except Exception as error:
-        if isinstance(engine.translate(error), KeyboardInterrupt):
+        line = re.search(r"(?m)^LINE (\d+):", str(error))
+        if isinstance(why := engine.translate(error), KeyboardInterrupt):
             raise KeyboardInterrupt from None
         if number:
-            return f"statement {number} fails. {engine.censor(str(error))}"
-        line = re.search(r"(?m)^LINE (\d+):", str(error))
+            # A name that is not found may be a password without its quotes.
+            names = [statement.query] if isinstance(error, duckdb.BinderException) else []
+            return f"statement {number} fails. {censored(str(why), names)}"
         return f"{f'line {line[1]}' if line else 'a statement'} is not valid SQL."
     return None
-
-
-def _censored(message: str, words: set[str]) -> str:
-    """A message without the statement that it shows, what it quotes, and any of these words."""
-
-    def censor(match: re.Match[str]) -> str:
-        is_quoted = match[0][0] in "'\"" or "://" in match[0]
-        is_known = not words.isdisjoint(re.findall(r"\w+", match[0].casefold()))
-        return "..." if is_quoted or is_known else match[0]
-
-    censored = _QUOTED_OR_WORD.sub(censor, message.split("\nLINE ")[0].strip())
-    return re.sub(r"\.\.\.(\W*\.\.\.)+", "...", censored)
 
 
 def _databases(engine: DuckDBEngine) -> set[str]:
