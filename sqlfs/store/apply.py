@@ -1,5 +1,6 @@
 """Makes a view, a table or a file of a stored run's columns."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -283,4 +284,5 @@ def _write_file(selected: _Selected, path: Path, result: FeatureResult, replace:
             f"or pass {named('replace', True)}."
         )
     with written_whole(path) as draft:
-        return write_parquet(engine, f"({selected.query})", draft)
+        write_parquet(engine, f"({selected.query})", draft)
+        return engine.count(f"read_parquet({engine.literal(glob.escape(str(draft)))})")

@@ -11,12 +11,11 @@ from sqlfs.engines.templates import aliased
 _WIDE_INTEGER = re.compile(r"\bU?HUGEINT(?=$|[,)\[])")
 
 
-def write_parquet(engine: DuckDBEngine, relation: str, file: Path) -> int:
-    """Returns the number of rows."""
+def write_parquet(engine: DuckDBEngine, relation: str, file: Path) -> None:
     columns = engine.describe(relation).columns
     listed = aliased({each.sql: _unrounded(engine, relation, each) for each in columns})
-    query = f"select {listed} from {relation}"
-    return int(engine.rows(f"copy ({query}) to {engine.literal(str(file))} (format parquet)")[0][0])
+    place = engine.literal(str(file))
+    engine.rows(f"copy (select {listed} from {relation}) to {place} (format parquet)")
 
 
 def _unrounded(engine: DuckDBEngine, relation: str, column: Column) -> str:
