@@ -62,3 +62,7 @@ def named(option: str, value: object = None) -> str:
 def as_flag(option: str, value: object = None) -> str:
     flag = "feature" if option == "features" else option.replace("_", "-")
     return f"--no-{flag}" if value is False else f"--{flag}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

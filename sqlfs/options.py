@@ -1,18 +1,21 @@
 """Every option's type, default, help and check. A command inherits the groups that it takes."""
 
+import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from sqlfs.declaration import (
     Option,
+    Pairs,
     Several,
     anything,
     as_tuple,
     flag,
     number,
     one_of,
+    text_or_false,
     whole,
     whole_or,
 )
@@ -28,6 +31,9 @@ MAX_BINS = 1000
 
 Names = Sequence[str]
 """One name or several; a tuple once it is checked."""
+
+
+_amount = number(lambda amount: 0 <= amount < math.inf, "an amount of 0 or more")
 
 
 def columns(help: str) -> Option:
@@ -137,7 +143,13 @@ class ColumnOptions(NominalOptions):
     count: Annotated[str | None, Option("Each row stands for that many rows.", "COL")] = None
     weight: Annotated[str | None, Option("How much each row matters.", "COL")] = None
     group: Annotated[
-        str | None, Option("Rows that share this value are one piece of evidence.", "COL")
+        str | bool | None,
+        Option(
+            "Rows that share this value are one piece of evidence.",
+            "COL",
+            text_or_false,
+            without="Take no column for the group.",
+        ),
     ] = None
     order_by: Annotated[str | None, Option("Hold out the later rows, by this time.", "COL")] = None
 
@@ -192,7 +204,15 @@ class RunOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions(RunOptions):
+class ResampleOptions(RunOptions):
+    resamples: Annotated[
+        int | None,
+        Option("How often the search is repeated on part of the rows.", "N", whole(1, 1000)),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(ResampleOptions):
     method: Annotated[
         str, Option("ga, lanzi (the paper's) or exact (a proof).", "NAME", one_of(*SEARCH_METHODS))
     ] = "ga"
@@ -219,15 +239,31 @@ class SearchOptions(RunOptions):
     family: Annotated[
         Names, Option("Keep or drop the columns that match a glob together.", "PATTERN", Several())
     ] = ()
+    cost: Annotated[
+        Mapping[str, float] | None,
+        Option(
+            "What the columns that match a glob cost together. Others are free.",
+            "PATTERN=AMOUNT",
+            Pairs(_amount),
+        ),
+    ] = None
+    budget: Annotated[
+        float | None, Option("Select the best that costs at most this.", "AMOUNT", _amount)
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.budget is not None and not self.cost:
+            raise OptionError(f"{named('budget')} needs prices. Give them with {named('cost')}.")
+        if self.cost and self.method == "exact":
+            raise contradiction(named("cost"), f"{named('method', 'exact')}, which counts columns")
         if self.tolerance is not None and self.method == "lanzi":
             lanzi = f"{named('method', 'lanzi')}, which only lowers the rate"
             raise contradiction(named("tolerance"), lanzi)
-        if self.retain is not None and (self.method == "lanzi" or not self.screen):
-            by_rate = named("method", "lanzi") if self.screen else named("screen", False)
-            raise contradiction(named("retain"), f"{by_rate}, which goes by the rate alone")
+        for name in ("retain", "cost"):
+            if getattr(self, name) and (self.method == "lanzi" or not self.screen):
+                by_rate = named("method", "lanzi") if self.screen else named("screen", False)
+                raise contradiction(named(name), f"{by_rate}, which goes by the rate alone")
 
     @property
     def allowed_rise(self) -> float:
@@ -254,7 +290,7 @@ class MeritOptions(RunOptions):
 
     def refuse_with_merit(self, method: str, *names: str) -> None:
         for name in names:
-            if method == "merit" and getattr(self, name) is not None:
+            if method == "merit" and getattr(self, name):
                 raise OptionError(
                     f"{'Raw' if self.raw else 'Contextual'} merit cannot take {named(name)} into "
                     f"account. Use {named('method', 'gain')}, which does."
@@ -262,7 +298,7 @@ class MeritOptions(RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankingOptions(MeritOptions):
+class RankingOptions(MeritOptions, ResampleOptions):
     method: Annotated[
         str,
         Option(
@@ -314,7 +350,8 @@ class RankOptions(RankingOptions, JobOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require_room_for_kept("top", self.top)
-        self.refuse_with_merit(self.method, "count", "weight", "order_by", *["group"] * self.raw)
+        self.refuse_with_merit(self.method, "count", "weight", "order_by", "resamples")
+        self.refuse_with_merit(self.method, *["group"] * self.raw)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -367,7 +404,7 @@ class ValidateOptions(SelectOptions, MeritOptions):
             raise OptionError(f"Name the given columns with {named('features')}.")
         for size in self.tops:
             self.require_room_for_kept("top", size)
-        if self.group is not None and self.order_by is not None:
+        if self.group and self.order_by is not None:
             raise contradiction(named("group"), named("order_by"))
         for name, value in self.given(self).items():
             if name in self.idle:

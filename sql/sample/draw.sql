@@ -1,6 +1,13 @@
--- Poisson sampling of the patterns, with Horvitz-Thompson weights.
--- Placeholders: patterns; by_pattern, by_row (the stratum's rates); uniform (a seeded hash).
--- Output: as patterns, rate (its expected draws), weight.
-select *, mass / least(rate, 1) as weight
-from (select *, greatest($by_pattern, n * $by_row) as rate from $patterns) as rated
-where rate >= 1 or $uniform < rate
+-- Poisson sampling of equal rows, all or none, so that the order of the rows cannot matter. Rows
+-- whose hashes collide are only drawn together; fetch.sql tells them apart.
+-- Placeholders: rows (labelled_rows with id, a hash of the row, frequency and rare, 0 or 1);
+-- rate (of a row, by label and rare); uniform (from 0 to 1, by id); name (a prefix that none of
+-- the user's columns has).
+-- Output: id, rate (a row's), chance (that it was drawn), stored (how many rows have the id).
+select id as ${name}_id, rate as ${name}_rate, least(n * rate, 1) as ${name}_chance, stored
+from (
+    select id, max($rate) as rate, cast(sum(frequency) as double) as n, count(*) as stored
+    from ($rows) as labelled
+    group by id
+) as patterns
+where $uniform < n * rate

@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlfs.api.session import open_session
 from sqlfs.declaration import command
+from sqlfs.findings.fields import ranking_fields
 from sqlfs.options import RankOptions
-from sqlfs.reporting.findings import ranking_fields
 from sqlfs.results import Ranking
 from sqlfs.search.ranking import RANKERS
 

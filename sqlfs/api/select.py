@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlfs.api.session import open_session
 from sqlfs.declaration import command
+from sqlfs.findings.fields import selection_fields
 from sqlfs.options import SelectOptions
-from sqlfs.reporting.findings import selection_fields
 from sqlfs.results import Selection
 from sqlfs.search.selection import Selector
 

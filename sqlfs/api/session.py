@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.errors import OptionError, SqlfsError, named
@@ -141,6 +143,8 @@ def open_session(
                 preferred = find_preference(
                     earlier, options.prefer_run, opened.table, options.target
                 )
+        # The sample's products are small: more threads gain little, and change the rounding.
+        cleanup.enter_context(threadpool_limits(1))
         yield Session(opened, progress, options, store, started_at, started, preferred)
         with suppress(KeyboardInterrupt):  # The run is complete, and may be stored.
             cleanup.close()

@@ -5,8 +5,6 @@ from typing import Any
 from sqlfs.api.session import open_session
 from sqlfs.declaration import command
 from sqlfs.options import ValidateOptions
-from sqlfs.preparation.sample import draw_sample
-from sqlfs.reporting.leaks import find_leaks
 from sqlfs.results import Validation
 from sqlfs.validation.comparison import compare
 
@@ -21,16 +19,14 @@ def validate(source: Any, options: ValidateOptions) -> Validation:
     options.refuse_with_merit(options.method, "count", "weight")
     with open_session(source, options) as session:
         dataset = session.prepare()
-        evidence = draw_sample(dataset, options.seed) if dataset.usable else None
-        doubts = evidence.warnings + find_leaks(dataset, evidence) if evidence else []
-        found = compare(session.source.table, dataset, evidence, options, session.progress)
+        found = compare(session.source.table, dataset, options, session.progress)
         classifier = None if options.classifier is None else repr(options.classifier)
         in_effect = dict.fromkeys(options.idle) | {"judge": found.judge, "classifier": classifier}
         validation = Validation(
             method=options.method,
             seed=options.seed,
             stopped=found.stopped,
-            warnings=session.warnings(dataset) + doubts + found.warnings,
+            warnings=session.warnings(dataset) + found.warnings,
             sampled_rows=found.sampled_rows,
             fold_scores=found.folds,
             **session.facts(dataset, **in_effect),

@@ -52,13 +52,9 @@ class Engine(ABC):
 
     def materialize(self, statement: str) -> str:
         """Stores a query's rows in a new work table and returns its name."""
-        name = self._new_work_table()
-        self.create_work_table(name, statement)
-        return name
-
-    def _new_work_table(self) -> str:
         name = next(self._work_names)
         self._work_tables[name] = None
+        self.create_work_table(name, statement)
         return name
 
     def count(self, relation: str) -> int:
@@ -126,7 +122,7 @@ class Engine(ABC):
 
     @abstractmethod
     def arrays(self, statement: str) -> Arrays:
-        """Runs a query whose columns are numbers without NULLs, and returns them by name."""
+        """A query's columns by name. NULL is masked, or else NaN in a DOUBLE and None in text."""
 
     @abstractmethod
     def create_work_table(self, name: str, statement: str) -> None: ...

@@ -133,7 +133,7 @@ class Encoded:
 
 def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | None) -> Encoded:
     """`codings` is by feature, in the order in which they were made."""
-    fields = _lay_out({f: (max(c.size - 1, 1).bit_length(), c.levels) for f, c in codings.items()})
+    fields = lay_out({f: (max(c.size - 1, 1).bit_length(), c.levels) for f, c in codings.items()})
     values = {f"v{index}": coding.value for index, coding in enumerate(codings.values())}
     target = rows.label
     if number:
@@ -160,7 +160,7 @@ def by_label(values: Sequence[str]) -> str:
     return bisect_case("label", [str(label) for label in range(len(values) - 1)], values)
 
 
-def _lay_out(sizes: Mapping[int, tuple[int, int]]) -> dict[int, BitField]:
+def lay_out(sizes: Mapping[int, tuple[int, int]]) -> dict[int, BitField]:
     fields = {}
     word = shift = 0
     for feature, (bits, levels) in sizes.items():

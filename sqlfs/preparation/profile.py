@@ -19,7 +19,13 @@ COUNTED_VALUES = 2048
 
 FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
-_FINITE_RANGE = ["count({0})", f"min({FINITE})", f"max({FINITE})", f"count({FINITE})"]
+_SUM = "sum(cast({0} as double))"
+_FINITE_RANGE = [
+    "count({0})",
+    f"min({FINITE})",
+    f"max({FINITE})",
+    f"count({{0}}) - count({FINITE})",
+]
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
@@ -87,18 +93,18 @@ class Profile:
 def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
     """A profile for each of the features, in their order."""
     profiles = {column: _profile_by_type(column, roles) for column in roles.features}
-    usable = _measure(rows, [profile for profile in profiles.values() if not profile.skipped])
-    numbers = _measure(rows, _find_numbers_in_text(rows, usable, roles))
+    usable = [profile for profile in profiles.values() if not profile.skipped]
+    usable = _count_values(rows, _measure_ranges(rows, usable))
+    numbers = _find_numbers_in_text(rows, usable, roles)
+    numbers = _count_values(rows, _measure_ranges(rows, numbers))
     vouched_for = roles.keep | roles.nominal | roles.numeric
     for profile in [*usable, *numbers]:
         reason = _why_constant(profile, rows.stored)
         is_constant = bool(reason)
         if profile.column not in vouched_for:
             reason = reason or _why_identifier(profile, rows)
-        if reason:
-            skipped = None if profile.column in roles.keep else reason
-            profile = replace(profile, skipped=skipped, is_constant=is_constant)
-        profiles[profile.column] = profile
+        skipped = None if profile.column in roles.keep else reason
+        profiles[profile.column] = replace(profile, skipped=skipped, is_constant=is_constant)
     return list(profiles.values())
 
 
@@ -110,102 +116,71 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
     is_nominal = column.family in (Family.TEXT, Family.BOOLEAN) or column in roles.nominal
     if column.family is Family.BOOLEAN and column in roles.numeric:
         is_nominal = False
-    # Floats are taken to be free of NaN until their range shows one.
-    may_hold_nan = is_nominal or bool(excluded) or column.family is not Family.FLOAT
-    return Profile(column, NOMINAL if is_nominal else NUMERIC, excluded, may_hold_nan=may_hold_nan)
-
-
-def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """On few rows, planning costs more than counting every value, so one statement does it all."""
-    is_short = rows.stored <= 2 * COUNTED_VALUES
-    found = _count_values(rows, profiles) if is_short else _measure_ranges(rows, profiles)
-    # NaN sorts above everything, so a column's maximum shows it.
-    odd = [p for p in found if not (math.isfinite(p.low) and math.isfinite(p.high))]
-    found = _updated(found, _measure_finite_ranges(rows, odd))
-    few = few_values(rows.count)
-    for at, each in enumerate(found):
-        if each.is_integer and each.high - each.low < few:
-            most = min(int(each.high - each.low) + 1, rows.stored - each.missing)
-            found[at] = each if each.distinct == most else replace(each, distinct=most)
-    if not is_short:
-        found = _updated(found, _estimate_many_values(rows, _uncounted(rows, found)))
-    return _updated(found, _count_values(rows, _uncounted(rows, found)))
-
-
-def _updated(profiles: Sequence[Profile], newer: Sequence[Profile]) -> list[Profile]:
-    by_name = {each.name: each for each in newer}
-    return [by_name.get(each.name, each) for each in profiles]
-
-
-def _uncounted(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    return [each for each in profiles if not each.distinct and each.missing < rows.stored]
+    return Profile(column, NOMINAL if is_nominal else NUMERIC, excluded)
 
 
 def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    def aggregates(profile: Profile) -> list[str]:
-        if profile.is_integer:
-            return [*_RANGE, "sum(cast({0} as double))"]
-        return _RANGE if profile.kind == NUMERIC else ["count({0})"]
-
+    integers = [each for each in profiles if each.is_integer]
+    reals = [each for each in profiles if each.kind == NUMERIC and not each.is_integer]
+    others = [each for each in profiles if not (each.is_integer or each.kind == NUMERIC)]
     measured = []
-    answers = rows.aggregate_each([(countable(rows, each), aggregates(each)) for each in profiles])
-    for profile, (present, *found) in zip(profiles, answers, strict=True):
-        low, high, total = (*(each or 0 for each in found), 0, 0, 0)[:3]
-        if profile.is_integer:
-            # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
-            unusual, mode = min((total - low * present, low), (high * present - total, high))
-            profile = replace(profile, mode=mode, unusual=round(unusual))
-        measured.append(replace(profile, missing=rows.stored - present, low=low, high=high))
-    return measured
-
-
-def _measure_finite_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """Starts each profile anew, since NaN was counted as a value."""
-    careful = [Profile(each.column, each.kind, warning=each.warning) for each in profiles]
-    answers = rows.aggregate([each.as_double(rows) for each in careful], _FINITE_RANGE)
-    return [
-        replace(p, missing=rows.stored - n, low=low or 0, high=high or 0, has_infinities=n > finite)
-        for p, (n, low, high, finite) in zip(careful, answers, strict=True)
+    answers = rows.aggregate([each.value(rows) for each in integers], [*_RANGE, _SUM])
+    for profile, (present, low, high, total) in zip(integers, answers, strict=True):
+        low, high, total = int(low or 0), int(high or 0), total or 0
+        # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
+        unusual, mode = min((total - low * present, low), (high * present - total, high))
+        found = replace(profile, low=low, high=high, mode=mode, unusual=round(unusual))
+        measured.append(replace(found, missing=rows.stored - present))
+    # NaN sorts above everything, so a column's maximum shows it.
+    reals = [replace(each, may_hold_nan=each.column.family is not Family.FLOAT) for each in reals]
+    answers = rows.aggregate([each.as_double(rows) for each in reals], _RANGE)
+    odd = [
+        at for at, (_, *ends) in enumerate(answers) if not all(math.isfinite(e or 0) for e in ends)
+    ]
+    careful = [replace(reals[at], may_hold_nan=True) for at in odd]
+    finite = rows.aggregate([each.as_double(rows) for each in careful], _FINITE_RANGE)
+    for at, profile, (*answer, infinities) in zip(odd, careful, finite, strict=True):
+        answers[at], reals[at] = tuple(answer), replace(profile, has_infinities=infinities > 0)
+    answers += rows.aggregate([each.value(rows) for each in others], ["count({0})", "0", "0"])
+    return measured + [
+        replace(profile, missing=rows.stored - present, low=low or 0.0, high=high or 0.0)
+        for profile, (present, low, high) in zip(reals + others, answers, strict=True)
     ]
 
 
-def _estimate_many_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """The columns with so many values that an exact count, which is costly, decides nothing."""
-    estimated = []
-    unsure = [p for p in profiles if not (p.is_integer and p.high - p.low < COUNTED_VALUES)]
+def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    """Counts exactly only where the count decides something, since that is the costly way."""
+    counted = {
+        at: replace(each, distinct=min(int(each.high - each.low) + 1, rows.stored - each.missing))
+        for at, each in enumerate(profiles)
+        if each.is_integer and each.high - each.low < few_values(rows.count)
+    }
+
+    def unknown() -> dict[int, str]:
+        return {at: countable(rows, each) for at, each in enumerate(profiles) if at not in counted}
+
+    # These will be counted exactly, so an estimate would be a scan for nothing.
+    few = {at for at, p in enumerate(profiles) if p.is_integer and p.high - p.low < COUNTED_VALUES}
     # The first rows show most columns of measurements to have many values, and spare a scan.
-    for some in (_head(rows, 4 * COUNTED_VALUES), rows):
-        asked, unsure = unsure, []
-        values = [countable(rows, each) for each in asked]
-        estimates = some.aggregate(values, ["approx_count_distinct({0})"])
-        for profile, (estimate,) in zip(asked, estimates, strict=True):
+    for some in [_head(rows, 4 * COUNTED_VALUES), rows] * (rows.stored > 2 * COUNTED_VALUES):
+        values = {at: value for at, value in unknown().items() if at not in few}
+        estimates = some.aggregate(list(values.values()), ["approx_count_distinct({0})"])
+        for at, (estimate,) in zip(values, estimates, strict=True):
             # The estimate is taken to be within a factor of two.
             at_most = 2 * estimate if some is rows else rows.stored
-            may_be_key = _why_identifier(replace(profile, distinct=at_most), rows)
+            may_be_key = _why_identifier(replace(profiles[at], distinct=at_most), rows)
             if estimate > 2 * COUNTED_VALUES and not may_be_key:
-                estimated.append(replace(profile, distinct=estimate))
+                counted[at] = replace(profiles[at], distinct=estimate)
             # Labels that repeat this often at the start will be counted in the end.
-            elif profile.kind != NOMINAL or estimate >= COUNTED_VALUES / 2:
-                unsure.append(profile)
-    return estimated
-
-
-def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """Counts every value of each column, which also gives its range and its mode."""
-    # Floats of one type need no cast, which would take half as long again to plan.
-    values = [countable(rows, each) if each.may_hold_nan else each.column.sql for each in profiles]
-    counted = {}
-    for alike in group_by_type(profiles, range(len(profiles))):
+            elif profiles[at].kind == NOMINAL and estimate < COUNTED_VALUES / 2:
+                few.add(at)
+    values = unknown()
+    for alike in group_by_type(profiles, list(values)):
         stacked = {at: values[at] for at in alike}
-        for at, present, levels, mode, n, *ends in rows.fetch_stacked(
-            "preparation/distinct_counts", stacked
-        ):
-            each = profiles[at]
-            has_range = (each.is_integer or each.kind == NUMERIC) and not each.has_infinities
-            low, high = ends if has_range else (each.low, each.high)
-            counts = {"missing": rows.stored - present, "distinct": levels, "unusual": present - n}
-            counted[at] = replace(each, low=low, high=high, mode=mode, **counts)
-    return [counted.get(at) or replace(p, missing=rows.stored) for at, p in enumerate(profiles)]
+        for at, levels, mode, n in rows.fetch_stacked("preparation/distinct_counts", stacked):
+            unusual = rows.stored - profiles[at].missing - n
+            counted[at] = replace(profiles[at], distinct=levels, mode=mode, unusual=unusual)
+    return [counted.get(at, each) for at, each in enumerate(profiles)]
 
 
 def _head(rows: LabelledRows, count: int) -> LabelledRows:
@@ -273,7 +248,7 @@ def _find_numbers_in_text(
                 f"Drop the option that asks for numbers, or convert it with {named('query')}."
             )
         if fits and (profile.column in declared or hints or words or sign):
-            numbers.append(Profile(profile.column, NUMERIC, warning=profile.warning))
+            numbers.append(replace(profile, kind=NUMERIC))
     return numbers
 
 

@@ -30,6 +30,8 @@ class Roles:
     weight: Column | None
     group: Column | None
     time: Column | None
+    finds_group: bool = True
+    """Whether a column may be taken for the group unasked."""
 
     @cached_property
     def set_aside(self) -> dict[Column, str]:
@@ -86,6 +88,7 @@ def assign_roles(table: Table, options: ColumnOptions) -> Roles:
         weight=next(iter(found["weight"]), None),
         group=next(iter(found["group"]), None),
         time=next(iter(found["order_by"]), None),
+        finds_group=options.group is not False,
     )
 
 

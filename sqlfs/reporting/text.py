@@ -3,16 +3,14 @@
 import re
 from pathlib import PureWindowsPath
 
+from sqlfs.errors import plural as plural
+
 _QUOTED_PATH = re.compile(r"""(['"])(?:file:|~|[A-Za-z]:)?[/\\](?:(?!\1).)*[/\\](?=.*?\1)""")
 
 
 def printable(text: str) -> str:
     """Control characters are spelt out, so that they can act on no terminal or page."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def shortened(text: str, limit: int) -> str:

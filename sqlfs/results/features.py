@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from sqlfs.results.base import Result, as_frame, as_row
+from sqlfs.results.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,11 +35,17 @@ class Feature:
     """The D2 that it added on entry."""
     gain_alone: float | None = None
     substitutes: list[str] = field(default_factory=list)
-    """The dropped columns that could stand in for it."""
+    """Dropped columns that win back four fifths of `d2_lost` in its place, the best first."""
     drift: float | None = None
     """Its population stability index between the earlier and the later rows."""
     parts: list[str] = field(default_factory=list)
     """Which of a date's `hour`, `weekday` and `month` were selected."""
+    frequency: float | None = None
+    """The share of the resampled searches that selected it."""
+    d2_lost: float | None = None
+    """How much held-out D2 goes if this selected column is dropped and the others are refitted."""
+    found_with: list[str] = field(default_factory=list)
+    """The columns together with which the genetic search found this selected one to tell."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,9 @@ class SubsetScore:
     inconsistent_rows: int | None
     inconsistency_rate: float | None
     d2: float | None = None
+    d2_low: float | None = None
+    d2_high: float | None = None
+    cost: float | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,9 @@ class Effect:
     """None for a numeric target."""
     target_mean: float
     """The class's share of the bin, or the mean."""
+    low: float | None = None
+    high: float | None = None
+    """The least and the greatest value in a numeric bin. Times are seconds since 1970."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -76,6 +89,13 @@ class FeatureResult(Result):
     """Every column but the target."""
     d2: float | None = None
     """The share of the loss that the selection removes on held-out rows."""
+    d2_low: float | None = None
+    d2_high: float | None = None
+    """A 95% interval for `d2`."""
+    drifts_along: str | None = None
+    """A date along which the target drifts, so that `d2` need not hold for later rows."""
+    model: Model | None = None
+    """What predicts the target from the selected columns."""
     best_subsets: tuple[SubsetScore, ...] = ()
     bin_effects: tuple[Effect, ...] = ()
 
@@ -102,7 +122,7 @@ class FeatureResult(Result):
         return {
             **super().to_dict(),
             "selected": self.selected,
-            "d2": self.d2,
+            **{key: getattr(self, key) for key in ("d2", "d2_low", "d2_high", "drifts_along")},
             "features": [*map(as_row, self.columns)],
             "subsets": [*map(as_row, self.best_subsets)],
             "effects": [*map(as_row, self.bin_effects)],

@@ -39,6 +39,7 @@ class Selection(FeatureResult):
     proof: str | None
     """What was proven, among which columns and bins."""
     generations: tuple[Generation, ...]
+    cost: float | None = None
 
     @property
     def history(self) -> "pd.DataFrame":
@@ -54,4 +55,5 @@ class Selection(FeatureResult):
             "proven_minimal": self.proven_minimal,
             "lower_bound": self.lower_bound,
             "proof": self.proof,
+            "cost": self.cost,
         }

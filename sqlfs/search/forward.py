@@ -1,274 +1,283 @@
-"""Forward selection by conditional gain, with the held-out loss measured along the way.
+"""Floating forward selection: from training rows to the best subset found at each price.
 
-A *unit* enters or leaves as one: a column with its calendar parts, or a family of columns.
+The search buys *items*. An item is a column, a family of columns, or the columns of one cost.
 """
 
 import math
-from collections.abc import Collection, Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.measures.gain.evidence import MIN_EVIDENCE, critical_evidence
-from sqlfs.measures.gain.fitting import Direction, Subspace, fit_directions, take_step
-from sqlfs.measures.gain.interactions import find_interaction
-from sqlfs.measures.gain.model import Floats, Model
-from sqlfs.measures.gain.screening import MAX_PAIRED, Proposal, joint_proposals, screen
-from sqlfs.measures.gain.sums import Residuals
-from sqlfs.preparation.sample import Sample
-from sqlfs.preparation.sample.binning import COARSE_BINS
-from sqlfs.progress import Progress
-from sqlfs.search.trials import Trials
+from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.model.design import Moments
+from sqlfs.model.fit import VARIANCES, Fit, Scores
 
 # Of what the model explains: a twentieth of what the default cut gives up.
 _NEGLIGIBLE = 0.0005
-# Rounds in which the held-out loss may fail to fall.
-_PATIENCE = 3
-# Old inputs that may be refitted in a round, beyond as many as may enter.
-_MIN_REFITS = 4
-# Columns that may enter in one round, whose cost grows with their square.
-_MAX_ROOM = 12
-# So near the time limit, a round may be the last, and admits all that it can.
-_LAST_SECONDS = 0.5
-# Rows times blocks. A search that has found nothing yet gets ten times as many.
-_BLOCK_VISITS = 1_000_000
-# An effect this strong leaves under one row in eight on the other side.
-_DECISIVE = 1.5
+# The ranking of candidates is approximate, so this many of the best are fitted exactly.
+SHORTLIST = 3
+MAX_SHRUNK = 60
+"""Under a heavy ridge every column adds a little, so the search ends at this many."""
 
 
 @dataclass(frozen=True)
-class Entry:
-    unit: int
-    evidence: float
-    critical: float
-    """The evidence that it needed."""
-    d2: float
-    """On held-out rows, with it and the earlier ones."""
-    is_decisive: bool
-    """Whether it settles the rows that it bears on, however few they are."""
-    block: tuple[int, ...]
-    """The units that entered together, since they tell only so."""
+class Market:
+    item_of: Integers
+    """By input."""
+    prices: Floats
+    """By item; infinite for one that may not enter."""
+    support: Floats
+    """By item: the share of the rows that differ from its commonest value."""
+    kept: frozenset[int] = frozenset()
+
+
+class State(NamedTuple):
+    items: tuple[int, ...]
+    """In their order of entry."""
+    fit: Fit
+
+
+@dataclass
+class Path:
+    best: dict[float, State] = field(default_factory=dict)
+    """By price."""
+    peak: Floats = field(default_factory=lambda: np.zeros(0))
+    """By item: its highest evidence in any context."""
+    decisive: set[int] = field(default_factory=set)
+    """Items that settle the rows that they bear on, however few those are."""
+
+    def within(self, price: float) -> State:
+        """The best state that costs no more, or else the cheapest."""
+        affordable = [state for own, state in self.best.items() if own <= price]
+        return min(affordable or [self.best[min(self.best)]], key=lambda state: state.fit.loss)
+
+
+def critical_evidence(peak: Floats, tests: int) -> float:
+    """Benjamini and Hochberg's threshold: the more columns tell, the likelier the next one does.
+
+    Pure noise passes its first step, a Bayes factor of twice the columns, in a table in fifty.
+    """
+    ordered = -np.sort(-peak[peak > 0])
+    passing = np.flatnonzero(ordered > np.log(2 * tests / np.arange(1, len(ordered) + 1)))
+    return math.log(2 * tests / (1 + passing.max(initial=0)))
 
 
 class Forward:
-    """Attributes are replaced and never changed, so a copy is a snapshot of the search."""
+    def __init__(
+        self, moments: Moments, market: Market, ridge: float = 0, allowed: Mask | None = None
+    ) -> None:
+        """With a `ridge`, as a share of the rows, all terms have it, and chance is no bar.
 
-    def __init__(self, sample: Sample, units: Sequence[int], seed: int, progress: Progress) -> None:
-        """`units` has each input's."""
-        self.sample, self.units = sample, np.array(units)
-        self.model = Model.empty(sample)
-        self.entries: tuple[Entry, ...] = ()
-        self.inputs: tuple[int, ...] = ()
-        """Those in the model, in their order of entry."""
-        self.alone = self.evidence = np.zeros(len(units))
-        """Each input's evidence: before any had entered, and when it was last screened."""
-        self.peak = np.full(len(units), -np.inf)
-        self.critical = self._critical(1, 0)
-        self.null_loss = np.zeros(2)
-        """Without any column, on the training rows and the held-out rows."""
-        self._turn = 0
-        self._earlier: Forward | None = None
-        self._rng, self._progress = np.random.default_rng(seed), progress
+        `allowed` is by term.
+        """
+        design = moments.design
+        self.market, self.ridge, self.moments = market, ridge, moments
+        self._variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
+        self._tests = len(market.item_of)
+        # Without the threshold, a table must pay in full for having been picked.
+        self._fees = np.where(design.fees > 0, design.fees + math.log(self._tests), 0) * bool(ridge)
+        self._items = design.items(market.item_of, len(market.prices))
+        self._prices = np.r_[market.prices, 0]
+        self._fees[np.isinf(self._prices[self._items]).any(1)] = np.inf
+        if allowed is not None:
+            self._fees[: len(allowed)][~allowed] = np.inf
+        self.path = Path(peak=np.full(len(market.prices), -np.inf))
+        self._scored: tuple[Fit, Scores] | None = None
 
-    @property
-    def order(self) -> list[int]:
-        return [entry.unit for entry in self.entries]
+    def on(self, moments: Moments) -> "Forward":
+        """The same search and path, on the moments of a design that has grown."""
+        other = Forward(moments, self.market, self.ridge, np.isfinite(self._fees))
+        other.path = replace(self.path, best={})
+        for price, (items, fit) in self.path.best.items():
+            other.path.best[price] = State(
+                items,
+                Fit.empty(moments).plus(fit.at, fit.penalty) if len(fit.at) else Fit.empty(moments),
+            )
+        return other
 
-    @property
-    def best(self) -> float:
-        return max([0, *(entry.d2 for entry in self.entries)])
+    def bar(self, inputs: Mask) -> None:
+        """Keeps out the terms that read any of these inputs."""
+        self._fees[[inputs[list(term.inputs)].any() for term in self.moments.design.terms]] = np.inf
 
-    @property
-    def gains(self) -> dict[int, float]:
-        """What each unit added to the held-out D2."""
-        curve = [0, *(entry.d2 for entry in self.entries)]
-        return {entry.unit: entry.d2 - d2 for entry, d2 in zip(self.entries, curve, strict=False)}
-
-    @property
-    def nats(self) -> float:
-        """The evidence for all that entered."""
-        return sum(max(entry.evidence, 0) / len(entry.block) for entry in self.entries)
-
-    def rewound(self, units: Collection[int]) -> "Forward":
-        """The search as it last stood with none but these units."""
-        search = self
-        while search._earlier and not set(search.order) <= set(units):
-            search = search._earlier
-        return copy(search)
-
-    def force(self, units: Collection[int]) -> None:
-        """Adds units, the best first, whatever their evidence; but not many that have none."""
-        while (waiting := set(units) - set(self.order)) and (
-            sum(entry.evidence < 0 for entry in self.entries) < _MAX_ROOM
-        ):
-            with Residuals(self.sample, self.model) as residuals:
-                self._round(residuals, waiting, forced=True)
-            self._progress.check_time()
-
-    def run(self, pool: Collection[int]) -> None:
-        """Adds units while one is beyond chance, and refits while that gains anything."""
-        idle, has_waited, is_stalled = 0, False, False
-        while idle < _PATIENCE:
-            size, best = len(self.entries), self.best
-            waiting = set(pool) - set(self.order)
-            with Residuals(self.sample, self.model) as residuals:
-                block = self._find_block(residuals, waiting) if is_stalled else None
-                if is_stalled and not block:
-                    return
-                has_refitted = self._round(residuals, waiting, block=block, may_wait=not has_waited)
-            self._progress.check_time()
-            has_waited = len(self.entries) == size
-            idle = 0 if self.best - best > self._negligible(best) else idle + 1
-            is_stalled = has_waited and not has_refitted
-            if is_stalled and block:
-                return
-
-    def ranked(self, units: Collection[int], by: Floats) -> list[int]:
-        """The inputs of some units, the highest first."""
-        indices = np.flatnonzero(np.isin(self.units, list(units)))
-        return indices[np.argsort(-by[indices].round(6), kind="stable")].tolist()  # type: ignore[no-any-return]
-
-    def needed(self, inputs: Sequence[int]) -> float:
-        """The evidence that an input, or a block of them, needs to enter."""
-        if len(inputs) > 1:
-            old = int(np.isin(self.units[list(inputs)], self.order).sum())
-            return self._critical(len(inputs) - old, old)
-        is_known = inputs[0] in self.inputs or self.peak[inputs[0]] > self.critical
-        return MIN_EVIDENCE if is_known else self.critical
-
-    def _critical(self, new: int, old: int) -> float:
-        """For all ways to take so many new inputs and chosen ones. Blocks share one more test."""
-        ways = math.comb(len(self.units), new) * max(math.comb(len(self.inputs), old), 1)
-        return critical_evidence(ways * (new + old) ** 2)
-
-    @staticmethod
-    def _negligible(d2: float) -> float:
-        """Where little is left to explain, little is negligible."""
-        return _NEGLIGIBLE * min(d2, 20 * (1 - d2))
-
-    def _find_block(self, residuals: Residuals, waiting: Collection[int]) -> Proposal | None:
-        inputs = self.ranked({*waiting, *self.order}, self.peak)[:MAX_PAIRED]
-        return find_interaction(
-            residuals,
-            sorted(inputs),
-            int(_BLOCK_VISITS * (1 + 9 / (1 + len(self.entries)) ** 2)),
-            lambda found: found.evidence - self.needed(found.inputs),
-            self._rng,
-            self._progress,
-        )
-
-    def _shortlist(
-        self, residuals: Residuals, waiting: set[int], forced: bool, room: int
-    ) -> tuple[list[Proposal], float]:
-        """Refits and candidates, and the most evidence that any other candidate has."""
-        # The first input shapes a model most, so it is the partner in every other round.
-        binned = [index for index in self.inputs if self.sample.fine[index] > COARSE_BINS]
-        turn, self._turn = self._turn, self._turn + bool(binned)
-        partner = binned[(turn + 1) // 2 % len(binned) if turn % 2 else 0] if binned else None
-        ranked = self.ranked({*waiting, *self.order}, self.peak)
-        screening = screen(residuals, self.inputs, ranked, partner)
-        self.evidence, self.peak = screening.evidence, np.maximum(self.peak, screening.evidence)
-        if not self.inputs:
-            self.alone = screening.alone
-        refits = [
-            i for i in self.ranked(self.order, self.evidence) if self.evidence[i] > self.needed([i])
-        ]
-        candidates = [
-            i for i in self.ranked(waiting, self.evidence) if forced or self.peak[i] > self.critical
-        ]
-        length = 2 * room + 3
-        listed = map(screening.proposal, [*refits[: _MIN_REFITS + room], *candidates[:length]])
-        unlisted = max(self.evidence[candidates[length:]], default=-np.inf)
-        return [*listed, *joint_proposals(self.sample, self.inputs)], unlisted
-
-    def _round(
-        self,
-        residuals: Residuals,
-        waiting: set[int],
-        *,
-        block: Proposal | None = None,
-        forced: bool = False,
-        may_wait: bool = False,
-    ) -> bool:
-        """One screening and one step. Returns whether refitting the model gained much."""
-        size, earlier = len(self.entries), copy(self)
-        self._progress.report(f"Adding columns: {size} so far", 0.7 - 0.4 * 0.9**size)
-        # Early columns change most what the others are worth, so they enter one by one.
-        is_last = self._progress.seconds_left < _LAST_SECONDS
-        room = _MAX_ROOM if is_last else min(1 + size // 3, _MAX_ROOM)
-        proposals, unlisted = (
-            ([block], -np.inf) if block else self._shortlist(residuals, waiting, forced, room)
-        )
-        directions = [
-            each
-            for each in fit_directions(residuals, proposals)
-            if each.proposal.evidence or not each.proposal.is_joint or each.evidence > MIN_EVIDENCE
-        ]
-        space = Subspace(residuals, [each.component for each in directions], are_new=True)
-        if not self.null_loss.any():
-            self.null_loss = np.maximum(space.gram.loss.sum((1, 2)), 1e-12)
-
-        def d2(step: Floats) -> Floats:
-            return 1 - space.gram.loss_after(step) / self.null_loss
-
-        indexed = dict(enumerate(directions, len(space.old)))
-        new = {at: each for at, each in indexed.items() if self._new_units(each, self.entries)}
-        free = [*space.old, *(at for at in indexed if at not in new)]
-        step = space.step(free)
-        entries = [
-            *self.entries[:-1],
-            *(replace(e, d2=float(d2(step)[1])) for e in self.entries[-1:]),
-        ]
-        refitted = space.gain(step)
-        negligible = self._negligible(d2(step)[0]) * self.null_loss[0]
-        nat = self.sample.replicas * residuals.deviation**2
-        trials = Trials(space, new, nat)
-        while len(entries) < size + room:
-            left = [at for at in new if self._new_units(new[at], entries)]
-            tried = trials.beside(free, step, left)
-            passing = [
-                at
-                for at, trial in tried.items()
-                if trial.evidence > self.needed(new[at].proposal.inputs)
-                and (trial.gain > negligible or new[at].strength > _DECISIVE)
-            ]
-            if not (eligible := list(tried) if forced else passing):
+    def run(self) -> Path:
+        if self.path.best:
+            return self.path
+        state = self.settled(sorted(self.market.kept))
+        self._record(state)
+        while larger := self._best_addition(state, math.inf):
+            state = larger
+            self._record(state)
+            while smaller := self._best_removal(state):
+                state = smaller
+            if self.ridge and len(state.items) >= MAX_SHRUNK:
                 break
-            at = max(eligible, key=lambda at: round(tried[at].evidence, 6))
-            best = tried[at]
-            # A candidate waits if the model, or one that is not listed, may have more to give.
-            if best.evidence < unlisted if entries[size:] else may_wait and refitted > best.gain:
+        return self.path
+
+    def price(self, state: State) -> float:
+        return round(float(self._prices[list(state.items)].sum()), 9)
+
+    def settled(self, items: Collection[int], fit: Fit | None = None) -> State:
+        """With every term of these items that has evidence."""
+        fit = fit or Fit.empty(self.moments)
+        is_free = ~self._missing(items).any(1)
+        while is_free.any():
+            scores = self.scores(fit)
+            if (larger := fit.with_terms(is_free & (scores.evidence > 0), scores)).loss >= fit.loss:
                 break
-            step, free = best.step, [*free, at]
-            entries += self._entries(new[at], entries, best.evidence, float(d2(step)[1]))
+            fit = larger
+        return State(tuple(items), fit)
 
-        added = [(frozenset(each.proposal.inputs), each.component) for each in directions]
-        taken = (index for at in free if at in indexed for index in indexed[at].proposal.inputs)
-        self.model, self.entries, self.inputs, self._earlier = (
-            take_step(residuals, space, step, added),
-            tuple(entries),
-            tuple(dict.fromkeys([*self.inputs, *taken])),
-            earlier,
+    def without(self, state: State, item: int) -> State:
+        fit = state.fit.minus((self._items == item).any(1))
+        return self.settled([each for each in state.items if each != item], fit)
+
+    def exchange(self, price: float, tries: int | None = None) -> State:
+        """Drops an item and spends the room anew, while that helps. The weakest go first."""
+        state, is_better = self.path.within(price), True
+        while is_better:
+            is_better = False
+            for item in [None, *self._by_weakness(state)[0][:tries]]:
+                other = state if item is None else self.without(state, item)
+                while larger := self._best_addition(other, price - self.price(other), item):
+                    other = larger
+                if self._record(other):
+                    state, is_better = self.path.within(price), True
+                    break
+        return state
+
+    def scores(self, fit: Fit) -> Scores:
+        if self._scored is None or self._scored[0] is not fit:
+            scores = fit.scores(self._variances)
+            self._scored = fit, scores._replace(evidence=scores.evidence - self._fees)
+        return self._scored[1]
+
+    def offers(self, state: State) -> tuple[Floats, Floats, Floats]:
+        """By item: the evidence, gain and worth of the terms that lack only it."""
+        scores, missing = self.scores(state.fit), self._missing(state.items)
+        lacks_one, count = missing.sum(1) == 1, len(self.market.prices)
+        item, telling = self._items[lacks_one][missing[lacks_one]], scores.evidence[lacks_one] > 0
+        evidence, gain, worth = (
+            np.bincount(item[telling], each[lacks_one][telling], count).astype(float)
+            for each in scores[:3]
         )
-        return bool(entries) and refitted > max(10 * negligible, self.critical * nat)
+        best = np.full(count, -np.inf)
+        np.maximum.at(best, item, scores.evidence[lacks_one])
+        return np.where(best > 0, evidence, best), gain, worth
 
-    def _new_units(self, direction: Direction, entries: Sequence[Entry]) -> list[int]:
-        units = dict.fromkeys(self.units[list(direction.proposal.inputs)].tolist())
-        return [unit for unit in units if all(unit != entry.unit for entry in entries)]
-
-    def _entries(
-        self, direction: Direction, entries: Sequence[Entry], evidence: float, d2: float
-    ) -> list[Entry]:
-        """The gain of a block comes with its last unit."""
-        units, critical = (
-            self._new_units(direction, entries),
-            self.needed(direction.proposal.inputs),
+    def plus(self, state: State, items: Collection[int]) -> State:
+        """Not yet settled."""
+        scores, more = self.scores(state.fit), (*state.items, *items)
+        return State(
+            more, state.fit.with_terms(~self._missing(more).any(1) & (scores.evidence > 0), scores)
         )
-        critical = max(critical, self.critical) if evidence > self.critical else critical
-        is_decisive = direction.strength > _DECISIVE and evidence > self.critical
-        curve = [entries[-1].d2 if entries else 0.0] * (len(units) - 1) + [d2]
-        return [
-            Entry(unit, evidence, critical, each, is_decisive, tuple(units))
-            for unit, each in zip(units, curve, strict=True)
+
+    def _missing(self, items: Collection[int]) -> Mask:
+        """By term and input."""
+        is_missing = np.ones(len(self._prices), bool)
+        is_missing[[-1, *items]] = False
+        return is_missing[self._items]
+
+    def _record(self, state: State) -> bool:
+        """Whether it is better than all that cost no more."""
+        price = self.price(state)
+        if is_better := state.fit.loss < self._bound(price):
+            self.path.best[price] = state
+        return is_better
+
+    def _bound(self, price: float) -> float:
+        losses = (state.fit.loss for own, state in self.path.best.items() if own <= price)
+        return min(losses, default=math.inf) - 1e-6
+
+    def _moves(
+        self, state: State, room: float, barred: int | None
+    ) -> list[tuple[float, tuple[int, ...]]]:
+        """The best single items and blocks beyond chance, each with its worth for its price."""
+        path, fit, prices = self.path, state.fit, self.market.prices
+        (evidence, gain, worth), scores = self.offers(state), self.scores(fit)
+        path.peak = np.maximum(path.peak, evidence)
+        critical = -math.inf if self.ridge else critical_evidence(path.peak, self._tests)
+        null = self.moments.scatter.trace()
+        least = _NEGLIGIBLE * min(null - fit.error, 20 * fit.error)
+        is_decisive = (gain > self.market.support * null / 2) & (
+            evidence > math.log(2 * self._tests)
+        )
+        is_open = (
+            (path.peak > critical)
+            & ((gain > least) | is_decisive)
+            & (worth > 0)
+            & (prices <= room + 1e-9)
+        )
+        is_open[[barred] if barred is not None else []] = False
+        singles = np.flatnonzero(is_open)
+        rates = worth[singles] / (prices[singles] + 1e-9)
+        # Rounded, so that equal columns are told apart by their names and not by rounding.
+        moves = [
+            (rates[at], (int(singles[at]),))
+            for at in np.argsort(-rates.astype(np.float32), kind="stable")[:SHORTLIST]
         ]
+        self._decisive = is_decisive
+        missing = self._missing(state.items)
+        for term in np.flatnonzero((missing.sum(1) > 1) & (scores.evidence > max(critical, 0))):
+            block = self._items[term][missing[term]]
+            price = prices[block].sum()
+            if (
+                price <= room + 1e-9
+                and barred not in block
+                and scores.gain[term] > least * len(block)
+            ):
+                rate = (scores.worth[term] + worth[block].sum()) / (price + 1e-9)
+                moves.append((rate, tuple(block.tolist())))
+        return sorted(moves, key=lambda move: -np.float32(move[0]))
+
+    def _best_addition(self, state: State, room: float, barred: int | None = None) -> State | None:
+        moves, best, most = self._moves(state, room, barred), None, 0.0
+        for promise, items in moves[:SHORTLIST]:
+            if promise <= most * 1.0001:
+                break
+            larger = self.plus(state, items)
+            rate = (state.fit.loss - larger.fit.loss) / (self._prices[list(items)].sum() + 1e-9)
+            if rate > most * 1.0001:
+                best, most = larger, rate
+        if best is None:
+            return None
+        added = best.items[len(state.items) :]
+        self.path.decisive |= {item for item in added if self._decisive[item] and not self.ridge}
+        # A block skips some sizes, which the best single item can fill.
+        singles = [items for _, items in moves if len(items) == 1]
+        if singles and self._prices[list(added)].sum() > self._prices[singles[0][0]]:
+            self._record(self.plus(state, singles[0]))
+        return self.settled(best.items, best.fit)
+
+    def _by_weakness(self, state: State) -> tuple[list[int], Floats]:
+        """The items that may go, and about how much each would raise the loss; the least first."""
+        fit, free = (
+            state.fit,
+            np.array([each for each in state.items if each not in self.market.kept], int),
+        )
+        term_of, diagonal = self.moments.design.term_of[fit.at], fit.inverse.diagonal()
+        rises = (
+            np.square(fit.beta).sum(1) / diagonal / fit.error
+            + np.log(diagonal * fit.penalty) / self.moments.weight
+        )
+        by_term = (
+            np.bincount(term_of, rises, len(self._items))
+            - self.moments.optimism * fit.terms / fit.error
+        )
+        width = self._items.shape[1]
+        by_item = np.bincount(self._items.ravel(), by_term.repeat(width), len(self._prices))[free]
+        order = np.argsort(by_item, kind="stable")
+        return free[order].tolist(), np.log1p(by_item[order].clip(-0.5))
+
+    def _best_removal(self, state: State) -> State | None:
+        """A subset without one item, if it beats all that were seen at its price."""
+        items, rises = self._by_weakness(state)
+        price = self.price(state)
+        for item, rise in list(zip(items, rises, strict=True))[:SHORTLIST]:
+            if item != state.items[-1] and state.fit.loss + rise < self._bound(
+                price - self._prices[item] + 1e-9
+            ):
+                if self._record(smaller := self.without(state, item)):
+                    return smaller
+        return None

@@ -8,12 +8,15 @@ from sqlfs.errors import DataError, named
 from sqlfs.measures.merit import Dependence, Merits, measure_merit
 from sqlfs.options import RankingOptions
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.sample import draw_sample
-from sqlfs.preparation.sample.keys import possible_keys
+from sqlfs.preparation.sample import GLANCE, draw_sample
+from sqlfs.preparation.sample.dependence import possible_keys
 from sqlfs.progress import FINISHED, Progress
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
-from sqlfs.search.ordering import Ordering, Plan, order_columns
+from sqlfs.search.cut import Plan
+from sqlfs.search.history import History
+from sqlfs.search.study import Study
 from sqlfs.search.units import Units
+from sqlfs.search.worth import ranked_units
 
 _MIN_GROUPS = 20
 """Among fewer rows, even a column that decides the class is hardly beyond chance."""
@@ -27,7 +30,7 @@ class Ranked:
     sampled_rows: int
     stopped: str
     warnings: list[str]
-    ordering: Ordering | None = None
+    study: Study | None = None
     """Of forward selection, from which the reasons and the held-out curve follow."""
 
     def columns(self, top: int | None) -> tuple[Feature, ...]:
@@ -39,7 +42,7 @@ class Ranked:
         def decided(feature: Feature) -> Feature:
             if feature.name in kept:
                 return replace(feature, status=SELECTED, reason="kept on request")
-            if top is None:
+            if top is None or feature.status == SKIPPED:
                 return feature
             if feature.name in first:
                 return replace(feature, status=SELECTED, reason=f"among the top {top}")
@@ -58,17 +61,18 @@ class Ranked:
 def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:
     if not dataset.usable:
         return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
-    plan = Plan(units=Units.with_families(dataset, ()), seed=options.seed, kept=dataset.kept)
-    ordering = order_columns(dataset, plan, progress)
-    profiles, selected = dataset.usable, set(ordering.selected)
+    units = Units.with_families(dataset, ())
+    plan = Plan(units=units, seed=options.seed, kept=dataset.kept, resamples=options.resamples)
+    study = Study(dataset, plan, progress, History()).run()
+    profiles, selected = dataset.usable, set(study.selected)
     features = [
         Feature(profiles[at].name, profiles[at].kind, SELECTED if at in selected else DROPPED, "")
-        for at in ordering.order
+        for at in ranked_units(study)
     ]
-    warnings = [f"The run stopped early ({ordering.stopped}): this is the order so far."]
-    is_whole = ordering.stopped == FINISHED
-    rows = min(ordering.sample.rows, dataset.rows.count)
-    return Ranked(dataset, features, rows, ordering.stopped, [] if is_whole else warnings, ordering)
+    warnings = [f"The run stopped early ({study.stopped}): this is the order so far."]
+    is_whole = study.stopped == FINISHED
+    rows = min(study.sample.rows, dataset.rows.count)
+    return Ranked(dataset, features, rows, study.stopped, [] if is_whole else warnings, study)
 
 
 def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:
@@ -117,9 +121,8 @@ def _find_dependence(dataset: Dataset, options: RankingOptions) -> tuple[Depende
                 f"Use {named('method', 'gain')}, or a {named('group')} with more values."
             )
         return Dependence(group), [f"Scores rest on one row of each of the {groups:,} groups."]
-    with rows.engine.scratch():
-        # Copies show in the least sample; only the search for a key needs more.
-        sample = draw_sample(dataset, options.seed, effort=1 if possible_keys(dataset) else 0)
+    # Copies show in a small sample; only the search for a key needs more.
+    sample = draw_sample(dataset, options.seed, None if possible_keys(dataset) else GLANCE)
     return Dependence(sample.group, sample.copies), list(sample.warnings)
 
 

@@ -3,8 +3,11 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
-from sqlfs.errors import named
+import numpy as np
+
+from sqlfs.errors import OptionError, named
 from sqlfs.measures.conflicts import Conflicts
 from sqlfs.measures.inconsistency import Inconsistency
 from sqlfs.options import SelectOptions, contradiction
@@ -13,19 +16,20 @@ from sqlfs.preparation.discretize import Cuts
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.constraint import Constraint
+from sqlfs.search.cut import Plan
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
 from sqlfs.search.history import History
-from sqlfs.search.ordering import DEFAULT_RETAIN, Ordering, Plan, order_columns
-from sqlfs.search.smallest import VISITS, SmallestSearch
-from sqlfs.search.units import Units
+from sqlfs.search.smallest import SmallestSearch
+from sqlfs.search.study import Study
+from sqlfs.search.units import Units, matching
+from sqlfs.search.worth import ranked_units
 
 # Rows times columns: what may be binned and counted beyond the selection itself.
 SPARE_CELLS = 1_500_000
-_MAX_CANDIDATES = 32
-# Of the budget: so little is cheap on any table, and on a small one it is enough.
-_MIN_SHARE = 0.02
-# Groups this large are not consistent by accident.
+_MAX_RIVALS = 32
+# Groups this large are not consistent by accident, and a rule leaves at most one over this of
+# the inconsistency to be mended.
 _ROWS_PER_GROUP = 10
 
 
@@ -39,12 +43,42 @@ class Proof:
 class Outcome:
     selected: Subset
     """Features."""
-    ordering: Ordering | None
+    study: Study | None
     """None without a usable column, and where a method that needs none was not asked to explain."""
     baseline: Subset
     """The columns whose inconsistency the selection is held against."""
     proof: Proof | None
     stopped: str
+
+
+def make_plan(dataset: Dataset, options: SelectOptions, preferred: Sequence[str]) -> Plan:
+    units = Units.with_families(dataset, [matching(dataset, p, "family") for p in options.family])
+    costs = options.cost or {}
+    purchases = {pattern: matching(dataset, pattern, "cost") for pattern in costs}
+    for (one, its), (other, others) in combinations(purchases.items(), 2):
+        if shared := dataset.names_of(its & others):
+            raise OptionError(
+                f"{named('cost')}: {one!r} and {other!r} both match {shared[0]!r}. Give it one cost."
+            )
+    plan = Plan(
+        units=units,
+        seed=options.seed,
+        kept=units.of(dataset.kept),
+        preferred=units.of(dataset.features_of(preferred)),
+        retain=options.retain,
+        max_features=options.max_features,
+        balanced=options.class_weight is not None,
+        resamples=options.resamples,
+        purchases={purchases[pattern]: cost for pattern, cost in costs.items()},
+        budget=options.budget,
+    )
+    if plan.balanced and dataset.number:
+        raise contradiction(named("class_weight"), "a numeric target, which has no classes")
+    if plan.budget is not None and (plan.cost(units.features(plan.kept)) or 0) > plan.budget + 1e-9:
+        raise contradiction(named("budget"), f"the cost of {named('keep')}")
+    if len(plan.fitting(sorted(plan.kept))) < len(plan.kept):
+        raise contradiction(named("max_features"), f"the families of {named('keep')}")
+    return plan
 
 
 class Selector:
@@ -56,24 +90,10 @@ class Selector:
         preferred: Sequence[str] = (),
     ) -> None:
         self.dataset, self.options, self._progress = dataset, options, progress
-        self.units = units = Units.with_families(dataset, options.family)
-        self.plan = Plan(
-            units=units,
-            seed=options.seed,
-            kept=units.of(dataset.kept),
-            preferred=units.of(dataset.features_of(preferred)),
-            retain=options.retain,
-            max_features=options.max_features,
-            balanced=options.class_weight is not None,
-        )
-        if len(self.plan.fitting(sorted(self.plan.kept))) < len(self.plan.kept):
-            raise contradiction(named("max_features"), f"the families of {named('keep')}")
-        self._everything = Subset(range(len(dataset.usable)))
-        is_small = len(dataset.usable) <= min(
-            SPARE_CELLS // dataset.rows.stored, 2 * _MAX_CANDIDATES
-        )
-        # Cuts are part of the result, at least for whoever chose a way to make them.
-        self._bins_everything = is_small or options.discretize != "auto" or options.bins
+        self.plan = make_plan(dataset, options, preferred)
+        self.units, self._everything = self.plan.units, Subset(range(len(dataset.usable)))
+        # Cuts are part of the result for whoever chose a way to make them.
+        self._bins_everything = options.discretize != "auto" or options.bins
         self.tolerance = options.allowed_rise
         """The one in effect."""
         self.history = History()
@@ -91,116 +111,108 @@ class Selector:
         return self._count
 
     def run(self, *, explain: bool) -> Outcome:
-        """With `explain`, a method that does not go by gain has its selection measured by it."""
-        everything = self._everything
+        """With `explain`, a method that goes by the rate alone has its selection measured too."""
+        everything, options = self._everything, self.options
         if not everything:
             return Outcome(everything, None, everything, Proof(0, everything), FINISHED)
-        if self.options.method == "lanzi":
+        if options.method == "lanzi":
             outcome = self._follow_lanzi(everything)
-        elif self.options.screen:
-            outcome = self._search_screened(order_columns(self.dataset, self.plan, self._progress))
+        elif options.screen:
+            outcome = self._search_screened(self._study(self.plan))
         else:
-            ordering = self._order_freely()
-            outcome = self._find_smallest(ordering, ordering.order, everything, self.options.method)
-        if explain and (self.options.method == "lanzi" or not self.options.screen):
-            ordering = outcome.ordering or self._order_freely()
-            ordering = ordering.measured(self.units.of(outcome.selected))
-            stopped = ordering.stopped if outcome.stopped == FINISHED else outcome.stopped
-            outcome = replace(outcome, ordering=ordering, stopped=stopped)
+            study = self._study(replace(self.plan, max_features=None))
+            outcome = self._find_smallest(study, ranked_units(study), everything, options.method)
+        if explain and (options.method == "lanzi" or not options.screen):
+            study = outcome.study or self._study(replace(self.plan, max_features=None))
+            study.add_table(self.units.of(outcome.selected))
+            stopped = study.stopped if outcome.stopped == FINISHED else outcome.stopped
+            outcome = replace(outcome, study=study, stopped=stopped)
         self._progress.lift_time_limit()
         return outcome
 
-    def _order_freely(self) -> Ordering:
-        return order_columns(self.dataset, replace(self.plan, max_features=None), self._progress)
+    def _study(self, plan: Plan) -> Study:
+        # The paper's search and the unscreened one report only their own generations.
+        is_own = self.options.screen and self.options.method != "lanzi"
+        return Study(
+            self.dataset, plan, self._progress, self.history if is_own else History()
+        ).run()
 
-    def _search_screened(self, ordering: Ordering) -> Outcome:
-        """Looks for fewer columns among the cut and its rivals, and takes them if D2 holds."""
-        cut = Subset(self.units.features(ordering.selected))
-        outcome = Outcome(cut, ordering, cut, None, ordering.stopped)
-        if ordering.stopped != FINISHED or not cut or ordering.is_capped:
+    def _search_screened(self, study: Study) -> Outcome:
+        """The cut; or fewer columns that are as consistent, if the target follows a rule."""
+        cut, options = Subset(self.units.features(study.selected)), self.options
+        outcome = Outcome(cut, study, cut, None, study.stopped)
+        if (
+            study.stopped != FINISHED
+            or not cut
+            or study.is_capped
+            or self.plan.preferred
+            or options.cost
+        ):
             return outcome
-        spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_CANDIDATES)
-        pool, baseline = ordering.selected, cut
-        rivals = list(dict.fromkeys([*pool, *ordering.forward.order, *ordering.telling]))
+        spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_RIVALS)
+        pool = study.selected
+        rivals = [
+            unit
+            for unit in ranked_units(study)
+            if unit in pool or np.isfinite(study.market.prices[unit])
+        ]
         rivals = rivals[: max(spare, len(pool))]
-        # Columns that stay on request, or for want of rows, would be the first to go.
-        is_free = not (ordering.in_doubt or self.plan.preferred)
-        if is_free and (visits := self._visits(ordering.best, cut, rivals)):
-            if self._is_rule(cut, Subset(self.units.features(rivals))):
-                self.tolerance, baseline = 0.0, Subset(self.units.features(rivals))
-            found = self._find_smallest(ordering, rivals, baseline, "ga", visits)
-            if found.selected == cut:
-                outcome = found
-            elif fewer := self._if_as_good(ordering, found.selected):
-                outcome, pool = replace(found, ordering=fewer), rivals
+        candidates = Subset(self.units.features(rivals))
+        is_rule = len(pool) <= spare and self._is_rule(study, cut, candidates)
+        if is_rule or (options.tolerance is not None and len(pool) <= spare):
+            self.tolerance = 0.0 if is_rule else self.tolerance
+            found = self._find_smallest(study, rivals, candidates if is_rule else cut, "ga")
+            if found.selected == cut or study.holds_up(
+                self.units.of(found.selected), completes=is_rule
+            ):
+                outcome, pool = found, rivals
             else:
-                outcome = replace(outcome, stopped=found.stopped)
-        if outcome.proof and outcome.proof.lower_bound == len(outcome.selected):
-            return outcome
-        if self.options.method != "exact" or outcome.stopped != FINISHED:
-            return replace(outcome, proof=None)
-        found = self._find_smallest(outcome.ordering or ordering, pool, outcome.baseline, "exact")
-        if found.selected == outcome.selected:
-            return found
-        return replace(found, ordering=ordering.measured(self.units.of(found.selected)))
+                outcome, self.tolerance = (
+                    replace(outcome, stopped=found.stopped),
+                    options.allowed_rise,
+                )
+        is_proven = outcome.proof and outcome.proof.lower_bound == len(outcome.selected)
+        if options.method == "exact" and not is_proven and outcome.stopped == FINISHED:
+            return self._find_smallest(study, pool, outcome.baseline, "exact")
+        return outcome if is_proven else replace(outcome, proof=None)
 
-    def _visits(self, d2: float, cut: Subset, rivals: Sequence[int]) -> float:
-        """The genetic search's budget, or 0 if that would not pay for one backward elimination.
-
-        The rate says little about new rows where they are noisy, or each alone in its group.
-        """
-        stored, features = self.dataset.rows.stored, Subset(self.units.features(rivals))
-
-        def budget(trust: float) -> float:
-            visits = max(trust**4, _MIN_SHARE) * VISITS
-            return visits if visits >= 2 * len(rivals) * stored else 0
-
-        return budget(d2) and budget(
-            d2 * (1 - self.count(features).encoded.count_groups(cut) / stored)
-        )
-
-    def _is_rule(self, cut: Subset, rivals: Subset) -> bool:
+    def _is_rule(self, study: Study, cut: Subset, rivals: Subset) -> bool:
         """Whether the cut is nearly a rule without noise, and its rivals can complete it."""
-        if self.options.tolerance is not None or self.plan.retain or self.plan.max_features:
+        rows = self.dataset.rows.count
+        if (
+            self.options.tolerance is not None
+            or self.plan.retain
+            or self.plan.max_features
+            or study.rows.by_time
+        ):
+            return False
+        if study.best < 1 - 1 / _ROWS_PER_GROUP:
             return False
         count = self.count(rivals)
-        own, least = count([cut, rivals])
-        is_populated = count.encoded.count_groups(cut) * _ROWS_PER_GROUP <= self.dataset.rows.count
-        return not least and is_populated and own <= count.allowed(1 - DEFAULT_RETAIN)
-
-    def _if_as_good(self, ordering: Ordering, features: Subset) -> Ordering | None:
-        """These features measured on held-out rows, if they do as well there as the cut must."""
-        units, cut = self.units.of(features), Subset(self.units.features(ordering.selected))
-        decisive = {entry.unit for entry in ordering.forward.entries if entry.is_decisive}
-        own, before = self.count(features | cut)([features, cut])
-        if own > before and decisive - units and self.plan.retain is None:
-            return None
-        fewer = ordering.measured(units)
-        return fewer if fewer.d2 >= (self.plan.retain or DEFAULT_RETAIN) * ordering.best else None
+        own, least, most = count([cut, rivals, Subset()])
+        is_populated = count.encoded.count_groups(cut) * _ROWS_PER_GROUP <= rows
+        return not least and is_populated and own * _ROWS_PER_GROUP <= most
 
     def _find_smallest(
         self,
-        ordering: Ordering,
+        study: Study,
         pool: Sequence[int],
         baseline: Subset,
         method: str,
-        visits: float = VISITS,
     ) -> Outcome:
         """The fewest units of a pool that are as consistent as `baseline`, within the tolerance."""
         options, progress, units = self.options, self._progress, self.units
-        if ordering.stopped != FINISHED:
-            so_far = units.features(self.plan.fitting(ordering.selected or ordering.order))
-            return Outcome(Subset(so_far), ordering, baseline, None, ordering.stopped)
+        if study.stopped != FINISHED:
+            so_far = units.features(self.plan.fitting(study.selected or pool))
+            return Outcome(Subset(so_far), study, baseline, None, study.stopped)
         candidates = Subset(units.features(pool))
-        count, start, stop = self.count(candidates), Subset(ordering.selected), Stop()
+        count, start, stop = self.count(candidates), Subset(study.selected), Stop()
         progress.report("Searching for the fewest columns", 0.8)
         if len(units.members) < len(units.of_feature):
             count = count.by_units(units.members)
         max_size = len(self.plan.fitting(sorted(pool, key=lambda u: -len(units.members[u]))))
         constraint = Constraint(count, pool, self.plan.kept, 0)
-        genetic = SmallestSearch(
-            constraint, count, max_size, options.seed, self.history, progress, visits
-        )
+        genetic = SmallestSearch(constraint, count, max_size, options.seed, self.history, progress)
         prover: SmallestSearch | ExactSearch = genetic
         selected, start_passes = None, True
         with stop:
@@ -221,10 +233,10 @@ class Selector:
         if len(constraint.best) <= max_size:
             selected = constraint.best
         if selected is None or (options.screen and start_passes and len(selected) >= len(start)):
-            selected = Subset(self.plan.fitting(ordering.selected))
+            selected = Subset(self.plan.fitting(study.selected))
         # A family counts as one in the search, so its bound is not one on columns.
         proof = Proof(prover.lower_bound, candidates) if len(candidates) == len(pool) else None
-        return Outcome(Subset(units.features(selected)), ordering, baseline, proof, stop.reason)
+        return Outcome(Subset(units.features(selected)), study, baseline, proof, stop.reason)
 
     def _follow_lanzi(self, everything: Subset) -> Outcome:
         units, history, stop = self.units, self.history, Stop()

@@ -12,7 +12,7 @@ from sqlfs.search.constraint import Constraint
 from sqlfs.search.genetic import Genetic
 from sqlfs.search.history import History
 
-VISITS = 10_000_000
+_VISITS = 10_000_000
 """The budget of work: rows times subsets."""
 _MAX_PROOF_SUBSETS = 5000
 _MAX_EVALUATIONS = 1500
@@ -32,9 +32,7 @@ class SmallestSearch:
         seed: int,
         history: History,
         progress: Progress,
-        visits: float = VISITS,
     ) -> None:
-        self._visits = visits
         self._constraint, self._count, self._max_size, self._seed = (
             constraint,
             count,
@@ -85,7 +83,7 @@ class SmallestSearch:
         seeds = [constraint.best]
         if (
             len(constraint.best - constraint.held) * min(len(constraint.free), _SHORTLIST) * stored
-            <= self._visits
+            <= _VISITS
         ):
             seeds.append(
                 constraint.eliminate(self._add_greedily(constraint, len(constraint.candidates)))
@@ -151,7 +149,7 @@ class SmallestSearch:
     def _prove_if_cheap(self, stored: int) -> None:
         """If no subset with one column less passes, no smaller one can."""
         constraint = self._constraint
-        most = min(1.5 * self._visits / max(stored, 1), _MAX_PROOF_SUBSETS)
+        most = min(1.5 * _VISITS / max(stored, 1), _MAX_PROOF_SUBSETS)
         while (extra := len(constraint.best) - len(constraint.held) - 1) >= 0:
             if math.comb(len(constraint.free), extra) > max(most, 1):
                 self.lower_bound = len(constraint.held) + 1
@@ -166,4 +164,4 @@ class SmallestSearch:
         self.lower_bound = len(constraint.best)
 
     def _evaluations(self, stored: int) -> int:
-        return max(_MIN_EVALUATIONS, min(int(self._visits / max(stored, 1)), _MAX_EVALUATIONS))
+        return max(_MIN_EVALUATIONS, min(int(_VISITS / max(stored, 1)), _MAX_EVALUATIONS))

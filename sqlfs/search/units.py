@@ -1,6 +1,6 @@
 """The units of a selection. Each is known by the first of its features."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlfs.engines.table import Table
@@ -9,18 +9,23 @@ from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.encoded import Subset
 
 
+def matching(dataset: Dataset, pattern: str, option: str) -> Subset:
+    """The usable features among the columns that match a glob."""
+    columns = Table("", dataset.roles.features).matching(pattern, named(option))
+    return dataset.features_of(column.name for column in columns)
+
+
 @dataclass(frozen=True)
 class Units:
     of_feature: tuple[int, ...]
     members: dict[int, list[int]]
 
     @classmethod
-    def with_families(cls, dataset: Dataset, patterns: Sequence[str]) -> "Units":
+    def with_families(cls, dataset: Dataset, families: Iterable[Iterable[int]]) -> "Units":
         """Families that share a column are one."""
         units = list(range(len(dataset.usable)))
-        for pattern in patterns:
-            family = Table("", dataset.roles.features).matching(pattern, named("family"))
-            joined = set(cls(tuple(units), {}).of(dataset.features_of(c.name for c in family)))
+        for family in families:
+            joined = {units[feature] for feature in family}
             units = [min(joined) if unit in joined else unit for unit in units]
         members: dict[int, list[int]] = {}
         for feature, unit in enumerate(units):

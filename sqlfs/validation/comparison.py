@@ -1,23 +1,26 @@
 """Nested cross-validation of a selection against all columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlfs.engines.table import Column, Table
 from sqlfs.errors import DataError, named
+from sqlfs.findings.leaks import find_leaks
 from sqlfs.options import GIVEN, ValidateOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.roles import given_features
-from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample import draw_sample
 from sqlfs.progress import FINISHED, Progress
 from sqlfs.results.validation import Fold
 from sqlfs.validation.folds import cross_validate
 from sqlfs.validation.judges import choose_judge
-from sqlfs.validation.local_sample import LocalSample, fetch_sample
+from sqlfs.validation.local_sample import LocalSample, localise
 from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
 _MAX_TARGET = 1e100
+# A class gets at least this part of an equal share of the sample, if it has the rows.
+_MIN_CLASS_PART = 0.25
 
 
 @dataclass(frozen=True)
@@ -32,25 +35,20 @@ class Comparison:
 def compare(
     table: Table,
     dataset: Dataset,
-    evidence: Sample | None,
     options: ValidateOptions,
     progress: Progress,
 ) -> Comparison:
-    """`evidence` tells which rows belong together, as `select` would see it."""
     n_classes = 0 if dataset.rows.number else len(dataset.rows.class_names)
     judge_name, judge = choose_judge(options.judge, options.classifier, n_classes)
     given = given_features(table, dataset.roles, options.features or ())
     # Identifiers stay out: a row number over sorted rows would make all columns look perfect.
-    profiles = [p for p in dataset.profiles if not p.skipped or p.is_constant or p.column in given]
-    group = evidence.group if evidence else dataset.roles.group
-    sample = fetch_sample(
-        dataset,
-        profiles,
-        group=group,
-        has_copies=evidence is not None and evidence.copies > 0,
-        max_rows=options.max_rows,
-        seed=options.seed,
+    profiles = (
+        replace(p, skipped=None) if p.is_constant or p.column in given else p
+        for p in dataset.profiles
     )
+    judged = replace(dataset, profiles=tuple(profiles))
+    drawn = draw_sample(judged, options.seed, options.max_rows, _MIN_CLASS_PART)
+    sample, group = localise(judged, drawn), drawn.group
     if abs(sample.rows.targets).max(initial=0) > _MAX_TARGET:
         raise DataError(
             f"The target {dataset.roles.target.name!r} has values beyond {_MAX_TARGET:g}, whose "
@@ -60,7 +58,8 @@ def compare(
     nested, fixed = NestedSelection(dataset, sample, options), [column.name for column in given]
     choose = (lambda _: {"selected": fixed}) if options.method == GIVEN else nested
     folds = cross_validate(sample, splits, choose, judge, options.seed, progress)
-    warnings = list(_warnings(dataset, sample, options, nested.stopped))
+    doubts = drawn.warnings + find_leaks(dataset, judged, drawn)
+    warnings = [*doubts, *_warnings(dataset, sample, options, nested.stopped)]
     return Comparison(judge_name, len(sample.rows), folds, nested.stopped, warnings)
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from sqlfs.preparation.sample.folds import deal
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-_STRATA = 10
 _WATCHED_PART = 6
 
 
@@ -35,13 +36,6 @@ class Examples:
         return self.targets.astype(np.intp)
 
     @property
-    def strata(self) -> Integers:
-        """The class, or the decile of a number."""
-        if self.n_classes:
-            return self.labels
-        return quantile_of(self.targets, _STRATA)
-
-    @property
     def unequal_weights(self) -> Floats | None:
         """With a mean of 1; None if they are all equal, which libraries handle faster."""
         return self.weights / self.weights.mean() if np.ptp(self.weights) else None
@@ -60,9 +54,7 @@ class Examples:
 
     def deal(self, parts: int, seed: int) -> Integers:
         """Each row's part, when the units are shuffled and dealt out stratum by stratum."""
-        _, first, unit_of = np.unique(self.units, return_index=True, return_inverse=True)
-        order = np.lexsort([np.random.default_rng(seed).random(len(first)), self.strata[first]])
-        return np.asarray((np.argsort(order) % parts)[unit_of])
+        return deal(self.units, self.targets, parts, np.random.default_rng(seed))
 
     def watched(self, seed: int) -> Mask:
         """Rows to tune on, of classes that the others have too. Tiny tables may have none."""
@@ -70,8 +62,3 @@ class Examples:
         if self.n_classes:
             mask &= np.isin(self.targets, self.targets[~mask])
         return np.asarray(mask)
-
-
-def quantile_of(values: Floats, parts: int) -> Integers:
-    """Each value's part, from 0. Equal values share one."""
-    return np.asarray(np.searchsorted(np.sort(values), values) * parts // len(values))

@@ -32,20 +32,20 @@ class NestedSelection:
         roles = {
             "target": sample.rows.targets,
             "weight": sample.rows.unequal_weights,
-            # With a count, equal rows are observations of their own, and not copies.
-            "count": 1 if whole.roles.count else None,
             "group": sample.rows.units if sample.is_grouped else None,
             "order_by": sample.times,
         }
         changes: dict[str, Any] = {role: self._add(role, each) for role, each in roles.items()}
+        # A group was looked for in the whole sample, and nominal values are mere codes here.
+        changes["group"] = changes["group"] or False
         nominal = [profile.name for profile in sample.profiles if profile.kind == NOMINAL]
-        # A family may hold only columns that were left out.
+        # A pattern may match only columns that were left out.
         features, fetched = Table("", whole.roles.features), set(sample.names)
-        families = [
-            pattern
-            for pattern in options.family
-            if fetched & {column.name for column in features.matching(pattern, named("family"))}
-        ]
+
+        def is_fetched(pattern: str, option: str) -> bool:
+            return any(each.name in fetched for each in features.matching(pattern, named(option)))
+
+        cost = {k: amount for k, amount in (options.cost or {}).items() if is_fetched(k, "cost")}
         self._options = replace(
             options,
             **changes,
@@ -54,7 +54,10 @@ class NestedSelection:
             # Each column keeps the kind that the judge knows it by.
             nominal=nominal,
             numeric=[name for name in sample.names if name not in nominal],
-            family=families,
+            family=[pattern for pattern in options.family if is_fetched(pattern, "family")],
+            cost=cost or None,
+            budget=options.budget if cost else None,
+            count=None,
             exclude=(),
             exclude_like=(),
             target_bins=None,

@@ -83,21 +83,17 @@ class DuckDBEngine(Engine):
     def drop_work_table(self, name: str) -> None:
         self.rows(f"drop table if exists temp.main.{name}")
 
-    def copy_frame(self, sqlfs_work_frame: object) -> str:
-        """Stores a pandas table or an Arrow stream in a new work table and returns its name."""
-        name, connection = self._new_work_table(), self.connection
-        statement = f"create temp table {name} as select * from sqlfs_work_frame"
-        with self.running(statement):
-            try:
-                connection.execute(statement)  # DuckDB finds the argument by its name.
-            except duckdb.CatalogException:
-                # Settings can forbid that. Registering is slower: it inspects each column twice.
-                try:
-                    connection.register("sqlfs_work_frame", sqlfs_work_frame).execute(statement)
-                finally:
-                    with suppress(duckdb.Error):
-                        connection.unregister("sqlfs_work_frame")
-        return name
+    @contextmanager
+    def registered(self, frame: object) -> Iterator[str]:
+        """Makes a pandas table or an Arrow stream visible under a work name."""
+        name = next(self._work_names)
+        with self.running(f"-- register a frame as {name}"):
+            self.connection.register(name, frame)
+        try:
+            yield name
+        finally:
+            with suppress(duckdb.Error):
+                self.connection.unregister(name)
 
     def describe(self, relation: str) -> Table:
         # DESCRIBE takes time that grows with the square of the width.

@@ -76,7 +76,8 @@ def carry_over(origin: DuckDBEngine, relation: str, engine: DuckDBEngine) -> str
 
 
 def _copy(engine: DuckDBEngine, frame: Any) -> str:
-    return engine.copy_frame(frame if _is_pandas(frame) else _Stream(frame))
+    with engine.registered(frame if _is_pandas(frame) else _Stream(frame)) as name:
+        return engine.materialize(f"select * from {name}")
 
 
 def _pick(frame: Any, indexes: Sequence[int]) -> Any:

@@ -52,6 +52,7 @@ _PLAIN_STEP = re.compile(
     r"AdaptiveSparkPlan .*|ColumnarToRow|Project \[(?!.* AS )[^(]*"
     r"|Filter (?!.*\w(?<!isnull)(?<!isnotnull)(?<!cast)\().*"
 )
+_ARRAY_TYPES = {"double": float, "string": object}
 _STORED_ROWS = ("FileScan parquet", "FileScan orc", "InMemoryTableScan", "Scan In-memory table")
 
 
@@ -104,7 +105,7 @@ class SparkEngine(Engine):
         with self.running(statement):
             rows, types = self._tables.run(statement, lambda f: (f.collect(), f.dtypes))
             return {
-                name: np.array([row[index] for row in rows], float if kind == "double" else int)
+                name: np.array([row[index] for row in rows], _ARRAY_TYPES.get(kind, int))
                 for index, (name, kind) in enumerate(types)
             }
 

@@ -1,6 +1,6 @@
-"""The binned, weighted sample on which gains are measured."""
+"""The one sample that leaves the engine, as plain arrays, and the folds that it is dealt into."""
 
 from sqlfs.preparation.sample.inputs import Input
-from sqlfs.preparation.sample.sample import Sample, draw_sample
+from sqlfs.preparation.sample.sample import GLANCE, Sample, draw_sample
 
-__all__ = ["Input", "Sample", "draw_sample"]
+__all__ = ["GLANCE", "Input", "Sample", "draw_sample"]

@@ -1,157 +1,85 @@
-"""Stratified Poisson sampling that depends on the rows' contents, not their order or engine.
+"""Stratified Poisson sampling in SQL. Small classes and rare values are drawn at higher rates."""
 
-Equal rows are first merged into a *pattern*. Small classes and rows with a rare value are drawn
-at higher rates, and weights undo that.
-"""
+import secrets
+from collections.abc import Mapping, Sequence
 
-import random
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import numpy as np
 
-from sqlfs.engines.table import Column, Family
-from sqlfs.engines.templates import balanced, comma_list, double, seeded_hash
+from sqlfs.arrays import Floats
+from sqlfs.engines.base import Arrays
+from sqlfs.engines.table import Column
+from sqlfs.engines.templates import aliased, balanced, comma_list, double, seeded_hash
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.profile import NUMERIC, Profile, countable
-from sqlfs.preparation.sample.inputs import Input
+from sqlfs.preparation.profile import countable
 
-# With fewer rows than this in the sample, not even a decisive value is beyond chance.
-_MIN_ROWS_OF_A_VALUE = 30
-_RATE_UNIT = 2**40
+FEW_ROWS = 30
+"""Fewer rows, or groups, than this show nothing beyond chance, however clear they look."""
 
 
-@dataclass(frozen=True)
-class Drawn:
-    table: str
-    is_whole: bool
-    """Whether every pattern is in it."""
+def class_rates(counts: Sequence[int], size: int, least_part: float) -> Floats:
+    """The share of each class to draw. Each gets `least_part` of an equal share, if it can."""
+    sizes = np.array(counts, dtype=float).clip(1)
+    least = np.minimum(1, least_part * size / len(sizes) / sizes)
+    is_rare = least > size / sizes.sum()
+    rest = (size - (least * sizes)[is_rare].sum()) / max(sizes[~is_rare].sum(), 1)
+    return np.where(is_rare, least, min(rest, 1))
 
 
-def draw(
-    dataset: Dataset, inputs: Sequence[Input], keys: Sequence[Column], size: int, seed: int
-) -> Drawn:
-    """About `size` patterns, each with the values of the inputs and the keys."""
-    rows, roles, engine = dataset.rows, dataset.roles, dataset.rows.engine
-    apart = [column for column in (roles.group, roles.time) if column]
-    # A hash follows the collation, and would take 'a' for 'A'.
-    features = [
-        engine.as_text(column) if column.family is Family.TEXT else column.sql
-        for column in (*(each.column for each in dataset.usable), *apart)
-    ]
-    # Spark's hash passes over a NULL, and would take (NULL, 1) for (1, NULL).
-    nullable = [*(each.column for each in dataset.usable if each.missing), *apart]
-    features += [f"{column.sql} is null" for column in nullable]
-    identifying = {"features": engine.fingerprint(features), "target": rows.number or "0"}
-    identity = engine.fingerprint(["features", "target", "label"])
-    hashed = identifying | {
-        "number_hash": _number_hash(dataset),
-        "text_hash": _text_hash(dataset, apart),
-        "rare": _has_rare_value(dataset, size),
-        "frequency": rows.frequency,
-        "mass": rows.mass,
-    }
-    patterns = engine.materialize(
-        engine.sql("sample/patterns", id=identity, rows=rows.select(hashed))
-    )
-    strata = engine.rows(engine.sql("sample/strata", patterns=patterns))
-    quota = _equal_quota([count for _, count, *_ in strata], size)
-    by_pattern, by_row = [0] * 2 * len(rows.class_names), [0] * 2 * len(rows.class_names)
-    for stratum, count, n, _ in strata:
-        by_pattern[stratum] = int(_RATE_UNIT * quota / count)
-        by_row[stratum] = int(_RATE_UNIT * quota / n)
-
-    def rate(by_stratum: list[int]) -> str:
-        return f"({engine.functions.lookup(by_stratum, '2 * label + rare')} / {double(_RATE_UNIT)})"
-
-    drawn = engine.materialize(
-        engine.sql(
+def fetch_rows(
+    dataset: Dataset, values: Mapping[str, str], read: Sequence[Column], rates: Floats, seed: int
+) -> Arrays:
+    """The `values`, which read those columns, with frequency, mass, rate and chance."""
+    rows, engine = dataset.rows, dataset.rows.engine
+    size = float(rates @ rows.class_counts)
+    doubles = {"frequency": rows.frequency, "mass": rows.mass}
+    values = {**values, **{name: f"cast({sql} as double)" for name, sql in doubles.items()}}
+    if rows.stored <= size + 0.5:
+        found = engine.arrays(rows.select(values))
+        return found | {"rate": rates[found["label"]], "chance": np.ones(rows.stored)}
+    name = f"sqlfs_{secrets.token_hex(4)}"
+    identity = engine.fingerprint([column.sql for column in (*read, dataset.roles.target)])
+    rare, rare_rate = _rare_values(dataset, size)
+    by_stratum = np.c_[rates, np.maximum(rates, rare_rate)].ravel()
+    rate = engine.functions.lookup((by_stratum * 2**52).astype(int), "2 * label + rare")
+    with engine.scratch():
+        statement = engine.sql(
             "sample/draw",
-            patterns=patterns,
-            by_pattern=rate(by_pattern),
-            by_row=rate(by_row),
-            uniform=seeded_hash(["number_hash", "text_hash", "label"], seed),
+            rows=rows.select({"id": identity, "frequency": rows.frequency, "rare": rare}),
+            rate=f"{rate} / {double(2**52)}",
+            uniform=seeded_hash(["id"], seed),
+            name=name,
         )
-    )
-    engine.release(patterns)
-    is_whole, list_of = all(count <= quota for _, count, *_ in strata), engine.functions.list_of
-    values = {
-        "id": engine.fingerprint([*identifying.values(), rows.label]),
-        "numbers": list_of((each.value for each in inputs if each.is_ordered), "double"),
-        "texts": list_of((each.value for each in inputs if not each.is_ordered), "string"),
-        "keys": list_of(map(engine.as_text, keys), "string"),
-        "target": rows.number or "0",
-        "moment": engine.as_number(roles.time) if roles.time else "0",
-    }
-    if not is_whole:
-        rows = replace(
-            rows, has_label=f"{rows.has_label} and {values['id']} in (select id from {drawn})"
+        drawn = engine.materialize(statement)
+        statement = engine.sql(
+            "sample/drawn",
+            table=rows.relation,
+            drawn=drawn,
+            id=identity,
+            name=name,
+            has_label=rows.has_label,
+            values=aliased(values),
         )
-    statement = engine.sql("sample/values", drawn=drawn, rows=rows.select(values))
-    if any(stored > 1 for *_, stored in strata):
-        statement = engine.sql("sample/distinct", drawn=statement)
-    table = engine.materialize(statement)
-    engine.release(drawn)
-    return Drawn(table, is_whole)
+        # Grouping by every column is slow, so it is left to Python unless there are many copies.
+        if (engine.rows(f"select sum(stored) from {drawn}")[0][0] or 0) > 2 * size:
+            names = [key for key in (*values, "rate", "chance") if key not in ("frequency", "mass")]
+            statement = engine.sql("sample/merged", rows=statement, names=comma_list(names))
+        return engine.arrays(statement)
 
 
-def _equal_quota(sizes: Sequence[int], total: int) -> float:
-    """The most that a stratum may give, if together they are to give `total`."""
-    left = total
-    for index, size in enumerate(sorted(sizes)):
-        quota = left / (len(sizes) - index)
-        if size > quota:
-            return quota
-        left -= size
-    return max(sizes) * total / sum(sizes)
-
-
-def _is_hashed_as_number(profile: Profile) -> bool:
-    """Engines write numbers as text in different ways, but for integers."""
-    if profile.is_integer:
-        return abs(profile.low) < 2**53
-    return profile.kind == NUMERIC or profile.column.family is not Family.TEXT
-
-
-def _number_hash(dataset: Dataset) -> str:
-    """The low bits of a random linear combination, which all engines round alike."""
-    rows, draw_factor = dataset.rows, random.Random(0).uniform
-    numbers = [each for each in dataset.usable if _is_hashed_as_number(each)]
-    terms = ["0"]
-    for profile in [*numbers, dataset.number] if dataset.number else numbers:
-        value = profile.as_double(rows)
-        size = max(abs(profile.low), abs(profile.high)) or 1
-        if profile.has_infinities or not (profile.kind == NUMERIC or profile.is_integer):
-            value = f"case when abs({value}) <= {double(size)} then {value} end"
-        term = f"{value} / {size / draw_factor(1, 2):.17e}"
-        may_be_null = profile.missing or value.startswith("case")
-        terms.append(f"coalesce({term}, {draw_factor(1, 2):.17e})" if may_be_null else term)
-    return f"cast(floor(abs({balanced(terms, '+')}) * {double(2**61 / len(terms))}) as bigint)"
-
-
-def _text_hash(dataset: Dataset, apart: Sequence[Column]) -> str:
-    engine = dataset.rows.engine
-    texts = [
-        ("coalesce({}, '')" if each.missing else "{}").format(engine.as_text(each.column))
-        for each in dataset.usable
-        if not _is_hashed_as_number(each)
-    ]
-    texts += [
-        f"coalesce({engine.as_text(column)}, '')"
-        if column.family in (Family.TEXT, Family.INTEGER)
-        else f"coalesce(cast(try_cast(floor({engine.as_number(column)}) as bigint) as string), '')"
-        for column in apart
-    ]
-    if not texts:
-        return "cast(0 as bigint)"
-    return engine.functions.text_hash(f"concat_ws(',', {comma_list(texts)})")
-
-
-def _has_rare_value(dataset: Dataset, size: int) -> str:
-    rows, tests = dataset.rows, []
-    max_rows = _MIN_ROWS_OF_A_VALUE * rows.stored / size if rows.stored > size else 0
+def _rare_values(dataset: Dataset, size: float) -> tuple[str, float]:
+    """SQL that is 1 for a row with a value that a plain sample would all but miss, and its rate."""
+    rows, tests, total = dataset.rows, [], 0
+    few = FEW_ROWS * rows.stored / size
     for profile in dataset.usable:
         value = countable(rows, profile)
-        if 0 < rows.stored - profile.missing < max_rows:
+        if 0 < rows.stored - profile.missing < few:
             tests.append(f"{value} is not null")
-        elif profile.mode is not None and 0 < profile.unusual < max_rows:
+            total += rows.stored - profile.missing
+        elif profile.mode is not None and 0 < profile.unusual < few:
             tests.append(f"{value} <> {rows.engine.constant(profile.mode)}")
-    return f"case when {balanced(tests, 'or')} then 1 else 0 end" if tests else "0"
+            total += profile.unusual
+    if not tests:
+        return "0", 0
+    # Together they may add half as many rows again.
+    rate = min(size / 2 / total * rows.stored / rows.count, 1)
+    return f"case when {balanced(tests, 'or')} then 1 else 0 end", rate

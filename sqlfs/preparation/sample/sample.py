@@ -1,219 +1,153 @@
-"""Builds the work table of the gain: drawn, binned, dealt into folds for cross-fitting."""
+"""Fetches the sample once, and puts its rows into an order that depends only on their values."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlfs.engines.base import Engine
+from sqlfs.arrays import Floats, Integers
 from sqlfs.engines.table import Column
-from sqlfs.engines.templates import comma_list, double, seeded_hash
-from sqlfs.errors import named
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.sample.binning import Binned, bin_inputs
-from sqlfs.preparation.sample.dichotomies import split_classes
-from sqlfs.preparation.sample.drawing import draw
+from sqlfs.preparation.sample.dependence import (
+    are_copies,
+    dependence_warnings,
+    find_group,
+    possible_keys,
+)
+from sqlfs.preparation.sample.drawing import class_rates, fetch_rows
 from sqlfs.preparation.sample.inputs import Input, list_inputs
-from sqlfs.preparation.sample.keys import find_group, possible_keys
 
 ROWS = 30_000
-"""The budget of work: about so many rows are visited by each statement of a first search."""
-# A row of more columns than this counts as several.
-_COLUMNS_PER_ROW = 100
-_MIN_ROWS = 2000
-_FOLDS = 5
-# Each replica copies the codes, so a short table of thousands of columns gets fewer.
-_MAX_CODES = 20_000_000
-# So many pieces fall into the folds almost as single rows would.
-_MAX_PIECES = 16
-_EARLIER_SHARE = 0.75
-# Real tables have a few equal rows, which are not worth a warning.
-_NOTABLE_COPIES = 0.1
-# Fewer pieces of evidence than this hide even strong effects.
-_FEW_GROUPS = 10
-_TAIL_SHARES = (0.002, 0.05, 0.95, 0.998)
-# In ranges of the middle 90% of the values: beyond this lie errors and special codes.
-_FENCE = 5
+"""Enough to show a column that adds a thousandth to D2, and few enough to fit in a second."""
+GLANCE = 2000
+"""Enough to see copies, or a column that gives the target away."""
+# A narrower table gets more rows for the same work, and a wider one fewer, but within bounds.
+_USUAL_WIDTHS = 8, 30, 100, 1500
 
 
 @dataclass(frozen=True)
 class Sample:
-    engine: Engine
-    table: str
-    """See sql/sample/work.sql."""
-    bins: dict[bool, str]
+    """A row that stands for several is repeated. The last axis of each array is the row."""
+
     inputs: list[Input]
-    fine: NDArray[np.int64]
-    coarse: NDArray[np.int64]
-    replicas: int
-    """How many models are fitted side by side, each without one fold."""
-    intercepts: NDArray[np.float64]
-    """The prediction of each node that knows no column: log odds, or 0 for a numeric target."""
-    is_numeric: bool
-    pieces: int
-    """About how many of its rows are screened at the root."""
-    visits: int
-    """The rows of the work table."""
-    rows: int
-    """The table's rows that are in it."""
-    is_whole: bool
-    by_time: bool
+    values: Floats
+    """By input: the number, or an index into its labels; NaN where missing."""
+    labels: dict[int, list[str]]
+    """The values of each nominal input, in sorted order."""
+    target: Floats
+    """The number, or the class's index."""
+    classes: int
+    """0 for a numeric target."""
+    weights: Floats
+    """The user's weight over the chance to be drawn."""
+    rates: Floats
+    """The share of each class that was drawn, rare values aside."""
+    originals: Integers
+    """For each row, the row that it is a copy of, or else itself."""
+    groups: Integers | None
+    times: Floats | None
     group: Column | None
     """Given or detected."""
-    copies: float
-    """The share of the rows that only repeat another, and are no evidence of their own."""
+    rows: int
+    """How many of the table's rows it holds."""
     warnings: list[str]
 
     @property
-    def nodes(self) -> int:
-        return len(self.intercepts)
+    def clusters(self) -> Integers:
+        """Rows with one number here are one piece of evidence, and must stay in one fold."""
+        return self.originals if self.groups is None else self.groups
 
-    def release(self) -> None:
-        for table in (self.table, *self.bins.values()):
-            self.engine.release(table)
+    @property
+    def copies(self) -> float:
+        """The share of the rows that only repeat another."""
+        return float(np.mean(self.originals != np.arange(len(self.originals))))
+
+
+def sample_size(inputs: int) -> int:
+    narrowest, narrow, wide, widest = _USUAL_WIDTHS
+    share = narrow / max(inputs, narrowest) if inputs < narrow else wide / min(inputs, widest)
+    return int(ROWS * (min(share, 1) if inputs >= narrow else share))
 
 
 def draw_sample(
-    dataset: Dataset, seed: int, *, balanced: bool = False, effort: float = 1
+    dataset: Dataset, seed: int, size: int | None = None, least_part: float = 1
 ) -> Sample:
-    """The dataset must have a usable column. `effort` multiplies the budget of work."""
-    rows, roles, engine = dataset.rows, dataset.roles, dataset.rows.engine
-    inputs = list_inputs(dataset)
+    """About `size` rows of the usable columns. See `class_rates` for `least_part`."""
+    rows, roles, inputs = dataset.rows, dataset.roles, list_inputs(dataset)
     keys = [roles.group] if roles.group else possible_keys(dataset)
-    # A row is visited once for each node on the way to its class.
-    nodes_per_row = 1 if rows.number else math.log2(len(rows.class_names))
-    cost = max(len(inputs) / _COLUMNS_PER_ROW, 1) * math.sqrt(nodes_per_row)
-    size = max(int(effort * ROWS / cost), _MIN_ROWS)
-    drawn = draw(dataset, inputs, keys, size, seed)
-    binned = bin_inputs(engine, drawn.table, inputs, rows.count, may_be_copies=not roles.count)
-    engine.release(drawn.table)
-    group = roles.group or find_group(dataset, keys, inputs, binned)
+    rates = class_rates(rows.class_counts, size or sample_size(len(inputs)), least_part)
+    own = {dataset.usable[each.feature].column: at for at, each in enumerate(inputs)}
+    extra = [key for key in keys if key not in own]
+    table, labels, (frequency, mass, rate, chance) = _fetch(dataset, inputs, extra, rates, seed)
+    values, target, times = table[: len(inputs)], table[-1], table[-2]
 
-    found = engine.arrays(engine.sql("sample/totals", table=binned.table))
-    totals = {name: np.zeros(len(rows.class_names)) for name in found}
-    for name, values in found.items():
-        totals[name][found["label"]] = values
-    weights = np.maximum(totals["weight"], 1)
-    by_class = 1 / weights if balanced else np.ones(len(weights))
-    # Scaled to the effective sample size, weights are as much evidence as rows would be.
-    scales = by_class * (by_class @ weights) / _rounded(float(by_class**2 @ totals["squares"]))
-    pieces = int(min(totals["repeats"].max(), _MAX_PIECES))
-    patterns, copies = int(totals["patterns"].sum()), totals["copies"].sum() / totals["n"].sum()
-
-    if rows.number:
-        node, depth, intercepts = "0", 1, np.zeros(1)
-        y = _standardised_target(engine, binned)
-    else:
-        tree = split_classes((weights * by_class).tolist())
-        depth, intercepts = tree.node.shape[1], np.log(tree.weights[:, 1] / tree.weights[:, 0])
-        node, y = (
-            engine.functions.lookup(each.ravel(), f"label * {depth} + step")
-            for each in (tree.node, tree.side)
-        )
-    size = int(min(patterns * pieces, (totals["n"] - totals["copies"]).sum(), max(size, patterns)))
-    visits = size * nodes_per_row
-    room = min(max(int(_MAX_CODES / visits / len(inputs)), 2), _FOLDS)
-    replicas = 1 if roles.time else min(math.ceil(0.8 * ROWS / visits), room)
-    member_of = (
-        engine.functions.item("keys", keys.index(group)) if group else "cast(null as string)"
-    )
-    cut = engine.sql("sample/pieces", table=binned.table, most=pieces, group=member_of)
-    relative = engine.functions.lookup((2**40 * scales / scales.max()).astype(int), "label")
-    table = engine.materialize(
-        engine.sql(
-            "sample/work",
-            folded=_deal_folds(dataset, cut, group, seed),
-            replicas=replicas,
-            depth=depth,
-            node=node,
-            nodes=len(intercepts),
-            y=y,
-            uniform=seeded_hash(["number_hash", "text_hash", "piece"], seed + 2),
-            # Where rows are scarce the search needs them all, and only the fits leave some out.
-            screens_held=int(replicas > 1),
-            scale=f"({relative} * {double(scales.max() / 2**40)})",
-        )
-    )
-    engine.release(binned.table)
-    return Sample(
-        engine=engine,
-        table=table,
-        bins=binned.bins,
+    draws = np.maximum(np.rint(frequency * rate), 1).astype(np.intp)
+    is_copied = are_copies(table, frequency, frequency / chance)
+    pattern = np.repeat(np.arange(len(draws)), draws)
+    first = (np.cumsum(draws) - draws)[pattern]
+    originals = np.where(is_copied[pattern], first, np.arange(len(pattern)))
+    members = {
+        key: table[own[key] if key in own else len(inputs) + extra.index(key)] for key in keys
+    }
+    group = roles.group or find_group(dataset, members, target)
+    sample = Sample(
         inputs=inputs,
-        fine=binned.fine,
-        coarse=binned.coarse,
-        replicas=replicas,
-        intercepts=intercepts,
-        is_numeric=bool(rows.number),
-        pieces=size,
-        visits=engine.count(table),
-        rows=int(totals["n"].sum()),
-        is_whole=drawn.is_whole,
-        by_time=bool(roles.time),
+        values=values if len(pattern) == len(draws) else values.take(pattern, axis=1),
+        labels={at: each for at, each in labels.items() if at < len(inputs)},
+        target=target[pattern],
+        classes=0 if rows.number else len(rows.class_names),
+        weights=(mass / chance / draws)[pattern],
+        rates=rates,
+        originals=originals,
+        groups=_number_groups(members[group][pattern], originals) if group else None,
+        times=times[pattern] if roles.time else None,
         group=group,
-        copies=float(copies),
-        warnings=[*_few_groups(dataset, table), *_warnings(None if roles.group else group, copies)],
+        rows=int(frequency.sum()),
+        warnings=[],
     )
+    copies = float((frequency - 1)[is_copied].sum() / max(frequency.sum(), 1))
+    return replace(sample, warnings=dependence_warnings(dataset, group, sample.groups, copies))
 
 
-def _rounded(total: float) -> float:
-    """Threads add doubles in any order, which shows in the last digits."""
-    return float(f"{total:.6g}")
-
-
-def _standardised_target(engine: Engine, binned: Binned) -> str:
-    """Winsorised, so that a few extreme rows cannot decide."""
-    shares = comma_list(
-        f"max(case when below <= floor({double(share)} * (levels - 1) + 0.5e0) then target end)"
-        for share in _TAIL_SHARES
-    )
-    statement = engine.sql("sample/fences", table=binned.table, shares=shares)
-    [(lowest, low, high, highest)] = engine.rows(statement)
-    reach = _FENCE * (high - low)
-    lowest, highest = max(lowest, low - reach), min(highest, high + reach)
-    clipped = f"greatest(least(target, {double(highest)}), {double(lowest)})"
-    scaled = f"(({clipped} - {double(lowest)}) / {double(highest - lowest or 1)})"
-    [(mean, square)] = engine.rows(engine.sql("sample/moments", table=binned.table, target=scaled))
-    deviation = math.sqrt(max(square - mean**2, 0)) or 1
-    return f"({scaled} - {double(_rounded(mean))}) / {double(_rounded(deviation))}"
-
-
-def _deal_folds(dataset: Dataset, pieces: str, group: Column | None, seed: int) -> str:
-    sql = dataset.rows.engine.sql
-    if not (group or dataset.roles.time):
-        uniform = seeded_hash(["number_hash", "text_hash", "piece"], seed + 1)
-        return sql("sample/random_folds", pieces=pieces, uniform=uniform, folds=_FOLDS)
-    units = sql("sample/units", pieces=pieces)
-    if dataset.roles.time:
-        return sql("sample/time_folds", units=units, earlier=double(_EARLIER_SHARE))
-    return sql("sample/group_folds", units=units, uniform=seeded_hash(["unit"], seed), folds=_FOLDS)
-
-
-def _few_groups(dataset: Dataset, table: str) -> list[str]:
-    engine, group = dataset.rows.engine, dataset.roles.group
-    if group is None:
-        return []
-    [(groups,)] = engine.rows(engine.sql("sample/count_groups", table=table))
-    if groups >= _FEW_GROUPS:
-        return []
-    return [
-        f"{named('group')}: {group.name!r} has only {groups} groups, and each is one piece of "
-        "evidence, so columns that tell may be missed."
+def _fetch(
+    dataset: Dataset, inputs: Sequence[Input], keys: Sequence[Column], rates: Floats, seed: int
+) -> tuple[Floats, dict[int, list[str]], Floats]:
+    """The different rows' inputs, keys, time and target; the labels; and what each stands for."""
+    rows, engine, time = dataset.rows, dataset.rows.engine, dataset.roles.time
+    values = [
+        *(each.value for each in inputs),
+        *map(engine.as_text, keys),
+        f"cast({engine.as_number(time) if time else 0} as double)",
+        f"cast({rows.number or rows.label} as double)",
     ]
+    read = [*(each.column for each in dataset.usable), *keys, *filter(None, [time])]
+    found = fetch_rows(dataset, {f"v{at}": sql for at, sql in enumerate(values)}, read, rates, seed)
+    table, labels = np.empty((len(values), len(found["mass"]))), {}
+    for at in range(len(values)):
+        column = found.pop(f"v{at}")
+        if column.dtype.kind in "OU":
+            table[at], labels[at] = _codes(column)
+        else:
+            table[at] = np.ma.filled(column, np.nan)
+    # Equal values must be equal bytes: -0.0 is 0.0, and there is one NaN.
+    table += 0.0
+    table[np.isnan(table)] = np.nan
+    by_row = np.ascontiguousarray(table.T).view(f"V{8 * len(values)}").ravel()
+    _, first, pattern = np.unique(by_row, return_index=True, return_inverse=True)
+    sums = [np.bincount(pattern, found[name], len(first)) for name in ("frequency", "mass")]
+    drawn = [found[name][first] for name in ("rate", "chance")]
+    return table.take(first, axis=1), labels, np.array([*sums, *drawn])
 
 
-def _warnings(detected: Column | None, copies: float) -> list[str]:
-    warnings = []
-    if detected:
-        warnings.append(
-            f"{detected.name!r} repeats and fixes most other columns, so it was taken as the "
-            f"group: rows that share it are one piece of evidence. {named('group')} names another."
-        )
-    if copies >= _NOTABLE_COPIES:
-        warnings.append(
-            f"{copies:.0%} of the rows are copies of others, as a join or oversampling leaves "
-            "them, and were not taken as new evidence. If each is an observation of its own, "
-            f"merge them and name their number with {named('count')}."
-        )
-    return warnings
+def _codes(column: NDArray[Any]) -> tuple[Floats, list[str]]:
+    texts = column.tolist()
+    labels = sorted(set(texts) - {None})
+    index = {None: np.nan, **{label: at for at, label in enumerate(labels)}}
+    return np.fromiter(map(index.__getitem__, texts), float, len(texts)), labels
+
+
+def _number_groups(members: Floats, originals: Integers) -> Integers:
+    """A row without a group is one of its own, with its copies."""
+    return np.unique(np.where(np.isnan(members), -1 - originals, members), return_inverse=True)[1]

@@ -1,0 +1,144 @@
+"""What `select` and `rank` found, as the fields of their results."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from sqlfs.errors import named, plural
+from sqlfs.findings.leaks import examine_suspects, leak_warnings
+from sqlfs.findings.nothing import why_nothing
+from sqlfs.findings.reasons import Explanation
+from sqlfs.preparation.encoded import Subset
+from sqlfs.progress import FINISHED, TIME_LIMIT
+from sqlfs.results import Feature, SubsetScore
+from sqlfs.results.features import SELECTED, SKIPPED
+from sqlfs.search.cut import DEFAULT_RETAIN
+from sqlfs.search.ranking import Ranked
+from sqlfs.search.selection import SPARE_CELLS, Outcome, Proof, Selector
+from sqlfs.search.worth import Worth
+
+_MAX_SUSPECTS = 3
+_MAX_NAMED = 32
+
+
+def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
+    dataset, selected = selector.dataset, outcome.selected
+    explanation = outcome.study and Explanation(outcome.study, selected)
+    features = {each.name: each for each in explanation.features()} if explanation else {}
+    fields = (
+        explanation.fields() if explanation else {"d2": 0.0, "warnings": leak_warnings(dataset, {})}
+    )
+    subsets = (
+        explanation.subsets() if explanation else {Subset(): SubsetScore(0, [], None, None, 0.0)}
+    )
+    subsets = {
+        k: v for k, v in subsets.items() if v.size <= (selector.options.max_features or v.size)
+    }
+    # On a large table each count is a scan, so only the selection's own is sure to be made.
+    spare = SPARE_CELLS // dataset.rows.stored
+    counted = [
+        some for some in subsets if not some or (len(selected) <= spare and some <= selected)
+    ]
+    without = [selected - {feature} for feature in sorted(selected) if len(selected) <= spare]
+    count = selector.count(selected | outcome.baseline)
+    own, baseline, *_ = count([selected, outcome.baseline, *counted, *without])
+    limit, weights, proof = (
+        baseline + count.allowed(selector.tolerance),
+        count.weights,
+        outcome.proof,
+    )
+    if not proof and without and selector.options.method == "ga" and outcome.stopped == FINISHED:
+        # If no column can go, no smaller subset of these can pass.
+        is_tight = all(count.of(fewer) > limit for fewer in without if dataset.kept <= fewer)
+        proof = Proof(len(selected), selected) if is_tight and selector.options.screen else None
+
+    for feature, cuts in selector.cuts.items():
+        name = dataset.usable[feature].name
+        features[name] = replace(features[name], cut_points=list(cuts))
+    for fewer in without:
+        [name] = dataset.names_of(selected - fewer)
+        features[name] = replace(features[name], rows_lost=weights.rows(count.of(fewer) - own))
+    for some in subsets.keys() & count.known:
+        rows, rate = weights.rows(count.of(some)), weights.rate(count.of(some))
+        subsets[some] = replace(subsets[some], inconsistent_rows=rows, inconsistency_rate=rate)
+    doubts = _doubts(selector, outcome, explanation.worth if explanation else None, own <= limit)
+    return fields | {
+        "stopped": outcome.stopped,
+        "warnings": [*fields["warnings"], *doubts],
+        "columns": tuple(
+            Feature(p.name, p.kind, SKIPPED, p.skipped) if p.skipped else features[p.name]
+            for p in dataset.profiles
+        ),
+        "cost": selector.plan.cost(selected),
+        "inconsistent_rows": weights.rows(own),
+        "inconsistency_rate": weights.rate(own),
+        "baseline_rate": weights.rate(baseline),
+        "proven_minimal": bool(proof and own <= limit and proof.lower_bound == len(selected)),
+        "lower_bound": proof.lower_bound if proof else None,
+        "proof": _proof(selector, proof) if proof and proof.lower_bound else None,
+        "generations": tuple(selector.history.generations),
+        "best_subsets": tuple(subsets.values()),
+    }
+
+
+def ranking_fields(ranked: Ranked, top: int | None) -> dict[str, Any]:
+    dataset, columns = ranked.dataset, ranked.columns(top)
+    selected = dataset.features_of(each.name for each in columns if each.status == SELECTED)
+    if ranked.study:
+        explanation = Explanation(ranked.study, selected)
+        columns = replace(ranked, features=explanation.features()).columns(top)
+        fields = explanation.fields() | {"best_subsets": tuple(explanation.subsets().values())}
+        if not selected:
+            fields["warnings"].append(why_nothing(dataset, explanation.worth))
+    else:
+        suspects = [each.name for each in ranked.features[:_MAX_SUSPECTS]]
+        fields = {"warnings": examine_suspects(dataset, suspects)}
+        if not dataset.usable:
+            fields["warnings"].append(why_nothing(dataset, None))
+    return fields | {
+        "stopped": ranked.stopped,
+        "warnings": fields["warnings"] + ranked.warnings,
+        "columns": columns,
+        "sampled_rows": ranked.sampled_rows,
+    }
+
+
+def _proof(selector: Selector, proof: Proof) -> str:
+    lower_bound, candidates = proof.lower_bound, proof.candidates
+    dataset, options = selector.dataset, selector.options
+    among = ", ".join(map(repr, dataset.names_of(candidates)))
+    if len(candidates) == len(dataset.usable) or len(candidates) > _MAX_NAMED:
+        among = f"the {plural(len(candidates), 'candidate column')}"
+    rise = selector.tolerance
+    reach = f"comes within the tolerance ({100 * rise:g}%) of" if rise else "reaches"
+    holding = f", holding the {plural(len(dataset.kept), 'kept column')}" if dataset.kept else ""
+    return (
+        f"No subset of fewer than {plural(lower_bound, 'column')} {reach} the baseline, among "
+        f"{among} (bins: {options.discretize}){holding}."
+    )
+
+
+def _doubts(
+    selector: Selector, outcome: Outcome, worth: Worth | None, passes: bool
+) -> Iterator[str]:
+    options, cap = selector.options, named("max_features", selector.options.max_features)
+    if outcome.stopped != FINISHED:
+        why = "reached its time limit" if outcome.stopped == TIME_LIMIT else "was interrupted"
+        yield f"The search {why}: this is the best subset so far."
+    elif not worth or not outcome.selected:
+        yield why_nothing(
+            selector.dataset, worth, screened=options.screen and options.method != "lanzi"
+        )
+    elif options.method == "lanzi":
+        return
+    elif not passes:
+        yield f"{cap} is too few to be as consistent as all candidates are."
+    elif (
+        options.screen
+        and worth.own.steady < (options.retain or DEFAULT_RETAIN) * worth.study.best - 1e-9
+    ):
+        found = f"they explain {worth.own.steady:.1%}, and more would {worth.study.best:.1%}"
+        if worth.study.is_capped:
+            yield f"{cap} allows too few columns: {found}."
+        elif outcome.proof:
+            yield f"The fewest consistent columns lose on held-out rows: {found}."

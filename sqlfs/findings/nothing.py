@@ -1,0 +1,66 @@
+"""Names the cause of an empty selection."""
+
+from collections import Counter
+
+from sqlfs.errors import named, plural
+from sqlfs.preparation.dataset import Dataset
+from sqlfs.search.worth import Worth
+
+# A column that explains this much alone must not be passed over in silence.
+_STRIKING = 0.1
+
+
+def why_nothing(dataset: Dataset, worth: Worth | None, *, screened: bool = True) -> str:
+    skipped = Counter(
+        each.skipped.split(":")[0]
+        for each in dataset.profiles
+        if each.skipped and each.column not in dataset.roles.set_aside
+    )
+    causes = "; ".join(f"{count:,}: {reason}" for reason, count in skipped.most_common())
+    if not worth:
+        return "No column was selected: every column was skipped" + (
+            f" ({causes})." if causes else "."
+        )
+    cause = (
+        _cause(dataset, worth)
+        if screened
+        else "none lowers the inconsistency by more than the tolerance."
+    )
+    return f"No column was selected: {cause}" + (
+        f" Some columns were skipped ({causes})." if causes else ""
+    )
+
+
+def _cause(dataset: Dataset, worth: Worth) -> str:
+    study, plan = worth.study, worth.study.plan
+    if plan.budget is not None and study.by_cost and study.by_cost.best > 0:
+        return f"none that tells fits within {named('budget', plan.budget)}."
+    if study.is_capped:
+        return f"those that tell do not fit within {named('max_features', plan.max_features)}."
+    if (time := dataset.roles.time) and study.dead:
+        return (
+            f"nothing learnt from the earlier rows by {time.name!r} holds in the later ones. "
+            f"Without {named('order_by')}, rows are held out at random."
+        )
+    evidence = plural(len(study.rows), "row")
+    if (group := study.sample.group) and study.rows.groups is not None:
+        evidence = f"{plural(len(set(study.rows.groups.tolist())), 'group')} by {group.name!r}"
+    elif time:
+        evidence += f", within periods of {time.name!r}"
+    elif study.sample.rows < dataset.rows.count:
+        evidence = f"a sample of {evidence}"
+    cause = (
+        f"in {evidence}, none tells more about the target than chance would, alone or with others."
+    )
+    if len(study.tested.whole.path.best) > 1:
+        cause = f"in {evidence}, what seemed beyond chance did not hold on held-out rows."
+    best = max(worth.alone, key=worth.alone.__getitem__, default=None)
+    if best is not None and worth.alone[best] > _STRIKING:
+        name, among = dataset.usable[best].name, plural(len(dataset.usable), "column")
+        cause += (
+            f" {name!r} explains {worth.alone[best]:.0%} alone, but the best of {among} can do so "
+            f"by luck. If you had reason to expect it, pass {named('keep', name)}."
+        )
+    if group or time:
+        return cause
+    return f"{cause} For a small table that is free of noise, such as a truth table, select with {named('screen', False)}."

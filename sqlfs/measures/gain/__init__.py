@@ -1,1 +1,0 @@
-"""Conditional gain: what a column explains of the residuals of an additive model."""

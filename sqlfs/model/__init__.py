@@ -1,0 +1,1 @@
+"""An additive model of the sample, in memory: linear terms, and lookup tables over bins."""

@@ -1,0 +1,78 @@
+"""Quantile bins of a sample's values, and the robust range of its linear terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlfs.arrays import Floats, Integers
+
+FINE = 16
+"""Bins of a lookup table, beside a linear term. Twice as many values still get a bin each."""
+TAIL = 0.002
+"""The share of the values at either end that may be errors, and is clipped."""
+# A linear term reaches at least and at most so many median deviations from the median. The
+# least leaves a normal column whole; the most keeps a special code from flattening the rest.
+_REACH = 6, 100
+
+
+class Bins(NamedTuple):
+    """Bin 0 holds the missing values. Bin i holds those above cut i - 1, up to cut i."""
+
+    input: int
+    cuts: Floats
+    codes: Integers
+    """Each row's bin."""
+    is_exact: bool = False
+    """Whether the bins are categories, so that a value that is no cut belongs in none."""
+
+    @property
+    def levels(self) -> int:
+        return len(self.cuts) + 2
+
+
+def quantile_cuts(values: Floats, counts: Floats, bins: int) -> Floats:
+    """Of a column's different values, those that end a bin. A frequent one gets its own."""
+    if len(values) <= bins:
+        return values[:-1]
+    # Ranks among the different values count too, so that a dominant one leaves bins for others.
+    shares = counts / counts.sum()
+    upto = np.cumsum(3 * shares + 1 / len(values)) / 4
+    steps = np.arange(1, bins) / bins
+    if bins >= FINE:
+        steps = np.r_[steps, steps[0] / 4, 1 - steps[0] / 4]
+    edges = np.r_[0, upto]
+    ends = np.searchsorted((edges[1:] + edges[:-1]) / 2, steps) - 1
+    if bins > 4:
+        frequent = np.flatnonzero(shares > max(1 / (2 * FINE), 3 * np.median(shares)))
+        ends = np.r_[ends, frequent, frequent - 1]
+    return np.asarray(values[np.unique(ends.clip(0, len(values) - 2))])
+
+
+def linear_range(values: Floats) -> tuple[Floats, Floats]:
+    """By column, where to clip it. A column without a value gets 0 for both."""
+    ordered = np.sort(values, axis=1)
+    count = values.shape[1] - np.isnan(ordered).sum(1)
+
+    def at(positions: Floats | Integers) -> Floats:
+        places = np.clip(positions, 0, np.maximum(count - 1, 0)).astype(np.intp)
+        return np.nan_to_num(ordered[np.arange(len(ordered)), places])
+
+    median = at(count // 2)
+    below, above = (ordered < median[:, None]).sum(1), (ordered > median[:, None]).sum(1)
+    # Deviations leave out the median's own rows, which may be nearly all.
+    deviation = np.maximum(median - at(below // 2), at(count - 1 - above // 2) - median)
+    tail = np.maximum(count * TAIL, 1)
+    least, most = (reach * deviation for reach in _REACH)
+    low = median - np.clip(median - at(tail), least, most)
+    high = median + np.clip(at(count - 1 - tail) - median, least, most)
+    return np.maximum(low, at(0 * count)), np.minimum(high, at(count))
+
+
+def round_between(low: float, high: float) -> float:
+    """The number with the fewest digits from `low` up to, but not including, `high`."""
+    rounded = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
+    return (
+        low
+        if low == round(low, 0) and high - low <= 1
+        else next((each for each in (0.0, *rounded) if low <= each < high), low)
+    )

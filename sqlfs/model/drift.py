@@ -1,0 +1,31 @@
+"""How the rows change over time."""
+
+import numpy as np
+
+from sqlfs.model.binning import FINE
+from sqlfs.model.rows import Rows
+from sqlfs.model.target import plain_target
+from sqlfs.model.terms import cross_fit
+from sqlfs.preparation.sample.folds import FOLDS
+
+
+def stability_index(rows: Rows, index: int) -> float:
+    """An input's population stability index between the earlier and the later rows, on ten bins."""
+    bins, is_later = rows.bins(index, FOLDS), rows.is_later[rows.block]
+    shares = np.array(
+        [np.bincount(bins.codes, rows.weights * own, bins.levels) for own in (~is_later, is_later)]
+    )
+    # Half a row in each bin that occurs at all, so that one that is new stays finite.
+    shares += 0.5 * (shares.sum(0) > 0) + 1e-12
+    earlier, later = shares / shares.sum(1, keepdims=True)
+    return float((later - earlier) @ np.log(later / earlier))
+
+
+def drifts_along(rows: Rows, index: int) -> bool:
+    """Whether the periods of a date explain a hundredth of the target, well beyond chance."""
+    target = plain_target(rows)
+    weighted = np.r_[target.weights[None], target.values * target.weights]
+    return bool(
+        cross_fit(rows, [rows.bins(index, FINE)], weighted).gain
+        > max(target.weights.sum() / 100, FINE)
+    )

@@ -1,0 +1,152 @@
+"""The sample as the model reads it: copies merged, sorted into blocks, scaled and binned."""
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts
+from sqlfs.preparation.sample import Sample
+from sqlfs.preparation.sample.folds import FOLDS, deal, periods
+
+# In time, the last quarter of twelve blocks is held out.
+_PERIODS, _EARLIER = 12, 9
+# Beyond this, the square of a difference overflows.
+HUGE = 1e150
+
+
+class Split(NamedTuple):
+    """Each is by block."""
+
+    train: Mask
+    held: Mask
+
+
+class Rows:
+    """Sums over each block of rows add up to those of any training set, so splits are cheap."""
+
+    def __init__(self, sample: Sample, seed: int, *, balanced: bool = False) -> None:
+        self.sample, self.classes, self.by_time = sample, sample.classes, sample.times is not None
+        own = np.unique(sample.originals)
+        if sample.times is None:
+            rng = np.random.default_rng(seed)
+            parts = deal(sample.clusters[own], sample.target[own], FOLDS, rng)
+        else:
+            parts = periods(sample.times[own], _PERIODS)
+        numbers, blocks = np.unique(parts, return_inverse=True)
+        order = np.lexsort([sample.target[own], blocks])
+        self.block, own = blocks[order], own[order]
+        edges = np.searchsorted(self.block, np.arange(len(numbers) + 1))
+        self.slices = [slice(*ends) for ends in pairwise(edges.tolist())]
+        self.is_later = self.by_time & (numbers >= min(_EARLIER, numbers[-1]))
+        self.target, self.weights = (
+            sample.target[own],
+            np.bincount(sample.originals, sample.weights)[own],
+        )
+        if balanced:
+            self.weights /= np.bincount(self.labels, self.weights)[self.labels]
+        self.weights /= self.weights.mean()
+        self.groups = None if sample.groups is None else sample.groups[own]
+        self.times = None if sample.times is None else sample.times[own]
+        self.values = sample.values.take(own, axis=1).clip(-HUGE, HUGE)
+        self.categories = {index: self._rank_categories(index) for index in sample.labels}
+        """Of each nominal input, the commonest first. Its values are places in this list."""
+        self.low, self.high = linear_range(self.values)
+        self.low[list(sample.labels)], self.high[list(sample.labels)] = 0, 1
+        self.linear, self.centre, self.spread = self._standardise()
+        self.distinct, self.bins = cache(self._distinct), cache(self._bins)
+
+    def __len__(self) -> int:
+        return len(self.block)
+
+    @property
+    def labels(self) -> Integers:
+        return self.target.astype(np.intp)
+
+    @property
+    def support(self) -> Floats:
+        """By input: the share of the rows that differ from its median, a flag's usual value."""
+        few = self.linear[:, :: len(self) // 101 + 1]
+        usual = np.sort(few, axis=1)[:, few.shape[1] // 2, None]
+        return np.asarray((self.linear != usual) @ (self.weights / len(self)).astype(np.float32))
+
+    @property
+    def whole(self) -> Split:
+        everything = np.ones(len(self.slices), bool)
+        return Split(everything, everything)
+
+    @property
+    def others(self) -> Floats:
+        """By block, the blocks from which a table may be learnt that is to be tested on it."""
+        return (1 - np.eye(len(self.slices))) * ~self.is_later
+
+    def splits(self, count: int) -> list[Split]:
+        """Each leaves out a fifth of the blocks. The first five hold every row out once."""
+        usable, splits = int((~self.is_later).sum()), []
+        for number in range(count if len(self.slices) > 1 else 0):
+            turn, first = divmod(2 * number, FOLDS)
+            second = first + turn + 1 + (turn // 2 % (FOLDS // 2)) * 2
+            pair = [first + turn, second] if usable > FOLDS // 2 else [number] * (usable > 1)
+            left_out = np.isin(np.arange(len(self.slices)), np.mod(pair, max(usable, 1)))
+            held = self.is_later if self.by_time else left_out
+            splits.append(Split(~left_out & ~self.is_later, held))
+        return splits
+
+    def centred(self, values: Floats, weights: Floats) -> Floats:
+        """In time each block has a level of its own, since a shift is no column's doing."""
+        parts = self.slices if self.by_time else [slice(None)]
+        shares = [(weights[part] / weights[part].sum()).astype(values.dtype) for part in parts]
+        return np.concatenate(
+            [
+                values[..., part] - (values[..., part] @ share)[..., None]
+                for part, share in zip(parts, shares, strict=True)
+            ],
+            axis=-1,
+        )
+
+    def _rank_categories(self, index: int) -> list[str | None]:
+        """Missing is a value."""
+        labels = [None, *self.sample.labels[index]]
+        codes = np.nan_to_num(self.values[index] + 1).astype(np.intp)
+        counts = np.bincount(codes, minlength=len(labels))
+        ranked = np.argsort(-counts, kind="stable")
+        self.values[index] = np.argsort(ranked)[codes]
+        return [labels[code] for code in ranked[: np.count_nonzero(counts)]]
+
+    def _standardise(self) -> tuple[Floats, Floats, Floats]:
+        """Each input clipped and scaled, with missing at the mean; and that mean and scale."""
+        width = np.where(self.high > self.low, self.high - self.low, 1)
+        linear = ((self.values - self.low[:, None]) / width[:, None]).clip(0, 1).astype(np.float32)
+        is_missing, shares = np.isnan(linear), (self.weights / len(self)).astype(np.float32)
+        linear[is_missing] = 0
+        present = 1 - is_missing @ shares if is_missing.any() else np.ones(len(linear))
+        mean = (linear @ shares / np.maximum(present, 1 / HUGE)).clip(0, 1).astype(np.float32)
+        linear -= mean[:, None]
+        linear[is_missing] = 0
+        deviation = np.sqrt(np.square(linear) @ shares)
+        deviation[(deviation == 0) | (self.high == self.low)] = 1
+        linear /= deviation[:, None]
+        return linear, self.low + mean * width, deviation * width
+
+    def _distinct(self, index: int) -> tuple[Floats, Floats]:
+        """An input's different values, and how many rows have each."""
+        values = self.values[index]
+        found, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        return found, counts.astype(float)
+
+    def _bins(self, index: int, count: int | None) -> Bins:
+        """About so many bins, or with None one for each value."""
+        (distinct, counts), values = self.distinct(index), self.values[index]
+        if index in self.categories:
+            # The commonest values, and the others as one.
+            cuts = distinct[:-1][: count and (2 * FINE if count == FINE else count - (count == 2))]
+            return Bins(index, cuts, 1 + np.minimum(values, len(cuts)).astype(np.intp))
+        is_each = count is None or (count == FINE and len(distinct) <= 2 * FINE)
+        cuts = distinct[:-1] if is_each else quantile_cuts(distinct, counts, count or 0)
+        if len(cuts) > 4 * FINE:
+            codes = np.searchsorted(cuts, values)
+        else:
+            codes = (values > cuts[:, None]).sum(0, dtype=np.uint8).astype(np.intp)
+        return Bins(index, cuts, (1 + codes) * ~np.isnan(values), count is None)

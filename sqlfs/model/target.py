@@ -1,0 +1,92 @@
+"""The target as a weighted least-squares problem, which is what the search solves."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sqlfs.arrays import Floats
+from sqlfs.model.binning import FINE, TAIL
+from sqlfs.model.rows import HUGE, Rows
+
+# In ranges of the middle 90% of a target's different values: beyond lie errors and special codes.
+_FENCE = 5
+# Errors are wild if this share of the rows has all but this share of their squares.
+_WILD = 0.1
+
+
+@dataclass(frozen=True)
+class Target:
+    values: Floats
+    """By dimension and row; centred."""
+    weights: Floats
+    """Scaled so that they add up to the number of independent rows that they are worth."""
+    residuals: Floats
+    """By row: the square of what is known to be left, from which variances are estimated."""
+    truth: Floats
+    """By row, the number that D2 is measured on; or by class and block, the prior."""
+    is_robust: bool = False
+    """Whether wild errors were clipped in `values`."""
+
+
+def plain_target(rows: Rows) -> Target:
+    """A number is winsorised. Classes are coded so that each matters as in the log loss."""
+    if not rows.classes:
+        truth, clipped = _winsorised(rows.target.clip(-HUGE, HUGE))
+        return _weighted(rows, clipped[None], rows.weights, truth)
+    cells = rows.labels * len(rows.slices) + rows.block
+    sums = np.bincount(cells, rows.weights, rows.classes * len(rows.slices))
+    sums = sums.reshape(rows.classes, -1)
+    overall = (sums.sum(1) + TAIL) / (sums.sum() + TAIL * rows.classes)
+    # In time, each block has its own class shares, with one row's worth of the overall ones.
+    prior = (sums * rows.by_time + overall[:, None]) / (sums.sum(0) * rows.by_time + 1)
+    if rows.classes == 2:
+        codes = np.array([[0.0, 1.0]])
+    elif rows.classes <= 2 * FINE:
+        codes = np.diag(np.sqrt(-np.log(overall) / (1 - overall)))
+    else:
+        # A random projection keeps the classes apart, at a cost that does not grow with them.
+        codes = np.random.default_rng(0).normal(size=(2 * FINE, rows.classes))
+    return _weighted(rows, codes[:, rows.labels], rows.weights, prior)
+
+
+def logistic_target(rows: Rows, plain: Target, log_odds: Floats) -> Target:
+    """One step of iteratively reweighted least squares, from a first model of two classes."""
+    # Rows that look certain keep some weight, or the first model could never be corrected.
+    least = _WILD * plain.truth.mean(1).min()
+    share = np.clip(1 / (1 + np.exp(-log_odds.clip(-50, 50))), least, 1 - least)
+    curvature = share * (1 - share)
+    step = (rows.target - share) / curvature
+    working = np.log(share / (1 - share)) + step
+    return _weighted(rows, working[None], rows.weights * curvature, plain.truth, step**2)
+
+
+def robust_target(rows: Rows, plain: Target, fitted: Floats) -> Target:
+    """Huber's pseudo-observations, if a first model of a number leaves wild errors."""
+    errors = plain.values[0] - fitted
+    middle = np.median(errors)
+    limit = np.quantile(abs(errors - middle), 1 - _WILD)
+    clipped = (errors - middle).clip(-limit, limit)
+    if not limit or np.var(clipped) > 2 * _WILD * np.var(errors):
+        return plain
+    robust = _weighted(rows, (fitted + clipped)[None], rows.weights, plain.truth, clipped**2)
+    return replace(robust, is_robust=True)
+
+
+def _winsorised(target: Floats) -> tuple[Floats, Floats]:
+    """Within its fences; and without its tails too, so that a few rows cannot decide."""
+    # Of the different values, so that many zeros do not decide the range.
+    shares = [TAIL, _WILD / 2, 1 - _WILD / 2, 1 - TAIL]
+    lowest, low, high, highest = np.quantile(np.unique(target), shares, method="nearest")
+    fenced = target.clip(low - _FENCE * (high - low), high + _FENCE * (high - low))
+    return fenced, fenced.clip(lowest, highest)
+
+
+def _weighted(
+    rows: Rows, values: Floats, weights: Floats, truth: Floats, residuals: Floats | None = None
+) -> Target:
+    values = rows.centred(values / (abs(values).max() or 1), weights)
+    values /= np.sqrt(np.average(np.square(values).sum(0), weights=weights)) or 1
+    squares = (np.square(values).sum(0) if residuals is None else residuals) + 1 / HUGE
+    # The sandwich estimate: with this scale, a weighted sum varies as that of so many plain rows.
+    scale = (weights @ squares) / (weights**2 @ squares)
+    return Target(values, weights * scale, squares, truth)

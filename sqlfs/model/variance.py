@@ -1,0 +1,50 @@
+"""Design effects: how much more a function's sum over the residuals varies than least squares
+assumes, because rows differ in variance or err alike."""
+
+import numpy as np
+
+from sqlfs.arrays import Floats, Integers
+from sqlfs.model.rows import Rows
+from sqlfs.model.target import Target
+from sqlfs.preparation.sample.folds import periods
+
+
+class Variance:
+    def __init__(self, rows: Rows, target: Target) -> None:
+        weights = self._weights = target.weights
+        # With a third of each row's own square, the test holds under any tails (Delyon, 2009).
+        own, expected = weights**2 * target.residuals, weights * rows.weights
+        blend = (own / own.sum() + 2 * expected / expected.sum()) / 3
+        self._shares = np.array([blend, weights / weights.sum()], np.float32).T
+        self._clusterings = [] if rows.groups is None else [rows.groups]
+        if rows.times is not None:
+            # How long residuals stay alike is unknown, so windows of several lengths are added up.
+            count = len(rows.slices)
+            while (count := 4 * count) < len(rows):
+                self._clusterings.append(periods(rows.times, count))
+        constant = np.ones((1, len(rows)))
+        self._covariances = [
+            max(self._paired(target.values, each).sum(), 0) / (self._paired(constant, each)[0] or 1)
+            for each in self._clusterings
+        ]
+
+    def of(self, functions: Floats) -> tuple[Floats, Floats]:
+        """White's factor for unequal variances; and the two parts of Moulton's for clusters.
+
+        Those are the variance that the target's clustering adds, and the most that it could add
+        for each unit of residual variance.
+        """
+        robust, plain = (np.square(functions) @ self._shares).T.astype(float) + 1e-12
+        sizes = [
+            np.maximum(self._paired(functions, each), 0) / (plain * self._weights.sum())
+            for each in self._clusterings
+        ]
+        added = np.array(self._covariances) @ np.reshape(sizes, (len(sizes), len(functions)))
+        return robust / plain, np.array([added, np.max([0 * plain, *sizes], axis=0)])
+
+    def _paired(self, values: Floats, clusters: Integers) -> Floats:
+        """For each line of values, the sum of weighted products over pairs of rows in a cluster."""
+        order = np.argsort(clusters, kind="stable")
+        weighted = values.take(order, axis=1) * self._weights[order].astype(values.dtype)
+        sums = np.add.reduceat(weighted, np.unique(clusters[order], return_index=True)[1], axis=1)
+        return np.asarray(np.square(sums).sum(1, float) - np.square(weighted).sum(1, float))

@@ -1,0 +1,50 @@
+"""The fitted model as a scorecard: a row's points are a constant, slopes and lookup tables.
+
+Points come one for each class, whose softmax gives the probabilities, or as the predicted number.
+"""
+
+from dataclasses import dataclass
+
+Points = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """How a column's values fall into the bins of a table. Times are seconds since 1970."""
+
+    name: str
+    part: str | None
+    """`hour` (0 to 23), `weekday` (0 for Monday) or `month` (1 to 12), of a date."""
+    cuts: tuple[float, ...] | None = None
+    """Bin 0 is the missing values, and bin i those above cut i - 1, up to cut i, from 1."""
+    values: tuple[str | float | None, ...] | None = None
+    """Instead of cuts: bin i is value i, from 0, and one more bin is all others. None is missing."""
+
+
+@dataclass(frozen=True)
+class Lookup:
+    axes: tuple[Axis, ...]
+    points: dict[tuple[int, ...], Points]
+    """By the bin on each axis. A combination that is not listed gets none."""
+
+
+@dataclass(frozen=True)
+class Slope:
+    """Gives its points for each unit that a value, clipped to low and high, lies above the centre."""
+
+    name: str
+    part: str | None
+    low: float
+    high: float
+    centre: float
+    """A missing value counts as this."""
+    points: Points
+
+
+@dataclass(frozen=True)
+class Model:
+    classes: tuple[str, ...]
+    """Empty for a numeric target."""
+    constant: Points
+    slopes: tuple[Slope, ...]
+    lookups: tuple[Lookup, ...]
