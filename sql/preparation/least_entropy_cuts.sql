@@ -71,16 +71,9 @@ gaps as (
     where right_n > 0
 ),
 
-least_bits as (
-    select span, min(left_bits + right_bits) as fewest
-    from gaps
-    group by span
-),
-
 tied as (
-    select gaps.*, row_number() over (partition by gaps.span order by below asc) as place
-    from gaps
-    inner join least_bits on gaps.span = least_bits.span
+    select *, row_number() over (partition by span order by below asc) as place
+    from (select *, min(left_bits + right_bits) over (partition by span) as fewest from gaps) as rated
     where left_bits + right_bits <= fewest + $slack
 )
 

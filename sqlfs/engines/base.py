@@ -52,9 +52,13 @@ class Engine(ABC):
 
     def materialize(self, statement: str) -> str:
         """Stores a query's rows in a new work table and returns its name."""
+        name = self._new_work_table()
+        self.create_work_table(name, statement)
+        return name
+
+    def _new_work_table(self) -> str:
         name = next(self._work_names)
         self._work_tables[name] = None
-        self.create_work_table(name, statement)
         return name
 
     def count(self, relation: str) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 from sqlfs.engines.base import Engine, Row
@@ -77,16 +78,21 @@ class LabelledRows:
 
     def aggregate(self, values: Sequence[str], aggregates: Sequence[str]) -> list[Row]:
         """For each expression, the aggregates, in which `{0}` stands for it."""
-        answers: list[Any] = []
-        for chunk in chunks(values, _per_statement(len(values))):
-            named = {f"v{index}": value for index, value in enumerate(chunk)}
+        return self.aggregate_each([(value, aggregates) for value in values])
+
+    def aggregate_each(self, asked: Sequence[tuple[str, Sequence[str]]]) -> list[Row]:
+        """As `aggregate`, where each expression comes with aggregates of its own."""
+        answers: list[Row] = []
+        for chunk in chunks(asked, _per_statement(len(asked))):
+            calls = (each.format(f"v{at}") for at, (_, own) in enumerate(chunk) for each in own)
             statement = self.engine.sql(
                 "preparation/aggregates",
-                aggregates=comma_list(each.format(name) for name in named for each in aggregates),
-                rows=self.select(named),
+                aggregates=comma_list(calls),
+                rows=self.select({f"v{at}": value for at, (value, _) in enumerate(chunk)}),
             )
-            answers.extend(self.engine.rows(statement)[0])
-        return [tuple(answer) for answer in chunks(answers, len(aggregates))]
+            found = iter(self.engine.rows(statement)[0])
+            answers += [tuple(islice(found, len(own))) for _, own in chunk]
+        return answers
 
     def count_values(self, value: str, most: int) -> tuple[dict[Any, int], dict[Any, int], int]:
         """For each value in sorted order, the rows stood for and stored; then those without one."""

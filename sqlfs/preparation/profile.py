@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family
@@ -19,17 +20,13 @@ COUNTED_VALUES = 2048
 
 FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
-_SUM = "sum(cast({0} as double))"
-_FINITE_RANGE = [
-    "count({0})",
-    f"min({FINITE})",
-    f"max({FINITE})",
-    f"count({{0}}) - count({FINITE})",
-]
+_FINITE_RANGE = ["count({0})", f"min({FINITE})", f"max({FINITE})", f"count({FINITE})"]
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
-_SIGN = "[$€£¥%]"
+# To count so many cells by value takes less time than the statements that would avoid it.
+_FEW_CELLS = 250_000
+_WORDS = "preparation/words_among_numbers"
 # A comma must set off thousands. No braces, since the text passes through str.format.
 _AMOUNT = "^[ ($€£¥-]*([0-9]+|[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+)([.][0-9]+)?[ )$€£¥%]*$"
 
@@ -93,18 +90,18 @@ class Profile:
 def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
     """A profile for each of the features, in their order."""
     profiles = {column: _profile_by_type(column, roles) for column in roles.features}
-    usable = [profile for profile in profiles.values() if not profile.skipped]
-    usable = _count_values(rows, _measure_ranges(rows, usable))
-    numbers = _find_numbers_in_text(rows, usable, roles)
-    numbers = _count_values(rows, _measure_ranges(rows, numbers))
+    usable = _measure(rows, [profile for profile in profiles.values() if not profile.skipped])
+    numbers = _measure(rows, _find_numbers_in_text(rows, usable, roles))
     vouched_for = roles.keep | roles.nominal | roles.numeric
     for profile in [*usable, *numbers]:
         reason = _why_constant(profile, rows.stored)
         is_constant = bool(reason)
         if profile.column not in vouched_for:
             reason = reason or _why_identifier(profile, rows)
-        skipped = None if profile.column in roles.keep else reason
-        profiles[profile.column] = replace(profile, skipped=skipped, is_constant=is_constant)
+        if reason:
+            skipped = None if profile.column in roles.keep else reason
+            profile = replace(profile, skipped=skipped, is_constant=is_constant)
+        profiles[profile.column] = profile
     return list(profiles.values())
 
 
@@ -116,76 +113,112 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
     is_nominal = column.family in (Family.TEXT, Family.BOOLEAN) or column in roles.nominal
     if column.family is Family.BOOLEAN and column in roles.numeric:
         is_nominal = False
-    return Profile(column, NOMINAL if is_nominal else NUMERIC, excluded)
+    # Floats are taken to be free of NaN until their range shows one.
+    may_hold_nan = is_nominal or bool(excluded) or column.family is not Family.FLOAT
+    return Profile(column, NOMINAL if is_nominal else NUMERIC, excluded, may_hold_nan=may_hold_nan)
+
+
+def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    is_short = rows.stored <= 2 * COUNTED_VALUES or rows.stored * len(profiles) <= _FEW_CELLS
+    found = _count_values(rows, profiles) if is_short else _measure_ranges(rows, profiles)
+    # NaN sorts above everything, so a column's maximum shows it.
+    odd = [p for p in found if not (math.isfinite(p.low) and math.isfinite(p.high))]
+    found = _updated(found, _measure_finite_ranges(rows, odd))
+    few = few_values(rows.count)
+    for at, each in enumerate(found):
+        if each.is_integer and each.high - each.low < few:
+            most = min(int(each.high - each.low) + 1, rows.stored - each.missing)
+            found[at] = each if each.distinct == most else replace(each, distinct=most)
+    if not is_short:
+        found = _updated(found, _estimate_many_values(rows, _uncounted(rows, found)))
+    return _updated(found, _count_values(rows, _uncounted(rows, found)))
+
+
+def _updated(profiles: Sequence[Profile], newer: Sequence[Profile]) -> list[Profile]:
+    by_name = {each.name: each for each in newer}
+    return [by_name.get(each.name, each) for each in profiles]
+
+
+def _uncounted(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    return [each for each in profiles if not each.distinct and each.missing < rows.stored]
+
+
+def _range(profile: Profile, low: Any, high: Any) -> dict[str, Any]:
+    """The fields for a fetched range, if it is one of finite numbers."""
+    if profile.is_integer:
+        return {"low": int(low or 0), "high": int(high or 0)}
+    is_wanted = profile.kind == NUMERIC and not profile.has_infinities
+    return {"low": low or 0.0, "high": high or 0.0} if is_wanted else {}
 
 
 def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    integers = [each for each in profiles if each.is_integer]
-    reals = [each for each in profiles if each.kind == NUMERIC and not each.is_integer]
-    others = [each for each in profiles if not (each.is_integer or each.kind == NUMERIC)]
+    def aggregates(profile: Profile) -> list[str]:
+        if profile.is_integer:
+            return [*_RANGE, "sum(cast({0} as double))"]
+        return _RANGE if profile.kind == NUMERIC else ["count({0})"]
+
     measured = []
-    answers = rows.aggregate([each.value(rows) for each in integers], [*_RANGE, _SUM])
-    for profile, (present, low, high, total) in zip(integers, answers, strict=True):
-        low, high, total = int(low or 0), int(high or 0), total or 0
-        # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
-        unusual, mode = min((total - low * present, low), (high * present - total, high))
-        found = replace(profile, low=low, high=high, mode=mode, unusual=round(unusual))
-        measured.append(replace(found, missing=rows.stored - present))
-    # NaN sorts above everything, so a column's maximum shows it.
-    reals = [replace(each, may_hold_nan=each.column.family is not Family.FLOAT) for each in reals]
-    answers = rows.aggregate([each.as_double(rows) for each in reals], _RANGE)
-    odd = [
-        at for at, (_, *ends) in enumerate(answers) if not all(math.isfinite(e or 0) for e in ends)
+    answers = rows.aggregate_each([(countable(rows, each), aggregates(each)) for each in profiles])
+    for profile, (present, *found) in zip(profiles, answers, strict=True):
+        low, high, total = (*found, None, None, None)[:3]
+        facts = _range(profile, low, high) | {"missing": rows.stored - present}
+        if profile.is_integer and present:
+            # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
+            unusual, mode = min((abs(total - int(end) * present), int(end)) for end in (low, high))
+            facts |= {"mode": mode, "unusual": round(unusual)}
+        measured.append(replace(profile, **facts))
+    return measured
+
+
+def _measure_finite_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    """Starts each profile anew, since NaN was counted as a value."""
+    careful = [Profile(each.column, each.kind, warning=each.warning) for each in profiles]
+    answers = rows.aggregate([each.as_double(rows) for each in careful], _FINITE_RANGE)
+    return [
+        replace(p, missing=rows.stored - n, has_infinities=n > finite, **_range(p, low, high))
+        for p, (n, low, high, finite) in zip(careful, answers, strict=True)
     ]
-    careful = [replace(reals[at], may_hold_nan=True) for at in odd]
-    finite = rows.aggregate([each.as_double(rows) for each in careful], _FINITE_RANGE)
-    for at, profile, (*answer, infinities) in zip(odd, careful, finite, strict=True):
-        answers[at], reals[at] = tuple(answer), replace(profile, has_infinities=infinities > 0)
-    answers += rows.aggregate([each.value(rows) for each in others], ["count({0})", "0", "0"])
-    return measured + [
-        replace(profile, missing=rows.stored - present, low=low or 0.0, high=high or 0.0)
-        for profile, (present, low, high) in zip(reals + others, answers, strict=True)
-    ]
+
+
+def _estimate_many_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    """The columns with so many values that an exact count, which is costly, decides nothing."""
+    estimated = []
+    unsure = [p for p in profiles if not (p.is_integer and p.high - p.low < COUNTED_VALUES)]
+    # The first rows show most columns of measurements to have many values, and spare a scan.
+    for some in (_head(rows, 4 * COUNTED_VALUES), rows):
+        asked, unsure = unsure, []
+        values = [countable(rows, each) for each in asked]
+        estimates = some.aggregate(values, ["approx_count_distinct({0})"])
+        for profile, (estimate,) in zip(asked, estimates, strict=True):
+            # The estimate is taken to be within a factor of two.
+            at_most = 2 * estimate if some is rows else rows.stored
+            may_be_key = _why_identifier(replace(profile, distinct=at_most), rows)
+            if estimate > 2 * COUNTED_VALUES and not may_be_key:
+                estimated.append(replace(profile, distinct=estimate))
+            # Labels that repeat this often at the start will be counted in the end.
+            elif profile.kind != NOMINAL or estimate >= COUNTED_VALUES / 2:
+                unsure.append(profile)
+    return estimated
 
 
 def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """Counts exactly only where the count decides something, since that is the costly way."""
-    counted = {
-        at: replace(each, distinct=min(int(each.high - each.low) + 1, rows.stored - each.missing))
-        for at, each in enumerate(profiles)
-        if each.is_integer and each.high - each.low < few_values(rows.count)
-    }
-
-    def unknown() -> dict[int, str]:
-        return {at: countable(rows, each) for at, each in enumerate(profiles) if at not in counted}
-
-    # These will be counted exactly, so an estimate would be a scan for nothing.
-    few = {at for at, p in enumerate(profiles) if p.is_integer and p.high - p.low < COUNTED_VALUES}
-    # The first rows show most columns of measurements to have many values, and spare a scan.
-    for some in [_head(rows, 4 * COUNTED_VALUES), rows] * (rows.stored > 2 * COUNTED_VALUES):
-        values = {at: value for at, value in unknown().items() if at not in few}
-        estimates = some.aggregate(list(values.values()), ["approx_count_distinct({0})"])
-        for at, (estimate,) in zip(values, estimates, strict=True):
-            # The estimate is taken to be within a factor of two.
-            at_most = 2 * estimate if some is rows else rows.stored
-            may_be_key = _why_identifier(replace(profiles[at], distinct=at_most), rows)
-            if estimate > 2 * COUNTED_VALUES and not may_be_key:
-                counted[at] = replace(profiles[at], distinct=estimate)
-            # Labels that repeat this often at the start will be counted in the end.
-            elif profiles[at].kind == NOMINAL and estimate < COUNTED_VALUES / 2:
-                few.add(at)
-    values = unknown()
-    for alike in group_by_type(profiles, list(values)):
+    """Counts every value of each column, which also gives its range and its mode."""
+    # Floats need no cast, which would take half as long again to plan.
+    values = [countable(rows, each) if each.may_hold_nan else each.column.sql for each in profiles]
+    counted = {}
+    for alike in group_by_type(profiles, range(len(profiles))):
         stacked = {at: values[at] for at in alike}
-        for at, levels, mode, n in rows.fetch_stacked("preparation/distinct_counts", stacked):
-            unusual = rows.stored - profiles[at].missing - n
-            counted[at] = replace(profiles[at], distinct=levels, mode=mode, unusual=unusual)
-    return [counted.get(at, each) for at, each in enumerate(profiles)]
+        for at, present, levels, mode, n, *ends in rows.fetch_stacked(
+            "preparation/distinct_counts", stacked
+        ):
+            counts = {"missing": rows.stored - present, "distinct": levels, "unusual": present - n}
+            counted[at] = replace(profiles[at], mode=mode, **counts, **_range(profiles[at], *ends))
+    return [counted.get(at) or replace(p, missing=rows.stored) for at, p in enumerate(profiles)]
 
 
 def _head(rows: LabelledRows, count: int) -> LabelledRows:
     first = rows.engine.sql("preparation/head", table=rows.relation, count=count)
-    return replace(rows, relation=f"({first}) as head", row_number=None)
+    return replace(rows, relation=f"({first}) as head", row_number=None, stored=count)
 
 
 def countable(rows: LabelledRows, profile: Profile) -> str:
@@ -194,11 +227,12 @@ def countable(rows: LabelledRows, profile: Profile) -> str:
 
 
 def group_by_type(profiles: Sequence[Profile], indices: Sequence[int]) -> list[list[int]]:
-    """Only columns whose values have one type can be stacked."""
-    groups: dict[tuple[str, str], list[int]] = {}
+    """Columns can be stacked only if one type holds all their values."""
+    groups: dict[tuple[str, object], list[int]] = {}
     for index in indices:
-        profile = profiles[index]
-        groups.setdefault((profile.kind, profile.column.sql_type), []).append(index)
+        kind, column = profiles[index].kind, profiles[index].column
+        is_huge = column.sql_type.startswith(("HUGEINT", "UHUGEINT", "DECIMAL"))
+        groups.setdefault((kind, column.sql_type if is_huge else column.family), []).append(index)
     return list(groups.values())
 
 
@@ -215,40 +249,39 @@ def _find_numbers_in_text(
     Text that is all digits stays nominal: someone stored it as text because it is a code.
     """
     engine, declared = rows.engine, roles.numeric
-    texts = [
-        each
-        for each in profiles
+    texts = {
+        at: each.value(rows)
+        for at, each in enumerate(profiles)
         if each.column.family is Family.TEXT
         and each.column not in roles.nominal
         and (each.distinct > FEW_VALUES or each.column in declared)
-    ]
+    }
     is_mark = f"lower(trim({{0}})) in ({', '.join(map(engine.literal, MARKS_AMONG_NUMBERS))})"
     word = f"case when {_number_in_text(engine, '{0}')} is null and not {is_mark} then {{0}} end"
-    # Most columns of text show at once that they have more words than numbers.
-    early = _head(rows, _HEAD_ROWS).aggregate([p.value(rows) for p in texts], [f"count({word})"])
-    half = min(_HEAD_ROWS, rows.stored) / 2
-    texts = [p for p, (n,) in zip(texts, early, strict=True) if n <= half or p.column in declared]
-    sign = f"nullif(regexp_extract({{0}}, {engine.literal(_SIGN)}, 0), '')"
-    unlike_codes = f"count(case when {is_mark} or translate({{0}}, '.,(', '') <> {{0}} then 1 end)"
-    answers = rows.aggregate(
-        [each.value(rows) for each in texts],
-        [f"count({word})", f"min({word})", unlike_codes, f"min({sign})", f"max({sign})"],
-    )
+    parts = {"is_mark": is_mark.format("value"), "word": word.format("value")}
+    if rows.stored > _HEAD_ROWS:
+        # Most columns of text show at once that they have more words than numbers.
+        for at, words, *_ in _head(rows, _HEAD_ROWS).fetch_stacked(_WORDS, texts, **parts):
+            if words > _HEAD_ROWS / 2 and profiles[at].column not in declared:
+                del texts[at]
+    found = {at: rest for at, *rest in rows.fetch_stacked(_WORDS, texts, **parts)}
     numbers = []
-    for profile, (words, example, hints, sign, other) in zip(texts, answers, strict=True):
-        fits = sign == other and words <= MAX_REMARK_SHARE * (rows.stored - profile.missing)
-        if fits and words:
-            remarks = [*rows.count_values(word.format(profile.value(rows)), MAX_REMARKS + 2)[0]]
-            fits = len(remarks) <= MAX_REMARKS
-            profile = replace(profile, warning=remarks_warning(profile.name, words, remarks))
+    for at, value in texts.items():
+        profile, warning = profiles[at], None
+        words, remarks, example, hints, sign, other = found.get(at, (0, 0, None, 0, None, None))
+        most = MAX_REMARK_SHARE * (rows.stored - profile.missing)
+        fits = sign == other and words <= most and remarks <= MAX_REMARKS
         if profile.column in declared and not fits:
             odd = example or f"{sign} and {other}"
             raise DataError(
                 f"{profile.name!r} cannot be read as numbers: it holds {odd[:40]!r}. "
                 f"Drop the option that asks for numbers, or convert it with {named('query')}."
             )
+        if fits and words:
+            listed, *_ = rows.count_values(word.format(value), MAX_REMARKS + 1)
+            warning = remarks_warning(profile.name, words, listed)
         if fits and (profile.column in declared or hints or words or sign):
-            numbers.append(replace(profile, kind=NUMERIC))
+            numbers.append(Profile(profile.column, NUMERIC, warning=warning))
     return numbers
 
 

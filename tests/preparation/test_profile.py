@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 import sqlfs
+from sqlfs.engines.duckdb.files import open_memory
+from sqlfs.options import ColumnOptions
+from sqlfs.preparation.dataset import prepare
 
 
 def fate(expression, **options):
@@ -112,3 +115,22 @@ def test_many_integer_classes_are_classes():
         {"x": [str(i % 300) for i in range(3000)], "y": [i % 300 for i in range(3000)]}
     )
     assert sqlfs.score(frame, "y", "x").inconsistent_rows == 0
+
+
+@pytest.mark.parametrize("rows", [400, 120_000])
+def test_columns_of_many_types_keep_their_own_ranges_and_counts(rows):
+    ends = {
+        "tinyint": -100,
+        "ubigint": 2**64 - 50,
+        "hugeint": -(2**126),
+        "uhugeint": 2**128 - 50,
+        "decimal(38, 0)": 10**37,
+        "float": 0.5,
+        "double": 2**40 + 0.5,
+    }
+    columns = ", ".join(f"'{low}'::{kind} + (i % 40)::{kind}" for kind, low in ends.items())
+    with open_memory() as engine:
+        stored = engine.materialize(f"select {columns}, i % 2 as y from range({rows}) as t (i)")
+        profiles = prepare(engine, engine.describe(stored), ColumnOptions(target="y")).profiles
+    found = [(each.low, each.high, each.distinct) for each in profiles]
+    assert found == [(low, low + 39, 40) for low in ends.values()]

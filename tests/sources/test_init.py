@@ -7,6 +7,7 @@ import traceback
 from contextlib import closing
 
 import duckdb
+import pandas as pd
 import pytest
 
 import sqlfs
@@ -208,3 +209,11 @@ def test_the_refusal_of_a_delta_folder_shows_the_lines_to_write(shell, clients, 
     with pytest.raises(sqlfs.SourceError, match="load delta;") as caught:
         sqlfs.select(tmp_path, "risk")
     assert f"""--query "from delta_scan('{tmp_path}')\"""" in str(caught.value)
+
+
+@pytest.mark.parametrize("setting", ["enable_external_access", "python_enable_replacements"])
+def test_a_frame_is_read_where_duckdb_may_not_look_at_variables(tmp_path, setting):
+    init = tmp_path / "init.sql"
+    init.write_text(f"set {setting} = false;")
+    frame = pd.DataFrame({"x": [0, 1] * 50, "y": ["a", "b"] * 50})
+    assert sqlfs.select(frame, "y", init=init).selected == ["x"]

@@ -95,6 +95,18 @@ class DuckDBEngine(Engine):
             with suppress(duckdb.Error):
                 self.connection.unregister(name)
 
+    def copy_frame(self, sqlfs_work_frame: object) -> str:
+        """Stores a pandas table or an Arrow stream in a new work table and returns its name."""
+        name = self._new_work_table()
+        statement = f"create temp table {name} as select * from sqlfs_work_frame"
+        # DuckDB finds the argument by its name, unless a setting forbids that.
+        with self.running(statement), suppress(duckdb.CatalogException):
+            self.connection.execute(statement)
+            return name
+        with self.registered(sqlfs_work_frame) as view:  # Slower: each column is inspected twice.
+            self.create_work_table(name, f"select * from {view}")
+        return name
+
     def describe(self, relation: str) -> Table:
         # DESCRIBE takes time that grows with the square of the width.
         is_work_table = relation in self._work_tables

@@ -76,8 +76,7 @@ def carry_over(origin: DuckDBEngine, relation: str, engine: DuckDBEngine) -> str
 
 
 def _copy(engine: DuckDBEngine, frame: Any) -> str:
-    with engine.registered(frame if _is_pandas(frame) else _Stream(frame)) as name:
-        return engine.materialize(f"select * from {name}")
+    return engine.copy_frame(frame if _is_pandas(frame) else _Stream(frame))
 
 
 def _pick(frame: Any, indexes: Sequence[int]) -> Any:
