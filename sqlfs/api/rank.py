@@ -26,5 +26,6 @@ def rank(source: Any, options: RankOptions) -> Ranking:
         ranked = RANKERS[options.method](dataset, options, session.progress)
         found = ranking_fields(ranked, options.top)
         found["warnings"] = session.warnings(dataset) + found["warnings"]
+        found["sql_types"] = {each.name: each.column.sql_type for each in dataset.profiles}
         facts = session.facts(dataset)
         return session.save(Ranking(method=options.method, seed=options.seed, **found, **facts))

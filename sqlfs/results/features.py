@@ -96,6 +96,8 @@ class FeatureResult(Result):
     """A date along which the target drifts, so that `d2` need not hold for later rows."""
     model: Model | None = None
     """What predicts the target from the selected columns."""
+    sql_types: dict[str, str] = field(default_factory=dict)
+    """Each column's type when the run read it, by which `apply` reads other rows alike."""
     best_subsets: tuple[SubsetScore, ...] = ()
     bin_effects: tuple[Effect, ...] = ()
 
@@ -110,7 +112,7 @@ class FeatureResult(Result):
 
     @property
     def subsets(self) -> "pd.DataFrame":
-        """The best subset seen of each size."""
+        """The best subset seen of each size or, with costs, of each cost."""
         return as_frame(self.best_subsets, SubsetScore)
 
     @property

@@ -18,7 +18,7 @@ class Axis:
     cuts: tuple[float, ...] | None = None
     """Bin 0 is the missing values, and bin i those above cut i - 1, up to cut i, from 1."""
     values: tuple[str | float | None, ...] | None = None
-    """Instead of cuts: bin i is value i, from 0, and one more bin is all others. None is missing."""
+    """Instead of cuts: bin i is value i, from 0, and one more is all others. None is missing."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Slope:
-    """Gives its points for each unit that a value, clipped to low and high, lies above the centre."""
+    """Gives its points for each unit that a value, clipped to low and high, is above the centre."""
 
     name: str
     part: str | None

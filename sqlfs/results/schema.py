@@ -1,138 +1,216 @@
-"""The format of the results tables, and the comments that explain them to SQL users."""
+"""The results tables: their columns by the format that added them, explained for SQL users."""
 
-from itertools import takewhile
+from itertools import accumulate
+from typing import NamedTuple
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 OWNER_MARK = "sqlfs: "
 """Each of our tables has a comment that starts so."""
 
-_RUN = {"run_id": "The run, as in sqlfs_runs"}
+Columns = dict[str, tuple[str, str]]
+"""By name, the SQL definition and the meaning."""
+
+
+class Layout(NamedTuple):
+    purpose: str
+    added: dict[int, Columns]
+    """By format. A format only appends columns, so a migrated table is the same as a new one."""
+
+    @property
+    def columns(self) -> Columns:
+        return {name: column for each in self.added.values() for name, column in each.items()}
+
+
+_RUN = {"run_id": ("integer not null", "The run, as in sqlfs_runs")}
 _INCONSISTENCY = {
-    "inconsistent_rows": "Rows outside the largest class of their group; NULL for numbers",
-    "inconsistency_rate": "Their share of the rows; for numbers, the squares left within groups",
+    "inconsistent_rows": ("bigint", "Rows outside their group's largest class; NULL for numbers"),
+    "inconsistency_rate": ("double", "Their share; for numbers, the squares left within groups"),
 }
-_D2 = {"d2": "The share of the log loss or squared error that is removed on held-out rows"}
-_FEATURE = {
+_D2 = {"d2": ("double", "The share of the log loss or squared error removed on held-out rows")}
+_INTERVAL = {
+    "d2_low": ("double", "The lower end of the 95% interval of the D2 over all folds"),
+    "d2_high": ("double", "Its upper end"),
+}
+_COST = {"cost": ("double", "What the columns cost together; NULL if no costs were given")}
+_NAME = {"name": ("varchar not null", "The column's name")}
+_TERM = {**_RUN, "term": ("integer not null", "The model's term, from 1; 0 is the constant")}
+
+_FORMAT = {
+    "version": ("integer not null", "The format's version"),
+    "last_run_id": ("integer not null", "The highest number that a run ever had"),
+}
+_RUNS = {
+    1: {
+        "run_id": ("integer not null", "The run's number; newer runs have higher ones"),
+        "command": ("varchar not null", "select, rank or validate"),
+        "source": ("varchar not null", "The file's path, or the kind of object that was passed"),
+        "source_kind": ("varchar not null", "this database, database, file, memory or spark"),
+        "source_table": ("varchar", "The table or view, as SQL"),
+        "source_query": ("varchar", "The query that named the rows"),
+        "target": ("varchar not null", "The column to predict"),
+        "method": ("varchar not null", "ga, lanzi, exact, gain, merit or given"),
+        "options": ("varchar not null", "The run's options, as JSON"),
+        "seed": ("bigint not null", "The seed of every random choice"),
+        "version": ("varchar not null", "The version of sqlfs"),
+        "started_at": ("timestamp not null", "In UTC"),
+        "seconds": ("double not null", "How long the run took"),
+        "rows": ("bigint not null", "Rows that have a target"),
+        "sampled_rows": ("bigint", "Rows that were examined (rank) or were split (validate)"),
+        "selected": ("varchar[]", "The selected columns"),
+        **_INCONSISTENCY,
+        "baseline_rate": ("double", "The rate on what forward selection chose, or else on all"),
+        "proven_minimal": ("boolean", "Whether no smaller subset exists, on the terms in proof"),
+        "lower_bound": ("integer", "No subset with fewer columns meets those terms"),
+        "proof": ("varchar", "What was proven, among which columns and bins"),
+        "stopped": ("varchar not null", "finished, time limit or interrupted"),
+        "warnings": ("varchar[] not null", "What the run warned of"),
+    },
+    2: {"task": ("varchar default 'classification'", "classification or regression"), **_D2},
+    3: {
+        **_INTERVAL,
+        "drifts_along": (
+            "varchar",
+            "A date along which the target drifts, so that D2 may not last",
+        ),
+        **_COST,
+        "classes": ("varchar[]", "The model's classes, in the order of sqlfs_points.points"),
+    },
+}
+_FEATURES = {
+    1: {
+        **_RUN,
+        "position": ("integer not null", "In the table (select) or the ranking (rank), from 1"),
+        **_NAME,
+        "kind": ("varchar not null", "numeric, nominal, or the SQL type of an unusable column"),
+        "status": ("varchar not null", "selected, dropped or skipped"),
+        "reason": ("varchar not null", "Why, in plain words"),
+        "cut_points": ("double[]", "Upper ends of its bins, if any; times are seconds since 1970"),
+        "rows_lost": ("bigint", "How many more rows are inconsistent without this selected column"),
+        "merit": ("double", "Contextual merit as published"),
+        "score": ("double", "The statistic that is tested against chance"),
+        "standard_error": ("double", "Of the score"),
+        "chance_score": ("double", "The score above which the column is beyond chance"),
+        "rank": ("integer", "Its order of entry, or its place by merit, from 1"),
+    },
+    2: {
+        "gain": ("double", "The D2 that it added on entry"),
+        "gain_alone": ("double", "Its D2 with no other column"),
+        "substitutes": ("varchar[]", "Dropped columns that could stand in for it, the best first"),
+        "drift": ("double", "Its population stability index between earlier and later rows"),
+        "parts": ("varchar[]", "Which of a date's hour, weekday and month were selected"),
+    },
+    3: {
+        "frequency": ("double", "The share of the resampled searches that selected it"),
+        "d2_lost": ("double", "The held-out D2 that goes if it is dropped and the rest refitted"),
+        "found_with": ("varchar[]", "The columns together with which the genetic search found it"),
+        "sql_type": ("varchar", "Its type when the run read it"),
+    },
+}
+_GENERATIONS = {
     **_RUN,
-    "position": "Its position in the table (select) or the ranking (rank), from 1",
-    "name": "The column's name",
-    "kind": "numeric, nominal, or the SQL type of a column that cannot be used",
-    "status": "selected, dropped or skipped",
-    "reason": "Why, in plain words",
-    "cut_points": "Upper ends of its bins, if binned; times are seconds since 1970",
-    "rows_lost": "How many more rows are inconsistent without this selected column",
-    "merit": "Contextual merit as published",
-    "score": "The statistic that is tested against chance",
-    "standard_error": "Of the score",
-    "chance_score": "The score above which the column is beyond chance",
-    "rank": "Its order of entry, or its place by merit, from 1",
-    "gain": "The D2 that it added on entry",
-    "gain_alone": "Its D2 with no other column",
-    "substitutes": "The dropped columns that could stand in for it",
-    "drift": "Its population stability index between the earlier and the later rows",
-    "parts": "Which of a date's hour, weekday and month were selected",
+    "generation": ("integer not null", "From 0, across the stages"),
+    "stage": ("varchar not null", "Which search it belongs to"),
+    "best_fitness": ("double not null", "Of the best subset; lower is better, within a stage"),
+    "mean_fitness": ("double not null", "The population's mean"),
+    "size": ("integer not null", "Columns in the best subset"),
+    "evaluations": ("bigint not null", "Subsets scored so far"),
+}
+_SUBSETS = {
+    **_RUN,
+    "size": ("integer not null", "How many columns"),
+    "columns": ("varchar[] not null", "Their names"),
+    **_INCONSISTENCY,
+}
+_VALIDATION = {
+    1: {
+        **_RUN,
+        "position": ("integer not null", "The row's position in its run, from 1"),
+        "fold": ("integer not null", "From 1; of ten, 1 and 2 are the halves of the first split"),
+        "variant": ("varchar not null", "all, selected, top N, or majority (no column)"),
+        "accuracy": ("double", "On the held-out rows, from 0 to 1"),
+        "nodes": ("integer", "The size of the tree"),
+        "columns": ("varchar[] not null", "The columns that the judge was given"),
+        "p_value": ("double", "Against all columns, over all folds: Dietterich's t, or McNemar's"),
+        "f_p_value": ("double", "The same by Alpaydin's F"),
+    },
+    2: {
+        **_D2,
+        "log_loss": ("double", "In nats a row"),
+        "auc": ("double", "The area under the ROC curve; for many classes, its mean over them"),
+        "balanced_accuracy": ("double", "The mean recall of the classes"),
+        "mae": ("double", "The mean absolute error"),
+        **_INTERVAL,
+        "difference_low": ("double", "The lower end of that of the variant's D2 less that of all"),
+        "difference_high": ("double", "Its upper end"),
+    },
+}
+_EFFECTS = {
+    2: {
+        **_RUN,
+        **_NAME,
+        "position": ("integer not null", "The bin's position in its column, from 1"),
+        "bin": ("varchar not null", "The value, or its range"),
+        "rows": ("bigint not null", "All rows of the bin"),
+        "class": ("varchar", "NULL for a numeric target"),
+        "target_mean": ("double not null", "The class's share of the bin, or the target's mean"),
+    },
+    3: {
+        "low": ("double", "The least value in a numeric bin; times are seconds since 1970"),
+        "high": ("double", "The greatest"),
+    },
+}
+_BINS = {
+    **_TERM,
+    "axis": ("integer not null", "The column's place among those of the term, from 1"),
+    **_NAME,
+    "part": ("varchar", "Of a date, in UTC: hour, weekday (0 for Monday) or month"),
+    "bin": ("integer not null", "From 0, within the axis"),
+    "kind": ("varchar not null", "missing, range, number, text, other or slope"),
+    "label": ("varchar not null", "What the bin holds, in words"),
+    "low": ("double", "What a range lies above, or a slope's least; times are seconds since 1970"),
+    "high": ("double", "What a range goes up to, a slope's greatest, or the number"),
+    "centre": ("double", "Where a slope gives no points; a missing value counts as this"),
+    "value": ("varchar", "The text"),
+}
+_POINTS = {
+    **_TERM,
+    "bins": ("integer[] not null", "The bin on each axis, as in sqlfs_bins"),
+    "points": ("double[] not null", "For each class, or for the number; a slope's are per unit"),
+}
+_SCORECARD = {
+    **_TERM,
+    "kind": ("", "constant, slope or lookup"),
+    "feature": ("", "The term's columns"),
+    "bin": ("", "What the bin holds, on each of them"),
+    **{name: _BINS[name] for name in ("low", "high", "centre")},
+    "class": ("", "NULL for a numeric target"),
+    "points": ("", "They add up to the number, or to the class's log odds against the first"),
+    "bins": _POINTS["bins"],
 }
 
-TABLES: dict[str, tuple[str, dict[str, str]]] = {
-    "sqlfs_format": (
-        "the format of the results tables",
-        {
-            "version": "The format's version",
-            "last_run_id": "The highest number that a run ever had",
-        },
+TABLES = {
+    "sqlfs_format": Layout("the format of the results tables", {1: _FORMAT}),
+    "sqlfs_runs": Layout("one row for each run", _RUNS),
+    "sqlfs_features": Layout("one row for each run and column", _FEATURES),
+    "sqlfs_generations": Layout("one row for each run and genetic generation", {1: _GENERATIONS}),
+    "sqlfs_subsets": Layout(
+        "the best subset seen, for each run and size or cost",
+        {1: _SUBSETS, 2: _D2, 3: _INTERVAL | _COST},
     ),
-    "sqlfs_runs": (
-        "one row for each run",
-        {
-            "run_id": "The run's number; newer runs have higher ones",
-            "command": "select, rank or validate",
-            "source": "The file's path, or the kind of object that was passed",
-            "source_kind": "this database, database, file, memory or spark",
-            "source_table": "The table or view, as SQL",
-            "source_query": "The query that named the rows",
-            "target": "The column to predict",
-            "method": "ga, lanzi, exact, gain, merit or given",
-            "options": "The run's options, as JSON",
-            "seed": "The seed of every random choice",
-            "version": "The version of sqlfs",
-            "started_at": "In UTC",
-            "seconds": "How long the run took",
-            "rows": "Rows that have a target",
-            "sampled_rows": "Rows that were examined (rank) or were split (validate)",
-            "selected": "The selected columns",
-            **_INCONSISTENCY,
-            "baseline_rate": "The rate on the columns that forward selection chose, or else on all",
-            "proven_minimal": "Whether no smaller subset exists, on the terms in proof",
-            "lower_bound": "No subset with fewer columns meets those terms",
-            "proof": "What was proven, among which columns and bins",
-            "stopped": "finished, time limit or interrupted",
-            "warnings": "What the run warned of",
-            "task": "classification or regression",
-            **_D2,
-        },
-    ),
-    "sqlfs_features": ("one row for each run and column", _FEATURE),
-    "sqlfs_generations": (
-        "one row for each run and generation of the genetic search",
-        {
-            **_RUN,
-            "generation": "From 0, across the stages",
-            "stage": "Which search it belongs to",
-            "best_fitness": "The best subset's cost; lower is better, within a stage",
-            "mean_fitness": "The population's mean cost",
-            "size": "Columns in the best subset",
-            "evaluations": "Subsets scored so far",
-        },
-    ),
-    "sqlfs_subsets": (
-        "the best subset seen, for each run and size",
-        {**_RUN, "size": "How many columns", "columns": "Their names", **_INCONSISTENCY, **_D2},
-    ),
-    "sqlfs_validation": (
-        "one row for each run, fold and variant",
-        {
-            **_RUN,
-            "position": "The row's position in its run, from 1",
-            "fold": "From 1; of ten, folds 1 and 2 are the halves of the first split",
-            "variant": "all, selected, top N, or majority (no column)",
-            "accuracy": "On the held-out rows, from 0 to 1",
-            "nodes": "The size of the tree",
-            "columns": "The columns that the judge was given",
-            "p_value": "The variant against all, over all folds: Dietterich's t, or McNemar's",
-            "f_p_value": "The same by Alpaydin's F",
-            **_D2,
-            "log_loss": "In nats a row",
-            "auc": "The area under the ROC curve; for many classes, its mean over them",
-            "balanced_accuracy": "The mean recall of the classes",
-            "mae": "The mean absolute error",
-            "d2_low": "The lower end of the 95% interval of the variant's D2, over all folds",
-            "d2_high": "Its upper end",
-            "difference_low": "The lower end of that of the variant's D2 less the D2 of all",
-            "difference_high": "Its upper end",
-        },
-    ),
-    "sqlfs_effects": (
-        "one row for each run, selected column, bin and class",
-        {
-            **_RUN,
-            "name": "The column's name",
-            "position": "The bin's position in its column, from 1",
-            "bin": "The value, or its range",
-            "rows": "All rows of the bin",
-            "class": "NULL for a numeric target",
-            "target_mean": "The class's share of the bin, or the mean of the target",
-        },
-    ),
+    "sqlfs_validation": Layout("one row for each run, fold and variant", _VALIDATION),
+    "sqlfs_effects": Layout("one row for each run, selected column, bin and class", _EFFECTS),
+    "sqlfs_bins": Layout("the bins of each term of a run's model", {3: _BINS}),
+    "sqlfs_points": Layout("the model's points; a combination not listed has none", {3: _POINTS}),
 }
-VIEWS = {"sqlfs_latest": ("the columns of the newest select or rank run", _FEATURE)}
-OWN_NAMES = (*TABLES, *VIEWS)
-
-# Format 2 only appended columns; these are the first that it added.
-_FIRST_ADDED = {"task", "gain", "d2"}
+VIEWS = {
+    "sqlfs_latest": Layout("the columns of the newest select or rank run", _FEATURES),
+    "sqlfs_scorecard": Layout("each model's points by bin and class, in words", {3: _SCORECARD}),
+}
+LAYOUTS = TABLES | VIEWS
+OWN_NAMES = tuple(LAYOUTS)
 
 
 def is_ours(name: str, comment: str | None, columns: list[str]) -> bool:
     """An export of the database drops the comments; then exactly a format's columns must do."""
-    ours = list((TABLES | VIEWS)[name][1])
-    in_format_1 = list(takewhile(lambda column: column not in _FIRST_ADDED, ours))
-    return (comment or "").startswith(OWNER_MARK) or columns in (ours, in_format_1)
+    by_format = accumulate(list(each) for each in LAYOUTS[name].added.values())
+    return (comment or "").startswith(OWNER_MARK) or columns in by_format

@@ -1,9 +1,9 @@
 """Turns a result into rows of the results tables, and back."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlfs.results import (
     Effect,
@@ -19,9 +19,10 @@ from sqlfs.results import (
     Validation,
 )
 from sqlfs.results.base import as_row
+from sqlfs.store.scorecard import Record as Record
+from sqlfs.store.scorecard import model_records, read_model
 
 T = TypeVar("T")
-Record = dict[str, Any]
 
 _RESULT_TYPES: dict[str, type[Result]] = {
     each.command: each for each in (Selection, Ranking, Validation)
@@ -30,7 +31,7 @@ _RESULT_TYPES: dict[str, type[Result]] = {
 _DETAILS: dict[str, tuple[str, type, str]] = {
     "columns": ("sqlfs_features", Feature, "position"),
     "generations": ("sqlfs_generations", Generation, "generation"),
-    "best_subsets": ("sqlfs_subsets", SubsetScore, "size"),
+    "best_subsets": ("sqlfs_subsets", SubsetScore, "rowid"),
     "fold_scores": ("sqlfs_validation", Fold, "position"),
     "bin_effects": ("sqlfs_effects", Effect, "rowid"),
 }
@@ -39,25 +40,36 @@ _DETAILS: dict[str, tuple[str, type, str]] = {
 def to_records(result: Result, run_id: int) -> dict[str, list[Record]]:
     """The rows for each table. They may have keys that the table has no column for."""
     run = vars(result) | vars(result.origin)
-    run |= {"run_id": run_id, "command": result.command, "options": json.dumps(result.options)}
-    if isinstance(result, FeatureResult):
-        run["selected"] = result.selected
-    elif isinstance(result, Validation):
-        run["d2"] = result.selected.d2
+    run |= {"command": result.command, "options": json.dumps(result.options)}
     records = {"sqlfs_runs": [run]}
     for attribute, (table, _, _) in _DETAILS.items():
-        records[table] = [
-            {"run_id": run_id, "position": position} | as_row(detail)
-            for position, detail in enumerate(getattr(result, attribute, ()), 1)
-        ]
-    return records
+        details = enumerate(getattr(result, attribute, ()), 1)
+        records[table] = [{"position": position} | as_row(each) for position, each in details]
+    if isinstance(result, FeatureResult):
+        run["selected"] = result.selected
+        for feature in records["sqlfs_features"]:
+            feature["sql_type"] = result.sql_types.get(feature["name"])
+        if result.model:
+            run["classes"] = result.model.classes
+            records |= model_records(result.model, result.sql_types)
+    elif isinstance(result, Validation):
+        run["d2"] = result.selected.d2
+    return {table: [row | {"run_id": run_id} for row in rows] for table, rows in records.items()}
 
 
-def from_records(run: Record, read: Callable[[str, str], Iterable[Record]]) -> Result:
-    """`read` gives the run's rows in a table, ordered by a column."""
+def from_records(run: Record, read: Callable[[str, str], list[Record]]) -> Result:
+    """`read` gives the run's rows in a table, in an order."""
     values = run | {"origin": _build(Origin, run), "options": json.loads(run["options"])}
-    for attribute, (table, record_type, order) in _DETAILS.items():
-        values[attribute] = tuple(_build(record_type, record) for record in read(table, order))
+    details = {table: read(table, order) for table, _, order in _DETAILS.values()}
+    for attribute, (table, record_type, _) in _DETAILS.items():
+        values[attribute] = tuple(_build(record_type, record) for record in details[table])
+    features = details["sqlfs_features"]
+    values["sql_types"] = {row["name"]: row["sql_type"] for row in features if row.get("sql_type")}
+    values["model"] = read_model(
+        run.get("classes") or [],
+        read("sqlfs_bins", "term, axis, bin"),
+        read("sqlfs_points", "term"),
+    )
     return _build(_RESULT_TYPES[run["command"]], values)
 
 

@@ -1,16 +1,14 @@
 """Reads and writes runs in one DuckDB database."""
 
+import json
 from collections.abc import Sequence
-from datetime import datetime
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.templates import comma_list, values_list
+from sqlfs.engines.templates import comma_list
 from sqlfs.errors import StoreError, named
 from sqlfs.results import Result
-from sqlfs.results.schema import FORMAT_VERSION, OWN_NAMES, OWNER_MARK, TABLES, VIEWS, is_ours
+from sqlfs.results.schema import FORMAT_VERSION, LAYOUTS, OWN_NAMES, OWNER_MARK, TABLES, is_ours
 from sqlfs.store.records import Record, from_records, to_records
-
-_ROWS_PER_INSERT = 500
 
 
 class Store:
@@ -25,13 +23,9 @@ class Store:
         self._schema = f"{engine.quote(catalog)}.main"
         listed = comma_list(map(engine.literal, OWN_NAMES))
         existing = engine.rows(engine.sql("store/existing", names=listed))
-        self._ours = {each[0] for each in existing if is_ours(*each)}
-        self._theirs = sorted({each[0] for each in existing} - self._ours)
-        # The columns tell, since a user may have dropped sqlfs_format.
-        self._is_format_1 = any(
-            name in self._ours and len(columns) < len((TABLES | VIEWS)[name][1])
-            for name, _, columns in existing
-        )
+        # Their columns tell the tables' format, since a user may have dropped sqlfs_format.
+        self._ours = {each[0]: each[2] for each in existing if is_ours(*each)}
+        self._theirs = sorted({each[0] for each in existing} - self._ours.keys())
         if "sqlfs_format" in self._ours:
             [(version,)] = engine.rows(self._sql("version"))
             if (version or 0) > FORMAT_VERSION:
@@ -54,10 +48,8 @@ class Store:
         with self.engine.transaction():
             self._inspect()  # Another thread may have stored a run meanwhile.
             self.require_writable()
-            if self._is_format_1:
-                self.engine.rows(self._sql("migrate_to_2"))
-            if self._is_format_1 or len(self._ours) < len(OWN_NAMES):
-                self._create()
+            if any(each.columns.keys() - self._ours.get(n, ()) for n, each in LAYOUTS.items()):
+                self._migrate()
             [(run_id,)] = self.engine.rows(self._sql("next_run", version=FORMAT_VERSION))
             # The run's own row comes last, so that it vouches for the others.
             for table, records in reversed(to_records(result, run_id).items()):
@@ -92,7 +84,7 @@ class Store:
 
     def delete(self, run_ids: Sequence[int]) -> None:
         self._require_runs(run_ids)
-        tables = sorted((self._ours & TABLES.keys()) - {"sqlfs_format"}) if run_ids else []
+        tables = sorted((self._ours.keys() & TABLES) - {"sqlfs_format"}) if run_ids else []
         with self.engine.transaction():
             for table in tables:
                 self.engine.rows(
@@ -114,35 +106,37 @@ class Store:
     def _sql(self, query: str, **placeholders: object) -> str:
         return self.engine.sql(f"store/{query}", schema=self._schema, **placeholders)
 
-    def _create(self) -> None:
-        literal = self.engine.literal
-        statements = [self._sql("create")]
-        for kind, described in [("table", TABLES), ("view", VIEWS)]:
-            for name, (purpose, columns) in described.items():
-                path = f"{self._schema}.{name}"
-                statements.append(f"comment on {kind} {path} is {literal(OWNER_MARK + purpose)}")
-                statements += [
-                    f"comment on column {path}.{self.engine.quote(column)} is {literal(meaning)}"
-                    for column, meaning in columns.items()
-                ]
+    def _migrate(self) -> None:
+        """Makes the tables that are missing, and takes the others from any format to the newest."""
+        quote, literal = self.engine.quote, self.engine.literal
+        statements = [self._sql("migrate_to_2")]
+        for name, layout in TABLES.items():
+            path, present = f"{self._schema}.{name}", self._ours.get(name, ())
+            new = [
+                f"{quote(c)} {sql}" for c, (sql, _) in layout.columns.items() if c not in present
+            ]
+            if present:
+                statements += [f"alter table {path} add column {column}" for column in new]
+            else:
+                statements.append(f"create table {path} ({comma_list(new)})")
+        statements.append(self._sql("views"))
+        for name, layout in LAYOUTS.items():
+            path, kind = f"{self._schema}.{name}", "table" if name in TABLES else "view"
+            statements.append(f"comment on {kind} {path} is {literal(OWNER_MARK + layout.purpose)}")
+            statements += [
+                f"comment on column {path}.{quote(column)} is {literal(meaning)}"
+                for column, (_, meaning) in layout.columns.items()
+            ]
         self.engine.rows(";\n".join(statements))
         if "sqlfs_format" not in self._ours:
             self._insert("sqlfs_format", [{"version": FORMAT_VERSION, "last_run_id": 0}])
 
     def _insert(self, table: str, records: Sequence[Record]) -> None:
-        columns = list(TABLES[table][1])
-        names = comma_list(map(self.engine.quote, columns))
-        for start in range(0, len(records), _ROWS_PER_INSERT):
-            chunk = records[start : start + _ROWS_PER_INSERT]
-            rows = values_list(
-                [self._constant(each.get(name)) for name in columns] for each in chunk
-            )
-            self.engine.rows(self._sql("insert", table=table, columns=names, rows=rows))
+        def as_json(value: object) -> str:
+            return self.engine.literal(json.dumps(value, ensure_ascii=False, default=str))
 
-    def _constant(self, value: object) -> str:
-        """Literals rather than parameters, whose first use makes DuckDB import pandas."""
-        if isinstance(value, list):
-            return f"[{comma_list(map(self._constant, value))}]"
-        if isinstance(value, str | int | float):
-            return self.engine.constant(value)
-        return self.engine.literal(str(value)) if isinstance(value, datetime) else "null"
+        types = {name: sql.split()[0] for name, (sql, _) in TABLES[table].columns.items()}
+        if rows := [{name: each.get(name) for name in types} for each in records]:
+            self.engine.rows(
+                self._sql("insert", table=table, rows=as_json(rows), types=as_json([types]))
+            )

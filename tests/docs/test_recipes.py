@@ -8,6 +8,7 @@ import duckdb
 import pytest
 from typer.testing import CliRunner
 
+import sqlfs
 from sqlfs.results.schema import FORMAT_VERSION, TABLES
 from sqlfs_cli.main import app
 
@@ -49,7 +50,7 @@ def connection(request, bank, tmp_path):
         yield opened
 
 
-def test_every_recipe_gives_the_right_rows(connection):
+def test_every_recipe_gives_the_right_rows(connection, bank):
     answers = {title: connection.execute(sql).fetchall() for title, sql in RECIPES.items()}
     rows, ranked = answers.pop, {"debt", "income"}
 
@@ -58,6 +59,10 @@ def test_every_recipe_gives_the_right_rows(connection):
     effects = rows("Who is at high risk?")
     assert {row[1:] for row in effects if row[0] == "debt"} == {("no", 120, 0), ("yes", 120, 0.5)}
     assert [lift for *_, lift in rows("Which values stand out the most?")] == pytest.approx([2] * 3)
+    card = rows("What is the scorecard?")
+    model = sqlfs.show(bank, 1).model
+    assert card[0] == ("constant", None, None, round(model.constant[1], 4))
+    assert len(card) == 1 + len(model.slopes) + sum(len(each.points) for each in model.lookups)
     why = rows("Why was this column dropped?")
     assert [row[:3] for row in why] == [
         (1, "select", "dropped"),
@@ -81,13 +86,15 @@ def test_every_recipe_gives_the_right_rows(connection):
     assert rows("Which runs excluded a column?") == [(2, ["income"])]
     selected = connection.execute("select income, debt, risk from clients").fetchall()
     assert rows("How do I read only the selected columns?") == selected
-    assert dict(rows("What does a column of the results mean?")) == TABLES["sqlfs_subsets"][1]
+    assert dict(rows("What does a column of the results mean?")) == {
+        name: meaning for name, (_, meaning) in TABLES["sqlfs_subsets"].columns.items()
+    }
     assert not answers, "a recipe has no check"
 
 
 def test_the_results_page_lists_every_table_and_column():
     page = (DOCS / "results.md").read_text(encoding="utf-8")
-    for table, (_, columns) in TABLES.items():
+    for table, layout in TABLES.items():
         [line] = re.findall(rf"^\| `{table}` \|.*\|(.*)\|$", page, re.MULTILINE)
-        assert columns.keys() - {"run_id"} <= set(re.findall(r"`(\w+)`", line))
+        assert layout.columns.keys() - {"run_id"} <= set(re.findall(r"`(\w+)`", line))
     assert f"`sqlfs_format.version` is {FORMAT_VERSION}." in page

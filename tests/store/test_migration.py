@@ -6,6 +6,7 @@ import pytest
 
 import sqlfs
 from sqlfs.results import Effect, SubsetScore
+from sqlfs.results.model import Axis, Lookup, Model, Slope
 from sqlfs.store import Store
 
 SHAPE = """
@@ -23,10 +24,16 @@ def shown(path):
     return [sqlfs.show(path, run) for run in (1, 2, 3)]
 
 
+@pytest.fixture(params=[1, 2])
+def version(request):
+    return request.param
+
+
 @pytest.fixture
-def old(tmp_path):
+def old(tmp_path, version):
     path = tmp_path / "old.duckdb"
-    query(path, Path(__file__).with_name("format_1.sql").read_text())
+    for each in range(1, version + 1):
+        query(path, Path(__file__).with_name(f"format_{each}.sql").read_text())
     return path
 
 
@@ -50,7 +57,7 @@ def test_the_first_new_run_migrates_to_the_tables_of_a_new_database(old, bank):
     result = sqlfs.select(old, "y", table="clients")
     sqlfs.select(bank, "risk")
     assert query(old, SHAPE) == query(bank, SHAPE)
-    assert query(old, "from sqlfs_format") == [(2, 5)]
+    assert query(old, "from sqlfs_format") == [(3, 5)]
     assert (shown(old), sqlfs.show(old)) == (before, result)
     assert len(query(old, "from mine")) == 2
 
@@ -62,29 +69,94 @@ def test_a_database_that_lost_a_table_migrates(old, table):
     assert sqlfs.show(old, 1).selected == ["a"]
 
 
-def test_a_failed_save_leaves_format_1(old, monkeypatch):
+def test_a_failed_save_leaves_the_old_format(old, version, monkeypatch):
     def fail(*_):
         raise sqlfs.EngineError("The disk is full.")
 
     before = query(old, SHAPE)
     monkeypatch.setattr(Store, "_insert", fail)
     assert sqlfs.select(old, "y").run_id is None
-    assert (query(old, SHAPE), query(old, "from sqlfs_format")) == (before, [(1, 4)])
+    assert (query(old, SHAPE), query(old, "from sqlfs_format")) == (before, [(version, 4)])
 
 
-def test_every_field_of_format_2_reads_back(old, engine):
+@pytest.mark.parametrize("version", [2])
+def test_a_run_of_format_2_opens_whole_before_and_after_the_migration(old):
+    before = sqlfs.show(old, 4)
+    assert (before.task, before.d2, before.d2_low, before.model) == ("regression", 0.75, None, None)
+    assert (before.columns[0].substitutes, before.columns[0].frequency) == (["b"], None)
+    assert before.best_subsets[1] == SubsetScore(1, ["a"], None, 0.2, 0.75)
+    assert before.bin_effects[1] == Effect("a", 2, "1", 30, None, 0.9)
+    sqlfs.select(old, "y")
+    assert sqlfs.show(old, 4) == before
+
+
+@pytest.mark.parametrize("version", [2])
+def test_an_exported_database_of_an_old_format_migrates(old, tmp_path):
+    query(old, f"export database '{tmp_path / 'exported'}' (format parquet)")
+    copy = tmp_path / "copy.duckdb"
+    query(copy, f"import database '{tmp_path / 'exported'}'")
+    assert sqlfs.select(copy, "y", table="clients") == sqlfs.show(copy)
+    assert shown(copy) == shown(old)
+
+
+MODEL = Model(
+    ("no", "o'c\0"),
+    (0.0, 0.1 + 0.2),
+    (Slope("a", None, -1e300, 2.5, 5e-324, (0.0, 1 / 3)),),
+    (
+        Lookup((Axis("a", None, cuts=(float("-inf"), 0.5)),), {(0,): (0, 1.0), (2,): (0, -1.0)}),
+        Lookup(
+            (Axis("b", "weekday", cuts=(4.0,)), Axis('"', None, values=("", None, "missing"))),
+            {(2, 0): (0.0, 2.0), (1, 3): (0.0, 3.0)},
+        ),
+        Lookup((Axis("b", None, values=(None, 86_400.0)),), {(1,): (0.0, 4.0)}),
+        Lookup((Axis("a", None, cuts=()),), {}),
+    ),
+)
+
+
+def test_the_model_reads_back_and_reads_as_a_scorecard(old, engine):
+    result = replace(sqlfs.show(old, 1), model=MODEL, sql_types={"a": "DOUBLE", "b": "DATE"})
+    Store(engine, "memory").save(result)
+    assert Store(engine, "memory").load(1) == result
+    assert engine.rows(
+        "select kind, feature, bin, high, points from sqlfs_scorecard where class <> 'no' "
+        "order by term, bins"
+    ) == [
+        ("constant", None, None, None, 0.1 + 0.2),
+        ("slope", "a", "per unit above 4.94065645841e-324, from -1e+300 to 2.5", 2.5, 1 / 3),
+        ("lookup", "a", "missing", None, 1),
+        ("lookup", "a", "over -inf up to 0.5", 0.5, -1),
+        ("lookup", 'b (weekday) & "', "Mon to Fri & other values", None, 3),
+        ("lookup", 'b (weekday) & "', "Sat to Sun & ", None, 2),
+        ("lookup", "b", "1970-01-02", 86_400, 4),
+    ]
+    engine.rows("drop table sqlfs_bins")
+    assert Store(engine, "memory").load(1).model is None
+
+
+def test_every_field_reads_back(old, engine):
     first = sqlfs.show(old, 1)
-    figures = {"gain": 0.2, "gain_alone": 0.3, "drift": 0.01}
+    figures = {"gain": 0.2, "gain_alone": 0.3, "drift": 0.01, "frequency": 0.9, "d2_lost": 0.1}
+    figures["found_with"] = ["c"]
     column = replace(first.columns[0], rank=1, substitutes=["b'"], parts=["hour"], **figures)
     result = replace(
         first,
         task="regression",
         d2=-0.25,
+        d2_low=-0.5,
+        d2_high=0.0,
+        cost=2.5,
+        drifts_along="day",
         inconsistent_rows=None,
         columns=(column, first.columns[1]),
-        best_subsets=(SubsetScore(0, [], None, None, 0), SubsetScore(1, ["a"], None, 0.5, 0.2)),
+        best_subsets=(
+            SubsetScore(0, [], None, None, 0),
+            SubsetScore(2, ["a", "b"], None, 0.5, 0.2, 0.1, 0.3, 1),
+            SubsetScore(1, ["c"], None, None, 0.4, 0.3, 0.5, 2),
+        ),
         bin_effects=(
-            Effect("z", 1, "up to 3", 20, None, -1.5),
+            Effect("z", 1, "up to 3", 20, None, -1.5, float("-inf"), 3),
             Effect("z", 2, "missing", 40, None, 2.0),
             Effect("a", 1, "x", 60, "yes", 0.5),
         ),

@@ -1,0 +1,34 @@
+-- The views over the results tables. They name no catalog, so they survive a renaming of the file.
+-- Placeholders: schema (with its catalog).
+create or replace view $schema.sqlfs_latest as
+select *
+from sqlfs_features
+where run_id = (select max(run_id) from sqlfs_runs where command in ('select', 'rank'))
+order by position asc;
+
+create or replace view $schema.sqlfs_scorecard as
+with places as (
+    select run_id, term, bins, unnest(bins) as bin, generate_subscripts(bins, 1) as axis
+    from sqlfs_points
+),
+
+labels as (
+    select
+        run_id, term, bins,
+        case when bool_or(kind = 'slope') then 'slope' else 'lookup' end as kind,
+        string_agg(name || coalesce(' (' || part || ')', ''), ' & ' order by axis asc) as feature,
+        string_agg(label, ' & ' order by axis asc) as bin,
+        case when count(*) = 1 then min(low) end as low,
+        case when count(*) = 1 then min(high) end as high,
+        min(centre) as centre
+    from places
+    inner join sqlfs_bins using (run_id, term, axis, bin)
+    group by run_id, term, bins
+)
+
+select
+    run_id, term, coalesce(kind, 'constant') as kind, feature, bin, low, high, centre,
+    unnest(classes) as class, unnest(points) as points, bins
+from sqlfs_points
+inner join sqlfs_runs using (run_id)
+left join labels using (run_id, term, bins)

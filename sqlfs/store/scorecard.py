@@ -1,0 +1,87 @@
+"""Turns a model into rows of `sqlfs_bins` and `sqlfs_points`, and back."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from sqlfs.measures.effects import _PART_NAMES, _writer
+from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
+
+Record = dict[str, Any]
+
+
+def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[Record]]:
+    bins, points = [], [{"term": 0, "bins": (), "points": model.constant}]
+    for number, term in enumerate([*model.slopes, *model.lookups], 1):
+        axes: Sequence[Axis | Slope] = [term] if isinstance(term, Slope) else term.axes
+        cells = {(0,): term.points} if isinstance(term, Slope) else term.points
+        points += [{"term": number, "bins": key, "points": own} for key, own in cells.items()]
+        for place, axis in enumerate(axes, 1):
+            where = {"term": number, "axis": place, "name": axis.name, "part": axis.part}
+            described = _describe(axis, sql_types.get(axis.name, ""))
+            bins += [where | each | {"bin": at} for at, each in enumerate(described)]
+    return {"sqlfs_bins": bins, "sqlfs_points": points}
+
+
+def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
+    write, missing = _writer(not axis.part and sql_type), {"kind": "missing", "label": "missing"}
+    names = _PART_NAMES[axis.part] if axis.part else None
+    if isinstance(axis, Slope):
+        low, high, centre = (write(float(f"{x:.10g}")) for x in (axis.low, axis.high, axis.centre))
+        label = f"per {'unit' if write is _writer(False) else 'second'} above {centre}"
+        yield vars(axis) | {"kind": "slope", "label": f"{label}, from {low} to {high}"}
+    elif axis.values is not None:
+        for value in axis.values:
+            if value is None:
+                yield missing
+            elif isinstance(value, str):
+                yield {"kind": "text", "label": value, "value": value}
+            else:
+                label = names[int(value)] if names else write(value)
+                yield {"kind": "number", "label": label, "high": value}
+        yield {"kind": "other", "label": "other values"}
+    else:
+        yield missing
+        for above, upto in pairwise([None, *(axis.cuts or ()), None]):
+            ends = {"over": above, "up to": upto}
+            label = " ".join(
+                f"{word} {write(end)}" for word, end in ends.items() if end is not None
+            )
+            if names:
+                first = 0 if above is None else math.floor(above) + 1
+                held = [*filter(None, names[first : None if upto is None else int(upto) + 1])]
+                label = " to ".join(dict.fromkeys([held[0], held[-1]]))
+            yield {"kind": "range", "label": label or "any value", "low": above, "high": upto}
+
+
+def read_model(
+    classes: list[str], bins: Iterable[Record], points: Iterable[Record]
+) -> Model | None:
+    """None if the run has no model, or if one of its tables was dropped."""
+    cells: dict[int, dict[tuple[int, ...], Points]] = defaultdict(dict)
+    for row in points:
+        cells[row["term"]][tuple(row["bins"])] = tuple(row["points"])
+    terms: dict[int, dict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for row in bins:
+        terms[row["term"]][row["axis"]].append(row)
+    if not cells or cells.keys() - {0, *terms}:
+        return None
+    slopes, lookups = [], []
+    for number, axes in terms.items():
+        first = axes[1][0]
+        if first["kind"] == "slope":
+            own = (first[key] for key in ("name", "part", "low", "high", "centre"))
+            slopes.append(Slope(*own, cells[number][0,]))  # type: ignore[call-arg]
+        else:
+            lookups.append(Lookup(tuple(map(_read_axis, axes.values())), cells[number]))
+    return Model(tuple(classes), cells[0][()], tuple(slopes), tuple(lookups))
+
+
+def _read_axis(bins: list[Record]) -> Axis:
+    *closed, last = bins
+    if last["kind"] == "range":
+        return Axis(last["name"], last["part"], cuts=tuple(each["high"] for each in closed[1:]))
+    values = tuple(each["value" if each["kind"] == "text" else "high"] for each in closed)
+    return Axis(last["name"], last["part"], values=values)
