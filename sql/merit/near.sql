@@ -2,10 +2,10 @@
 -- Without an order of its own, a union keeps that of its parts by running them one by one.
 -- Placeholders: pairs (a union, with both points' radii); tests (aliased: whether a pair is of
 -- unlike classes and within the radius, in each permutation and direction); any_test.
--- Output: query_id, other_id, approx, the tests.
+-- Output: query_id, other_id, approx, slack, the tests.
 select *
 from (
-    select query_id, other_id, approx, $tests
+    select query_id, other_id, approx, slack, $tests
     from ($pairs) as pairs
     where approx <= widest or approx <= widest_back
 ) as tested

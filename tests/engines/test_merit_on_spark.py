@@ -3,13 +3,15 @@ import pandas as pd
 import pytest
 
 import sqlfs
-from sqlfs.measures.merit import pruning, sampling
+from sqlfs.measures.merit import points, pruning, sampling
 
 
 @pytest.mark.xdist_group("spark")
 def test_samples_and_permutations_are_those_of_duckdb(spark, parquet, rng, monkeypatch):
     monkeypatch.setattr(sampling, "MAX_PERMUTATIONS", 2)
     monkeypatch.setattr(pruning, "_MAX_COLUMNS_PER_SCAN", 2)
+    for name, value in {"_MIN_NUMBERS": 1, "_MIN_POINTS": 1, "_MAX_SLACK_SHARE": 0.3}.items():
+        monkeypatch.setattr(points, name, value)
     monkeypatch.setattr(pruning, "_MIN_PAIRS_PER_TILE", 5000)
     frame = pd.DataFrame({"a": rng.normal(size=150), "b": rng.choice(["x", "y", None], 150)})
     frame = frame.assign(c=rng.integers(0, 9, 150), client=np.arange(150) // 2, y=frame.a > 0)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sqlfs.engines.duckdb.frames import open_frame
-from sqlfs.measures.merit import Dependence, measure_merit, pruning, sampling, search
+from sqlfs.measures.merit import Dependence, measure_merit, points, pruning, sampling, search
 from sqlfs.measures.merit import measure as measuring
 from sqlfs.measures.merit.sampling import query_quotas
 from sqlfs.options import ColumnOptions, MeritOptions, ReadOptions
@@ -147,6 +147,21 @@ def test_blocks_and_tiles_lose_no_pair(engine, small_blocks, monkeypatch, shares
     frame = pd.DataFrame(random.integers(0, 8, (110, 2)) / 10).add_prefix("x")
     frame["x2"] = [f"v{n}" for n in random.integers(0, 40, 110)]
     frame["class"] = random.choice(len(shares), 110, p=shares)
+    *columns, classes = (frame[name].tolist() for name in frame)
+    assert_matches(engine, frame, reference_merits(columns, classes), raw=raw)
+
+
+@pytest.mark.parametrize("raw", [True, False])
+@pytest.mark.parametrize("columns_per_scan", [2, 200])
+def test_moving_values_into_a_window_loses_no_neighbour(
+    engine, small_blocks, monkeypatch, rng, raw, columns_per_scan
+):
+    for name, value in {"_MIN_NUMBERS": 1, "_MIN_POINTS": 1, "_MAX_SLACK_SHARE": 0.3}.items():
+        monkeypatch.setattr(points, name, value)
+    monkeypatch.setattr(pruning, "_MAX_COLUMNS_PER_SCAN", columns_per_scan)
+    monkeypatch.setattr(sampling, "MAX_PERMUTATIONS", 1)
+    frame = pd.DataFrame(rng.normal(size=(120, 4))).add_prefix("x")
+    frame["x4"], frame["class"] = rng.integers(0, 2, 120) + frame.x0 / 9, rng.integers(0, 3, 120)
     *columns, classes = (frame[name].tolist() for name in frame)
     assert_matches(engine, frame, reference_merits(columns, classes), raw=raw)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlfs.engines.templates import aliased, balanced
+from sqlfs.engines.templates import aliased, balanced, double
 from sqlfs.measures.merit.scaling import Coded, Dimension, OneHot, Scaled, column_names
 
 
@@ -35,24 +35,38 @@ def exact_distance(dimensions: Sequence[Dimension]) -> Distance:
     return Distance(_differences(dimensions), balanced([*terms, "cast(hamming as double)"], "+"))
 
 
-def approximate_inputs(dimensions: Sequence[Dimension]) -> list[str]:
-    """The columns as the approximate distance reads them."""
-    floats = {name: f"cast({name} as float) as {name}" for name in column_names(dimensions, Scaled)}
-    return [floats.get(name, name) for name in column_names(dimensions)]
+def approximate_inputs(dimensions: Sequence[Dimension]) -> dict[str, str]:
+    """The columns as the approximate distance reads them: each number moved into its window.
+
+    Then no difference needs clipping, which halves the work. A distance is shortened by at most
+    the `slack` of its two points.
+    """
+    inputs, moves = {name: name for name in column_names(dimensions)}, ["0"]
+    for each in (each for each in dimensions if isinstance(each, Scaled)):
+        value = each.name
+        if each.window is not None:
+            value = f"least(greatest({value}, {double(each.window)}), {double(each.window + 1)})"
+            moves.append(clipped(f"abs({each.name} - {value})"))
+        inputs[each.name] = f"cast({value} as float)"
+    return inputs | {"slack": f"cast(2 * {balanced(moves, '+')} as float)"}
 
 
 def approximate_distance(dimensions: Sequence[Dimension]) -> Distance:
     """Twice the distance, in single precision: many times faster, and nearly right."""
-    numbers = column_names(dimensions, Scaled)
+    numbers = [each for each in dimensions if isinstance(each, Scaled)]
     # 2 min(x, 1) = x - |x - 1| + 1, and abs is far faster than least or case.
-    terms = [f"(d{name} - abs(d{name} - cast(1 as float)))" for name in numbers]
-    rest = f"cast(2 * hamming + {len(numbers)} as float)"
-    return Distance(_differences(dimensions), balanced([*terms, rest], "+"))
+    terms = [
+        f"(d{x.name} - abs(d{x.name} - cast(1 as float)))" for x in numbers if x.window is None
+    ]
+    terms.append(f"cast(2 * hamming + {len(terms)} as float)")
+    if unclipped := [f"d{x.name}" for x in numbers if x.window is not None]:
+        terms.append(f"cast(2 as float) * {balanced(unclipped, '+')}")
+    return Distance(_differences(dimensions), balanced(terms, "+"))
 
 
 def approximation_error(dimensions: Sequence[Dimension]) -> str:
-    """A bound. In units of 2^-24, a term is off by at most 6, and by 2 at each level of a sum."""
-    units = len(dimensions) * (10 + 2 * len(dimensions).bit_length())
+    """A bound. In units of 2^-24, a term and its slack are off by 24, and by 2 a level of a sum."""
+    units = len(dimensions) * (28 + 4 * len(dimensions).bit_length())
     return f"cast('{units * 2**-24}' as float)"
 
 

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from itertools import accumulate, count
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import (
     aliased,
@@ -19,12 +22,17 @@ from sqlfs.engines.templates import (
     seeded_hash,
     values_list,
 )
+from sqlfs.measures.merit.distance import approximate_inputs
 from sqlfs.measures.merit.rows import BUCKETS, Rows
 from sqlfs.measures.merit.sampling import query_quotas
-from sqlfs.measures.merit.scaling import Dimension, column_names
+from sqlfs.measures.merit.scaling import Dimension, Scaled, column_names
 
 BATCHES = 64
 """Points fall into this many random batches, whose spread gives the standard errors."""
+
+# Windows need long distances, beside which the slack is small, and pivots enough to show the tails.
+_MIN_NUMBERS, _MIN_POINTS = 10, 1000
+_MAX_SLACK_SHARE = 0.05  # With more, the pairs that are not pruned cost what a window saves.
 
 
 class Totals(NamedTuple):
@@ -39,8 +47,10 @@ class Totals(NamedTuple):
 class Points:
     engine: Engine
     table: str
+    rough: str
+    """A work table of the same points, as the approximate distance reads them."""
     pivots: str
-    """A work table with a small random sample of the points."""
+    """A work table with a small random sample of those."""
     totals: Totals
     dimensions: Sequence[Dimension]
     class_counts: Sequence[int]
@@ -63,8 +73,35 @@ def totals_below(engine: Engine, table: str, end: int) -> Totals:
 
 def build_points(rows: Rows, sample: int | str | None, permuted: int, seed: int) -> Points:
     """`permuted` is how many permutations there are besides the real classes."""
-    engine, sizes, permutations = rows.engine, rows.class_counts, range(1 + permuted)
-    seeds = count(100 * seed)
+    engine, permutations = rows.engine, range(1 + permuted)
+    table = _store_points(rows, sample, permutations, seed)
+
+    def select(columns: str, source: str, condition: str) -> str:
+        return engine.sql("merit/select", columns=columns, table=source, condition=condition)
+
+    dimensions = rows.dimensions
+    numbers = column_names(dimensions, Scaled)
+    if len(numbers) >= _MIN_NUMBERS and rows.distinct >= _MIN_POINTS:
+        found = engine.arrays(select(comma_list(numbers), table, "is_pivot"))
+        dimensions = [_fitted(x, found[x.name]) if x.name in found else x for x in dimensions]
+    kept = ["id", "weight", "is_pivot", *(f"label{n}" for n in permutations)]
+    columns = comma_list([*kept, aliased(approximate_inputs(dimensions))])
+    rough = engine.materialize(select(columns, table, "true"))
+    pivots = engine.materialize(select("*", rough, "is_pivot"))
+    totals = totals_below(engine, table, sum(rows.class_counts))
+    return Points(engine, table, rough, pivots, totals, dimensions, rows.class_counts, permutations)
+
+
+def _fitted(number: Dimension, values: NDArray[np.float64]) -> Dimension:
+    """With a window around the median of some values, if little lies outside of it."""
+    median = float(np.median(values))
+    away = np.abs(values - median)
+    fits = (away - 0.5).clip(0, 1).sum() < _MAX_SLACK_SHARE * away.clip(max=1).sum()
+    return Scaled(number.name, median - 0.5) if fits else number
+
+
+def _store_points(rows: Rows, sample: int | str | None, permutations: range, seed: int) -> str:
+    engine, sizes, seeds = rows.engine, rows.class_counts, count(100 * seed)
 
     def shuffled(relation: str, *keys: str) -> str:
         draw = seeded_hash(keys, next(seeds))
@@ -89,22 +126,17 @@ def build_points(rows: Rows, sample: int | str | None, permuted: int, seed: int)
         )
     )
     batch_hash, pivot_hash = (seeded_hash(["content_id"], next(seeds)) for _ in range(2))
-    columns = comma_list(column_names(rows.dimensions))
     table = engine.materialize(
         engine.sql(
             "merit/points",
             shuffled=shuffled(merged, "row_id"),
             rows=rows.table,
             labels=comma_list(labels),
-            columns=columns,
+            columns=comma_list(column_names(rows.dimensions)),
             batch=f"cast(floor({batch_hash} * {BATCHES}) as integer)",
             # More pivots cost pairs, and fewer prune less: the sum is least near a square root.
             is_pivot=f"{pivot_hash} < {double(4 / math.sqrt(rows.distinct))}",
         )
     )
     engine.release(merged)
-    pivots = engine.sql("merit/select", columns="*", table=table, condition="is_pivot")
-    totals = totals_below(engine, table, sum(sizes))
-    return Points(
-        engine, table, engine.materialize(pivots), totals, rows.dimensions, sizes, permutations
-    )
+    return table

@@ -8,17 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlfs.engines.templates import aliased, comma_list, double, union_all
-from sqlfs.measures.merit.distance import (
-    approximate_distance,
-    approximate_inputs,
-    approximation_error,
-)
+from sqlfs.measures.merit.distance import approximate_distance, approximation_error
 from sqlfs.measures.merit.points import Points
 from sqlfs.measures.merit.scaling import Dimension, column_names
 
 _MAX_TILES = 8
-_MAX_PARTITIONS = 6
-"""A smaller partition saves under 3% of the pairs."""
+_MAX_PARTITIONS = 12
+"""A smaller partition saves under 1% of the pairs."""
 _MIN_PAIRS_PER_TILE = 2_000_000
 _MAX_COLUMNS_PER_SCAN = 200
 """With more, a scan's vectors outgrow the processor's cache, and it is three times slower."""
@@ -55,7 +51,7 @@ class Block:
         points, store = self._points, self._points.engine.materialize
         to_pivots = [
             self._pairs(
-                Side(points.table, f"{self._in_block} and {partition.members}"),
+                Side(points.rough, f"{self._in_block} and {partition.members}"),
                 Side(points.pivots, partition.unlike),
                 {},
             )
@@ -82,7 +78,7 @@ class Block:
         tiles = min(_MAX_TILES, size * points.totals.points // _MIN_PAIRS_PER_TILE)
         statement = self._sql(
             "merit/large_partitions",
-            points=points.table,
+            points=points.rough,
             in_block=self._in_block,
             labels=comma_list(points.labels),
             size=size // _MAX_PARTITIONS,
@@ -109,12 +105,12 @@ class Block:
         error, kth, radii = approximation_error(self._points.dimensions), {}, {}
         for n in self._points.permutations:
             # A pair within the error may be at distance 0, and then is no neighbour.
-            value = f"case when unlike{n} and approx > {error} then approx end"
+            value = f"case when unlike{n} and approx > {error} then approx + slack end"
             kth[f"kth{n}"] = self._sql("merit/kth_smallest", value=value, k=max(self._points.ks))
             radii[f"radius{n}"] = f"coalesce(kth{n} + 2 * {error}, cast('inf' as float))"
         return self._sql(
             "merit/radii",
-            points=self._points.table,
+            points=self._points.rough,
             in_block=self._in_block,
             tile=self._tile(),
             pairs=pairs,
@@ -138,7 +134,7 @@ class Block:
             queries = Side(block, f"tile = {tile}", radii)
             if len(self._ids) < points.totals.points:
                 no_radii = [f"-1 as {name}" for name in radii]
-                others = Side(points.table, f"not ({shared}) and {unlike}", no_radii)
+                others = Side(points.rough, f"not ({shared}) and {unlike}", no_radii)
                 outer.append(self._pairs(queries, others, carried | {"is_later": "false"}))
             if shared != "false" and (unlike == "true" or unlike != unlike_by_tile[-1]):
                 others = Side(block, f"tile >= {tile} and {unlike}", ["tile", *radii])
@@ -157,6 +153,7 @@ class Block:
     def _pairs(self, queries: Side, others: Side, carried: dict[str, str]) -> str:
         labels = self._points.labels
         carried = carried | {f"unlike{n}": f"a.{each} <> b.{each}" for n, each in enumerate(labels)}
+        carried["slack"] = "a.slack + b.slack"
 
         def scan(dimensions: Sequence[Dimension]) -> str:
             names = column_names(dimensions)
@@ -168,7 +165,7 @@ class Block:
                     second=scan([each for each in dimensions if each.name not in half]),
                     carried=comma_list(f"a.{name}" for name in carried),
                 )
-            columns = ["id", *labels, *approximate_inputs(dimensions)]
+            columns = ["id", "slack", *labels, *names]
             a, b = (
                 self._sql(
                     "merit/select",

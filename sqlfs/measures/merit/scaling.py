@@ -23,6 +23,8 @@ class Scaled:
     """A number in units of half its range."""
 
     name: str
+    window: float | None = None
+    """The start of a span of length 1 that holds nearly all values, if one is known."""
 
 
 @dataclass(frozen=True)
