@@ -21,29 +21,20 @@ class Batch:
     subsets: Sequence[Subset]
     union: Subset
 
-    def keyed(self, **keys: Sequence[Subset]) -> dict[str, str]:
-        """Placeholders for a query: `masked`, and each keyword with the names of its key columns.
-
-        A keyword's value has a part of each subset, to be grouped by.
-        """
-        encoded = self.encoded
-        words = {key: sorted(encoded.masks(Subset().union(*parts))) for key, parts in keys.items()}
-        rows = [[index] for index, _ in enumerate(self.subsets, self.first)]
-        for key, parts in keys.items():
-            for row, masks in zip(rows, map(encoded.masks, parts), strict=True):
-                row += [masks.get(word, 0) for word in words[key]]
-        columns = [(word, f"{key}{word}") for key in keys for word in words[key]]
-        masked = encoded.engine.sql(
+    def keyed(self, keys: Sequence[Subset]) -> dict[str, str]:
+        """Placeholders for a query that groups by each of these subsets: `masked` and `keys`."""
+        words = sorted(self.encoded.masks(self.union))
+        masks = enumerate(map(self.encoded.masks, keys), self.first)
+        masked = self.encoded.engine.sql(
             "measures/masked",
-            source=self._source({word for word, _ in columns}),
-            masks=values_list(rows),
-            mask_names=comma_list(f"{name}_mask" for _, name in columns),
-            keys=comma_list(f"w{word} & {name}_mask as {name}" for word, name in columns),
+            source=self._source(),
+            masks=values_list([at, *(own.get(word, 0) for word in words)] for at, own in masks),
+            mask_names=comma_list(f"mask{word}" for word in words),
+            keys=comma_list(f"w{word} & mask{word} as key{word}" for word in words),
         )
-        names = {key: comma_list(f"{key}{word}" for word in words[key]) for key in keys}
-        return {"masked": masked, **names}
+        return {"masked": masked, "keys": comma_list(f"key{word}" for word in words)}
 
-    def _source(self, words: set[int]) -> str:
+    def _source(self) -> str:
         encoded = self.encoded
         if len(self.subsets) == 1 or not _merges(encoded, self.union):
             return encoded.table
@@ -51,8 +42,8 @@ class Batch:
         merged = encoded.engine.sql(
             "measures/merged",
             table=encoded.table,
-            masked_words=comma_list(f"w{w} & {masks.get(w, 0)} as w{w}" for w in sorted(words)),
-            words=comma_list(f"w{word}" for word in sorted(words)),
+            masked_words=comma_list(f"w{word} & {mask} as w{word}" for word, mask in masks.items()),
+            words=comma_list(f"w{word}" for word in masks),
         )
         return f"({merged})"
 

@@ -45,7 +45,7 @@ def leaks_by_missing(dataset: Dataset) -> list[str]:
         for index, each in enumerate(partly_missing)
     }
     present = [[0] * len(rows.class_counts) for _ in partly_missing]
-    for index, label, n in rows.fetch_stacked("preparation/present_by_class", marks):
+    for index, _, label, n in rows.fetch_stacked("preparation/cells", marks):
         present[index][label] = n
     return [
         profile.name

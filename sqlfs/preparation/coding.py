@@ -86,7 +86,7 @@ def _by_dictionary(rows: LabelledRows, profile: Profile, index: int) -> Coding:
     dictionary = engine.materialize(
         engine.sql("preparation/dictionary", rows=rows.select({"value": value}))
     )
-    [(size,)] = engine.rows(f"select count(*) from {dictionary}")
+    size = engine.count(dictionary)
     if size > MAX_VALUES:
         raise DataError(
             f"{profile.name!r} has more than {MAX_VALUES:,} different values, the limit. "

@@ -1,7 +1,7 @@
 """The work table that subsets are measured on, and the smaller ones derived from it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -98,11 +98,8 @@ class Encoded:
 
     def count_groups(self, subset: Subset) -> int:
         keys = aliased({f"k{word}": key for word, key in self.keys(subset).items()})
-        return int(
-            self.engine.rows(
-                self.engine.sql("preparation/group_count", table=self.table, keys=keys)
-            )[0][0]
-        )
+        statement = self.engine.sql("preparation/group_count", table=self.table, keys=keys)
+        return int(self.engine.rows(statement)[0][0])
 
     def sample_groups(self, subset: Subset, share: float, seed: int) -> "Encoded":
         drawn = seeded_hash(list(self.keys(subset).values()), seed)
@@ -142,7 +139,7 @@ def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | 
         target = f"cast(floor({share} * {TARGET_STEPS} + 0.5e0) as bigint)"
     statement = rows.engine.sql(
         "preparation/encode",
-        rows=rows.select(values | {"target": target, "mass": rows.mass}),
+        rows=replace(rows, label=target).select(values | {"mass": rows.mass}),
         joins=" ".join(coding.join for coding in codings.values() if coding.join),
         **_pack(fields, {feature: coding.code for feature, coding in codings.items()}),
     )

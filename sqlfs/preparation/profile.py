@@ -20,7 +20,7 @@ COUNTED_VALUES = 2048
 
 FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
-_FINITE_RANGE = ["count({0})", f"min({FINITE})", f"max({FINITE})", f"count({FINITE})"]
+_FINITE_RANGE = [f"min({FINITE})", f"max({FINITE})", f"count({{0}}) - count({FINITE})"]
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
@@ -89,6 +89,7 @@ class Profile:
 
 def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
     """A profile for each of the features, in their order."""
+    rows = replace(rows, label="0", class_names=())  # Thousands of classes take long to parse.
     profiles = {column: _profile_by_type(column, roles) for column in roles.features}
     usable = _measure(rows, [profile for profile in profiles.values() if not profile.skipped])
     numbers = _measure(rows, _find_numbers_in_text(rows, usable, roles))
@@ -119,28 +120,21 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
 
 
 def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
+    """Adds each column's range and counts. A column whose `distinct` is 0 awaits its count."""
     is_short = rows.stored <= 2 * COUNTED_VALUES or rows.stored * len(profiles) <= _FEW_CELLS
-    found = _count_values(rows, profiles) if is_short else _measure_ranges(rows, profiles)
-    # NaN sorts above everything, so a column's maximum shows it.
-    odd = [p for p in found if not (math.isfinite(p.low) and math.isfinite(p.high))]
-    found = _updated(found, _measure_finite_ranges(rows, odd))
+    found = {p.name: p for p in (_count_values if is_short else _measure_ranges)(rows, profiles)}
+    # NaN sorts above everything, so a maximum shows it. It was counted as a value: start anew.
+    odd = [p for p in found.values() if not (math.isfinite(p.low) and math.isfinite(p.high))]
+    careful = [Profile(each.column, each.kind, warning=each.warning) for each in odd]
+    found |= {each.name: each for each in _measure_ranges(rows, careful)}
     few = few_values(rows.count)
-    for at, each in enumerate(found):
-        if each.is_integer and each.high - each.low < few:
-            most = min(int(each.high - each.low) + 1, rows.stored - each.missing)
-            found[at] = each if each.distinct == most else replace(each, distinct=most)
-    if not is_short:
-        found = _updated(found, _estimate_many_values(rows, _uncounted(rows, found)))
-    return _updated(found, _count_values(rows, _uncounted(rows, found)))
-
-
-def _updated(profiles: Sequence[Profile], newer: Sequence[Profile]) -> list[Profile]:
-    by_name = {each.name: each for each in newer}
-    return [by_name.get(each.name, each) for each in profiles]
-
-
-def _uncounted(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    return [each for each in profiles if not each.distinct and each.missing < rows.stored]
+    for each in [p for p in found.values() if p.is_integer and p.high - p.low < few]:
+        most = min(int(each.high - each.low) + 1, rows.stored - each.missing)
+        found[each.name] = each if each.distinct == most else replace(each, distinct=most)
+    for step in [_count_values] if is_short else [_estimate_many_values, _count_values]:
+        uncounted = [p for p in found.values() if not p.distinct and p.missing < rows.stored]
+        found |= {each.name: each for each in step(rows, uncounted)}
+    return list(found.values())
 
 
 def _range(profile: Profile, low: Any, high: Any) -> dict[str, Any]:
@@ -152,17 +146,13 @@ def _range(profile: Profile, low: Any, high: Any) -> dict[str, Any]:
 
 
 def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    def aggregates(profile: Profile) -> list[str]:
-        if profile.is_integer:
-            return [*_RANGE, "sum(cast({0} as double))"]
-        return _RANGE if profile.kind == NUMERIC else ["count({0})"]
-
     measured = []
-    answers = rows.aggregate_each([(countable(rows, each), aggregates(each)) for each in profiles])
-    for profile, (present, *found) in zip(profiles, answers, strict=True):
-        low, high, total = (*found, None, None, None)[:3]
+    answers = rows.aggregate_each([(countable(rows, p), _range_aggregates(p)) for p in profiles])
+    for profile, (present, low, high, total) in zip(profiles, answers, strict=True):
         facts = _range(profile, low, high) | {"missing": rows.stored - present}
-        if profile.is_integer and present:
+        if not profile.is_integer:
+            facts["has_infinities"] = total > 0
+        elif present:
             # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
             unusual, mode = min((abs(total - int(end) * present), int(end)) for end in (low, high))
             facts |= {"mode": mode, "unusual": round(unusual)}
@@ -170,14 +160,13 @@ def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Pro
     return measured
 
 
-def _measure_finite_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """Starts each profile anew, since NaN was counted as a value."""
-    careful = [Profile(each.column, each.kind, warning=each.warning) for each in profiles]
-    answers = rows.aggregate([each.as_double(rows) for each in careful], _FINITE_RANGE)
-    return [
-        replace(p, missing=rows.stored - n, has_infinities=n > finite, **_range(p, low, high))
-        for p, (n, low, high, finite) in zip(careful, answers, strict=True)
-    ]
+def _range_aggregates(profile: Profile) -> list[str]:
+    """The values present, their range, and then the sum of integers or the infinities of others."""
+    if profile.is_integer:
+        return [*_RANGE, "sum(cast({0} as double))"]
+    if profile.kind != NUMERIC:
+        return ["count({0})", "0", "0", "0"]
+    return ["count({0})", *_FINITE_RANGE] if profile.may_hold_nan else [*_RANGE, "0"]
 
 
 def _estimate_many_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
