@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, ClassVar, Self
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sqlfs.engines.functions import FUNCTIONS, Functions
 from sqlfs.engines.table import Column, Family, Table
-from sqlfs.engines.templates import double, load_template
+from sqlfs.engines.templates import bisect_case, double, load_template
 
 log = logging.getLogger("sqlfs.sql")
 
@@ -104,6 +104,10 @@ class Engine(ABC):
         if isinstance(value, str):
             return self.literal(value)
         return double(value) if isinstance(value, float) else f"({value})"
+
+    def recode(self, value: str, codes: Mapping[Any, int]) -> str:
+        """SQL for the code of a value that is one of the keys, which are in sorted order."""
+        return bisect_case(value, [*map(self.constant, codes)][:-1], [*codes.values()])
 
     @contextmanager
     def running(self, statement: str) -> Iterator[None]:

@@ -75,8 +75,7 @@ def _by_spelling(
     codings = {}
     for index, spelt in values.items():
         if None not in spelt:
-            bounds = [rows.engine.constant(value) for value in sorted(spelt)[:-1]]
-            code = bisect_case(f"v{index}", bounds)
+            code = rows.engine.recode(f"v{index}", {v: at for at, v in enumerate(sorted(spelt))})
             codings[index] = Coding(profiles[index].value(rows), code, len(spelt), len(spelt))
     return codings
 

@@ -89,7 +89,7 @@ class Profile:
 
 def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
     """A profile for each of the features, in their order."""
-    rows = replace(rows, label="0", class_names=())  # Thousands of classes take long to parse.
+    rows = replace(rows, label="0", class_names=())  # Thousands of classes are slow to plan.
     profiles = {column: _profile_by_type(column, roles) for column in roles.features}
     usable = _measure(rows, [profile for profile in profiles.values() if not profile.skipped])
     numbers = _measure(rows, _find_numbers_in_text(rows, usable, roles))

@@ -113,13 +113,12 @@ def _label_by_value(
     is_boolean = target.family is Family.BOOLEAN
     names = tuple(str(bool(each)).lower() if is_boolean else str(each) for each in sizes)
     _require_classes(target, names, unlabelled)
-    index, values = {each: at for at, each in enumerate(sizes)}, sorted(classes)
-    value, bounds = engine.as_exact(target), [engine.constant(each) for each in values[:-1]]
+    index, value = {each: at for at, each in enumerate(sizes)}, engine.as_exact(target)
     marks = comma_list(engine.constant(each) for each in counts if each not in classes)
     has_label = f"{value} not in ({marks})" if marks else f"{value} is not null"
     return replace(
         rows,
-        label=bisect_case(value, bounds, [index[classes[each]] for each in values]),
+        label=engine.recode(value, {each: index[classes[each]] for each in sorted(classes)}),
         has_label=f"{rows.has_label} and {has_label}",
         class_names=names,
         class_counts=(*sizes.values(),),

@@ -1,9 +1,11 @@
 """Whether a target is a number or classes, and what is said about it."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
+import sqlfs
 from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.options import ColumnOptions
 from sqlfs.preparation.dataset import prepare
@@ -108,3 +110,18 @@ def test_a_frequent_value_far_out_is_named_with_the_remedy(read, noise, rng, sca
 )
 def test_zeros_caps_outliers_and_tails_are_no_codes(read, noise, target):
     assert read(noise, target(noise.x0), task="regression")[1] == ""
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["'c''' || k", "['a', 'A'][k % 2 + 1] || k // 2", "chr(0) || k", "k - 99", "k * 1e20::double"],
+)
+def test_hundreds_of_classes_and_values_stay_apart(label):
+    query = f"""select {label} as y, y as x, k // 2 as pair
+        from (select i % 256 as k from range(1024) as t (i))"""
+    with duckdb.connect() as connection:
+        same, pair = (
+            sqlfs.score(connection, "y", query=query, features=name, nominal=["y", "x", "pair"])
+            for name in ("x", "pair")
+        )
+        assert (same.inconsistency_rate, pair.inconsistency_rate) == (0, 0.5)

@@ -25,6 +25,7 @@ _FAULTS = {
     "BLOB": "binary: if it holds text, pass it through decode() in a query or, for SQLite, "
     "`set sqlite_all_varchar = true` in the init file"
 }
+_MAX_CASES = 100  # A CASE takes twenty times as long to plan as an ENUM of as many values.
 # Two threads that store a run at once would both take the next number, and one would fail.
 _one_transaction = threading.RLock()
 
@@ -129,6 +130,14 @@ class DuckDBEngine(Engine):
         quoted = "'" + text.replace("'", "''") + "'"
         # The parser takes a NUL for the end of the statement.
         return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+
+    def recode(self, value: str, codes: Mapping[Any, int]) -> str:
+        # Python spells a float in another way than DuckDB, and an ENUM's values cannot hold NUL.
+        if len(codes) <= _MAX_CASES or any(isinstance(v, float) or "\0" in str(v) for v in codes):
+            return super().recode(value, codes)
+        enum = ", ".join(self.literal(str(each)) for each in codes)
+        position = f"enum_code(try_cast(cast({value} as varchar) as enum({enum})))::integer"
+        return self.functions.lookup(codes.values(), position)
 
     def as_seconds(self, column: Column) -> str:
         seconds = f"epoch({column.sql})"
