@@ -487,6 +487,12 @@ class ApplyOptions(InitOptions):
     schema: Annotated[
         str | None, Option("The view's or table's schema, which is created if need be.", "NAME")
     ] = None
+    predict: Annotated[
+        bool, Option("Add the model's prediction, and each class's probability.", check=flag)
+    ] = False
+    on: Annotated[
+        str | None, Option("Take the rows from this table or view. It needs no target.", "TABLE")
+    ] = None
     carry: Annotated[Names, columns("Also pass this column through, such as a key.")] = ()
     parts: Annotated[
         bool, Option("Also add the parts of dates that were selected.", check=flag)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from datetime import date
 from fractions import Fraction
 from itertools import combinations, pairwise
 
@@ -95,3 +96,47 @@ def tables(draw, most_columns=6, most_rows=40, classes=3, kinds=tuple(COLUMN_VAL
     chosen = draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=most_columns))
     frame = pd.DataFrame({f"c{place}": column(values) for place, values in enumerate(chosen)})
     return frame.assign(y=[0, 1, *column(range(draw(st.integers(2, classes))))[2:]])
+
+
+def predict(model, frame):
+    """Each row's number or, as a column for each class, its probabilities."""
+    scores = pd.DataFrame([_points(model, row) for row in frame.to_dict("records")], frame.index)
+    if not model.classes:
+        return scores[0]
+    odds = scores.sub(scores.max(axis=1), axis=0).map(math.exp)
+    return odds.div(odds.sum(axis=1), axis=0).set_axis(model.classes, axis=1)
+
+
+def _points(model, row):
+    terms = [model.constant]
+    for slope in model.slopes:
+        if (value := _as_number(row[slope.name], slope.part)) is not None:
+            distance = min(max(value, slope.low), slope.high) - slope.centre
+            terms.append([distance * points for points in slope.points])
+    for lookup in model.lookups:
+        bins = tuple(_bin(axis, row[axis.name]) for axis in lookup.axes)
+        terms.append(lookup.points.get(bins, [0] * len(model.constant)))
+    return [math.fsum(points) for points in zip(*terms, strict=True)]
+
+
+def _bin(axis, value):
+    if axis.values is None:
+        number = _as_number(value, axis.part)
+        return 0 if number is None else 1 + sum(number > cut for cut in axis.cuts)
+    if pd.isna(value):
+        value = None
+    elif any(isinstance(each, float) for each in axis.values):
+        value = _as_number(value, axis.part)
+    else:
+        value = str(value).lower() if isinstance(value, bool) else str(value)
+    return axis.values.index(value) if value in axis.values else len(axis.values)
+
+
+def _as_number(value, part):
+    if pd.isna(value):
+        return None
+    if isinstance(value, date):
+        moment = pd.Timestamp(value)
+        parts = {"hour": moment.hour, "weekday": moment.weekday(), "month": moment.month}
+        return parts[part] if part else moment.timestamp()
+    return float(value.replace("$", "").replace(",", "") if isinstance(value, str) else value)

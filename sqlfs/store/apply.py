@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
@@ -12,19 +12,22 @@ from sqlfs.engines.duckdb.files import is_database, open_database, open_memory
 from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.engines.duckdb.lineage import mentions, patterns_and_folders, with_definitions
-from sqlfs.engines.duckdb.sources import as_subquery, stored_tables
+from sqlfs.engines.duckdb.sources import as_subquery, find_table, stored_tables
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import aliased
 from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
 from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
+from sqlfs.results.schema import OWN_NAMES
 from sqlfs.sources.files.listing import PARQUET_SUFFIXES, covers, is_pattern, would_include
 from sqlfs.sources.opening import read_data_file
 from sqlfs.sources.source import MEMORY
 from sqlfs.store.names import require_free_name, tables_in
 from sqlfs.store.outputs import output_path, written_whole
 from sqlfs.store.parquet import write_parquet
+from sqlfs.store.prediction import Prediction
+from sqlfs.store.reading import Reader
 from sqlfs.store.store import Store
 
 _DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month"}
@@ -37,7 +40,7 @@ class Applied:
     """`view`, `table` or `file`."""
     name: str
     columns: list[str]
-    """The carried columns, the selected ones, their parts, then the target."""
+    """The carried columns, the selected ones, their parts, the target, then the predictions."""
     rows: int | None
     """None for a view, which is not read."""
     warnings: list[str]
@@ -45,12 +48,18 @@ class Applied:
 
 @dataclass(frozen=True)
 class _Selected:
-    """A run's columns in its source as that is today."""
+    """A run's columns in its source as that is today, or in another table."""
 
     engine: DuckDBEngine
     relation: str
     columns: dict[str, str]
     """The SQL for each name."""
+    sources: list[str]
+    """SQL for what must never be replaced: the relation, and the run's own rows."""
+    prediction: Prediction | None = None
+    added: dict[str, str] = field(default_factory=dict)
+    """The prediction's outputs, by name."""
+    warnings: list[str] = field(default_factory=list)
     copy: str | None = None
     """A work table that holds them already."""
 
@@ -58,6 +67,8 @@ class _Selected:
     def query(self) -> str:
         if self.copy:
             return f"select * from {self.copy}"
+        if self.prediction:
+            return self.prediction.query(self.relation, self.columns, self.added)
         quoted = {self.engine.quote(name): sql for name, sql in self.columns.items()}
         return f"select {aliased(quoted)} from {self.relation}"
 
@@ -69,43 +80,51 @@ def apply_run(store: Store, options: ApplyOptions) -> Applied:
             f"Run {options.run} is a {result.command} run, which has no one selection. "
             f"Name a select or rank run, or drop {named('run')}."
         )
-    _require_reachable(result, as_view=options.view is not None)
-    if "init" in result.options and options.init is None:
+    if options.predict and result.model is None:
         raise OptionError(
-            f"Run {result.run_id} needed {named('init', result.options['init'])}. Pass it again."
+            f"Run {result.run_id} has no model to predict with: it ranked by merit, had no usable "
+            "column, or was stored before sqlfs 0.3. Run `sqlfs select` again."
         )
-    warnings, rows = _doubts(result), None
-    with _reopen(store.engine, result) as engine:
+    if options.on is None:
+        _require_reachable(result, options)
+    with _reopen(store.engine, result, options) as engine:
         selected = _select(engine, result, options)
+        warnings, rows = _doubts(result) + selected.warnings, None
         store.engine.censor = engine.censor  # It reports the source's errors while it copies.
         if options.output is not None:
             kind, name = "file", os.fspath(options.output)
-            rows = _write_file(selected, output_path(name), result, options.replace)
+            rows = _write_file(selected, output_path(name), result, options)
         else:
             kind = "table" if options.view is None else "view"
             own_name = options.view or options.into or ""
             name = own_name if options.schema is None else f"{options.schema}.{own_name}"
             rows = _create(store.engine, selected, kind, own_name, options)
             warnings += _named_databases(selected) if kind == "view" else []
-    return Applied(result.run_id, kind, name, list(selected.columns), rows, warnings)
+    return Applied(result.run_id, kind, name, [*selected.columns, *selected.added], rows, warnings)
 
 
-def _require_reachable(result: FeatureResult, *, as_view: bool) -> None:
+def _require_reachable(result: FeatureResult, options: ApplyOptions) -> None:
     origin = result.origin
     if origin.source_kind == "memory":
         raise SourceError(
             f"Run {result.run_id} read a {origin.source} in memory, which cannot be opened again. "
-            "Take the names from `sqlfs show --quiet`, or from `.selected` in Python."
+            f"Name a table with {named('on')}, or take the names from `sqlfs show --quiet`, or "
+            "from `.selected` in Python."
         )
     if origin.source_kind == "spark":
         raise SourceError(
             f"Run {result.run_id} read its rows through Spark ({origin.source}), where `apply` "
             "does not reach. Select the columns there: `sqlfs show --quiet` prints their names."
         )
-    if as_view and origin.source_kind != "this database":
+    if options.view is not None and origin.source_kind != "this database":
         raise OptionError(
             f"Run {result.run_id} read {origin.source}, which a view in this database cannot "
-            f"reach. Copy the rows with {named('into')} or {named('output')}."
+            f"reach. Copy the rows with {named('into')} or {named('output')}, or name a table of "
+            f"this database with {named('on')}."
+        )
+    if "init" in result.options and options.init is None:
+        raise OptionError(
+            f"Run {result.run_id} needed {named('init', result.options['init'])}. Pass it again."
         )
 
 
@@ -119,9 +138,11 @@ def _doubts(result: FeatureResult) -> list[str]:
 
 
 @contextmanager
-def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[DuckDBEngine]:
+def _reopen(
+    engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions
+) -> Iterator[DuckDBEngine]:
     origin, path = result.origin, Path(result.origin.source)
-    if origin.source_kind == "this database":
+    if origin.source_kind == "this database" or options.on is not None:
         yield engine
     elif origin.source != MEMORY and not (path.exists() or is_pattern(path)):
         raise SourceError(
@@ -139,11 +160,22 @@ def _reopen(engine: DuckDBEngine, result: FeatureResult) -> Iterator[DuckDBEngin
 
 def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) -> _Selected:
     def find() -> _Selected:
-        table = _find_rows(engine, result)
-        return _Selected(engine, table.relation, _pick(table, result, options))
+        origin, sources = result.origin, []
+        if options.on is None:
+            table = _find_rows(engine, result)
+        else:
+            table = engine.describe(find_table(engine, options.on, OWN_NAMES, "on").sql(engine))
+            if origin.source_kind == "this database":
+                sources = [origin.source_table or origin.source_query or ""]
+        columns = _pick(table, result, options)
+        selected = _Selected(engine, table.relation, columns, [table.relation, *sources])
+        if options.predict and result.model:
+            reader = Reader(engine, table, result, result.model)
+            return _predicting(selected, Prediction(engine, result.model, reader), reader.warnings)
+        return selected
 
     with initialised(engine, options.init) as uses_another:
-        if uses_another and result.origin.source_query:
+        if uses_another and result.origin.source_query and options.on is None:
             if options.view is not None:
                 raise OptionError(
                     f"The run's query relies on the USE in {options.init}, which a view would not "
@@ -152,6 +184,21 @@ def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) 
             selected = find()
             return replace(selected, copy=engine.materialize(selected.query))
     return find()
+
+
+def _predicting(selected: _Selected, prediction: Prediction, warnings: list[str]) -> _Selected:
+    added: dict[str, str] = {}
+    for wanted, sql in prediction.outputs:
+        added[name := _unused(wanted, [*selected.columns, *added])] = sql
+        if name != wanted:
+            warnings = [*warnings, f"The name {wanted!r} is taken, so the model's is {name!r}."]
+    return replace(selected, prediction=prediction, added=added, warnings=warnings)
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    while name.casefold() in map(str.casefold, taken):
+        name += "_"
+    return name
 
 
 def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
@@ -174,25 +221,35 @@ def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[st
         try:
             return table.column(name, "apply")
         except OptionError as error:
+            if options.on is not None:
+                raise SourceError(
+                    f"{options.on} has no column {name!r}, which run {result.run_id} selected. "
+                    "Add it, if need be as NULL."
+                ) from error
             raise SourceError(
                 f"The source of run {result.run_id} no longer has the column {name!r}. "
                 "Restore it, or select again."
             ) from error
 
     carried = [table.column(name, named("carry")) for name in options.carry]
-    *features, target = map(still_there, [*result.selected, result.target])
-    picked = {each.name: each.sql for each in [*carried, *features] if each != target}
+    features = [*map(still_there, result.selected)]
+    has_target = any(each.name.casefold() == result.target.casefold() for each in table.columns)
+    targets = [still_there(result.target)] if has_target or options.on is None else []
+    last = {each.name: each.sql for each in targets}
+    picked = {each.name: each.sql for each in [*carried, *features] if each not in targets}
     for feature in result.columns if options.parts else ():
         for part in feature.parts if feature.name in result.selected else ():
-            name = f"{feature.name}_{part}"
-            while name.casefold() in map(str.casefold, [*picked, target.name]):
-                name += "_"
+            name = _unused(f"{feature.name}_{part}", [*picked, *last])
             # In UTC, as the selection took it, whatever time zone the reader's session has.
             date = still_there(feature.name)
             value = f"try_cast({date.sql} as timestamp)" if date.family is Family.TEXT else date.sql
             moment = f"make_timestamp(epoch_us({value}))"
             picked[name] = f"extract({_DATE_PARTS[part]} from {moment})"
-    return picked | {target.name: target.sql}
+    if not (picked or last or options.predict):
+        raise OptionError(
+            f"Run {result.run_id} selected no column, and {options.on} has no target."
+        )
+    return picked | last
 
 
 def _create(
@@ -226,12 +283,15 @@ def _apart_from(
     engine, relation = selected.engine, selected.relation
     neighbours = tables_in(engine, schema)
     taken = [each for each in neighbours if each.name.lower() == name.lower()]
-    source = next((each for each in stored_tables(engine) if each.sql(engine) == relation), None)
-    if source and not source.is_view:
-        is_source = source in taken
-    else:
-        is_source = bool(taken) and mentions(with_definitions(engine, relation), name)
-    if is_source:
+    stored = {each.sql(engine): each for each in stored_tables(engine)}
+    source = stored.get(relation)
+
+    def is_source(sql: str) -> bool:
+        if sql in stored and not stored[sql].is_view:
+            return stored[sql] in taken
+        return bool(taken) and mentions(with_definitions(engine, sql), name)
+
+    if any(map(is_source, selected.sources)):
         raise OptionError(
             f"The run's rows come from {name!r}, which is never replaced. "
             f"Choose another name with {option}."
@@ -263,22 +323,23 @@ def _named_databases(selected: _Selected) -> list[str]:
     ]
 
 
-def _write_file(selected: _Selected, path: Path, result: FeatureResult, replace: bool) -> int:
+def _write_file(
+    selected: _Selected, path: Path, result: FeatureResult, options: ApplyOptions
+) -> int:
     engine, origin, option = selected.engine, result.origin, named("output")
     if path.suffix.lower() not in PARQUET_SUFFIXES or is_database(path):
         raise OptionError(f"{option} writes Parquet, which {path} is not. Name a FILE.parquet.")
-    if origin.source_kind == "file":
-        is_source = would_include(Path(origin.source), path)
-    else:
-        sql = with_definitions(engine, selected.relation)
-        is_source = path.exists() and mentions(sql, path.name)
+    is_source = origin.source_kind == "file" and would_include(Path(origin.source), path)
+    if origin.source_kind != "file" or options.on is not None:
+        sql = with_definitions(engine, "\n".join(selected.sources))
+        is_source |= path.exists() and mentions(sql, path.name)
         is_source |= any(covers(each, path) for each in patterns_and_folders(sql))
     if is_source:
         raise OptionError(
             f"{path} is, or is in, the source of the run, which is never changed. "
             f"Choose another name with {option}."
         )
-    if path.exists() and not replace:
+    if path.exists() and not options.replace:
         raise OptionError(
             f"The file {path} already exists. Choose another name with {option}, "
             f"or pass {named('replace', True)}."

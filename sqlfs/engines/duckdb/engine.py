@@ -30,7 +30,7 @@ _MAX_CASES = 100  # A CASE takes twenty times as long to plan as an ENUM of as m
 _one_transaction = threading.RLock()
 
 
-def _family(sql_type: str) -> Family:
+def family_of(sql_type: str) -> Family:
     if sql_type.endswith("]"):
         return Family.UNUSABLE
     if sql_type.startswith("DECIMAL") and sql_type.endswith(",0)"):
@@ -117,7 +117,7 @@ class DuckDBEngine(Engine):
             else f"describe select * from {relation}"
         )
         columns = (
-            Column(name, self.quote(name), sql_type, _family(sql_type), _FAULTS.get(sql_type))
+            Column(name, self.quote(name), sql_type, family_of(sql_type), _FAULTS.get(sql_type))
             for name, sql_type, *_ in described
         )
         table = Table(relation, tuple(columns))

@@ -53,7 +53,9 @@ def stored_tables(engine: DuckDBEngine) -> list[StoredTable]:
     return [StoredTable(*row) for row in engine.rows(engine.sql("sources/tables"))]
 
 
-def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...]) -> StoredTable:
+def find_table(
+    engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...], option: str = "table"
+) -> StoredTable:
     """The table or view of that name or, without one, the only table that is not `ignored`."""
     tables = stored_tables(engine)
     theirs = [each for each in tables if each.name not in ignored]
@@ -91,10 +93,10 @@ def find_table(engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...])
     matches = sorted(filter(names_it, tables), key=nearness, reverse=True)
     if not matches:
         hint = suggest(name, choices) if choices else "The database has no tables."
-        raise OptionError(f"{named('table')}: there is no table or view {name!r}. {hint}")
+        raise OptionError(f"{named(option)}: there is no table or view {name!r}. {hint}")
     if len(matches) > 1 and nearness(matches[0]) == nearness(matches[1]):
         both = " or ".join(each.spellings[2] for each in matches[:2])
-        raise OptionError(f"{named('table', name)} could be {both}. Write one of those.")
+        raise OptionError(f"{named(option, name)} could be {both}. Write one of those.")
     return matches[0]
 
 

@@ -1,0 +1,92 @@
+"""Whether the D2 that `select` reports holds for its SQL view, on rows that the run never saw.
+
+SQLFS_DATA=path/to/data python -m benchmarks.scoring [PART ...]
+
+A random third of each table is held back. A table holds if those rows' D2 lies within the reported
+interval, widened on both sides by 1.96 times their own standard error.
+"""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+import sqlfs
+from benchmarks.harness import data_folder, print_heading, print_row, run_parts
+
+# The view gives no probabilities for many classes, but it works them out under this name.
+_SHARES = "list_transform(odds, lambda each: each / list_sum(odds)) as shares"
+
+
+def _split(database: Path, table: Path) -> None:
+    with duckdb.connect(database) as connection:
+        rows = connection.read_parquet(str(table)).df()
+        is_new = np.random.default_rng(0).permutation(len(rows)) % 3 == 0
+        for name, part in {"seen": rows[~is_new], "new": rows[is_new]}.items():
+            connection.from_df(part).filter("target is not null").create(name)
+
+
+def _scored(database: Path, classes: tuple[str, ...]) -> pd.DataFrame:
+    with duckdb.connect(database) as connection:
+        scored = connection.sql("from v").df()
+        shares = scored[[name for name in scored if name.startswith("probability_")]]
+        if shares.shape[1] == len(classes):
+            return scored.assign(shares=list(shares.to_numpy()))
+        [(sql,)] = connection.sql("select sql from duckdb_views where view_name = 'v'").fetchall()
+        return connection.sql(f"select {_SHARES}, {sql.split(' AS SELECT ', 1)[1]}").df()
+
+
+def _losses(scored: pd.DataFrame, seen: pd.Series, classes: tuple[str, ...]) -> np.ndarray:
+    """Each row's loss under the model, and under the mean or the class shares of the seen rows."""
+    if not classes:
+        return np.square([scored.target - scored.prediction, scored.target - seen.mean()])
+    place = {name: at for at, name in enumerate(classes)}
+    labels, prior = _as_text(scored.target), _as_text(seen).value_counts(normalize=True)
+    own = [
+        (shares[place[label]], prior[label])
+        for shares, label in zip(scored.shares, labels, strict=True)
+        if label in place
+    ]
+    return -np.log(np.clip(own, 1e-300, 1)).T
+
+
+def _as_text(target: pd.Series) -> pd.Series:
+    return target.astype(str).str.lower() if target.dtype == bool else target.astype(str)
+
+
+def _measure(table: Path, database: Path) -> bool:
+    name, task, _ = table.name.split(".")
+    _split(database, table)
+    result = sqlfs.select(database, "target", table="seen", task=task)
+    started = time.perf_counter()
+    sqlfs.apply(database, view="v", on="new", predict=True)
+    scored = _scored(database, result.model.classes)
+    seconds = time.perf_counter() - started
+    with duckdb.connect(database) as connection:
+        seen = connection.sql("select target from seen").df().target
+    loss, floor = _losses(scored, seen, result.model.classes)
+    ratio = loss.mean() / floor.mean()
+    # The delta method, for a ratio of means.
+    margin = 1.96 * np.std(loss - ratio * floor, ddof=1) / floor.mean() / np.sqrt(len(loss))
+    holds = result.d2_low - margin <= 1 - ratio <= result.d2_high + margin
+    reported = f"{result.d2:z.3f} ({result.d2_low:z.3f} to {result.d2_high:z.3f})"
+    found = f"{1 - ratio:z.3f} ± {margin:.3f}"
+    cells = len(result.selected), reported, found, "yes" if holds else "no", f"{seconds:.2f}"
+    print_row(name, f"{len(loss):,}", *cells)
+    return holds
+
+
+def coverage(folder: str) -> None:
+    print_heading("Table", "New rows", "Columns", "Reported D2", "New rows' D2", "Holds", "Seconds")
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = sorted(data_folder(folder).glob("*.parquet"))
+        held = [_measure(table, Path(scratch, f"{at}.duckdb")) for at, table in enumerate(tables)]
+    print(f"\nIt holds for {sum(held)} of {len(held)} tables.")
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {folder: partial(coverage, folder) for folder in ("modern", "wide")})

@@ -1,0 +1,88 @@
+"""Writes a model as a query that needs neither sqlfs nor the results tables."""
+
+import json
+from collections.abc import Mapping
+
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double
+from sqlfs.results.model import Axis, Lookup, Model
+from sqlfs.store.reading import Reader
+
+# More columns of probabilities would bury the table's own.
+_MAX_PROBABILITIES = 20
+
+
+class Prediction:
+    def __init__(self, engine: DuckDBEngine, model: Model, reader: Reader) -> None:
+        self._engine, self._model = engine, model
+        axes = [*model.slopes, *(axis for lookup in model.lookups for axis in lookup.axes)]
+        inputs = {name: reader.inputs(name) for name in dict.fromkeys(each.name for each in axes)}
+        read = dict.fromkeys((each.name, each.part) for each in axes)
+        self._aliases = {key: f"v{at}" for at, key in enumerate(read)}
+        self._values = {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
+
+    @property
+    def outputs(self) -> list[tuple[str, str]]:
+        """The name and the SQL of each column that it adds."""
+        classes = self._model.classes
+        if not classes:
+            return [("prediction", "scores[1]")]
+        listed = comma_list(map(self._engine.literal, classes))
+        # A name cannot hold a NUL.
+        probabilities = [
+            ("probability_" + name.replace("\0", ""), f"odds[{at}] / list_sum(odds)")
+            for at, name in enumerate(classes, 1)
+            if len(classes) <= _MAX_PROBABILITIES
+        ]
+        return [("prediction", f"[{listed}][list_position(scores, top)]"), *probabilities]
+
+    def query(self, relation: str, columns: Mapping[str, str], added: Mapping[str, str]) -> str:
+        """`columns` are SQL over the relation, and `added` are the outputs, both by name."""
+        model, quote = self._model, self._engine.quote
+        points, summands = [_doubles([*model.constant])], ["term[1]"]
+        for slope in model.slopes:
+            value = f"coalesce({self._aliases[slope.name, slope.part]}, {double(slope.centre)})"
+            clipped = f"least(greatest({value}, {double(slope.low)}), {double(slope.high)})"
+            points.append(_doubles([*slope.points]))
+            summands.append(f"term[{len(points)}] * ({clipped} - {double(slope.centre)})")
+        for lookup in (each for each in model.lookups if each.points):
+            points.append(
+                f"{_doubles([*map(list, lookup.points.values())])}[{self._place(lookup)}]"
+            )
+            summands.append(f"coalesce(term[{len(points)}], 0)")
+        inner = {name: f"c{at}" for at, name in enumerate(columns)}
+        values = {inner[name]: sql for name, sql in columns.items()} | self._values
+        return self._engine.sql(
+            "apply/predict",
+            relation=relation,
+            values=aliased(values or {"nothing": 0}),
+            points=comma_list(points),
+            score=balanced(summands, "+"),
+            outputs=aliased({quote(name): sql for name, sql in {**inner, **added}.items()}),
+        )
+
+    def _place(self, lookup: Lookup) -> str:
+        """Which of the listed combinations of bins a row has, from 1; NULL if none."""
+        code, listed = "cast(0 as bigint)", [0] * len(lookup.points)
+        for at, axis in enumerate(lookup.axes):
+            size = len(axis.cuts or ()) + 2 if axis.values is None else len(axis.values) + 1
+            code = f"({code} * {size} + {self._bin(axis)})"
+            listed = [own * size + key[at] for own, key in zip(listed, lookup.points, strict=True)]
+        return f"list_position({self._engine.functions.constant_list(listed)}, {code})"
+
+    def _bin(self, axis: Axis) -> str:
+        value = self._aliases[axis.name, axis.part]
+        if axis.values is None:
+            cuts = [double(cut) for cut in axis.cuts or ()]
+            missing, present = 0, bisect_case(value, cuts, range(1, len(cuts) + 2))
+        else:
+            other = len(axis.values)
+            missing = axis.values.index(None) if None in axis.values else other
+            listed = ("null" if v is None else self._engine.constant(v) for v in axis.values)
+            present = f"coalesce(list_position([{comma_list(listed)}], {value}) - 1, {other})"
+        return f"case when {value} is null then {missing} else {present} end"
+
+
+def _doubles(values: list[float] | list[list[float]]) -> str:
+    """As one string, which parses far faster than a literal for each."""
+    return f"(cast('{json.dumps(values)}' as double[]{'[]' * isinstance(values[0], list)}))"
