@@ -1,20 +1,15 @@
 -- The gaps between values that come nearest to splitting each column into equal parts.
 -- Placeholders: cells (a query); bins; steps (the rows (1), (2), ... below bins).
 -- Output: feature, below, above (the values on either side of a cut).
-with value_counts as (
-    select feature, value, sum(n) as n
-    from ($cells) as cells
-    group by feature, value
-),
-
-gaps as (
+with gaps as (
     select
         feature,
         value as below,
         lead(value) over (partition by feature order by value asc) as above,
-        sum(n) over (partition by feature order by value asc rows unbounded preceding) as n_below,
-        sum(n) over (partition by feature) as n_all
-    from value_counts
+        sum(sum(n)) over (partition by feature order by value asc rows unbounded preceding) as n_below,
+        sum(sum(n)) over (partition by feature) as n_all
+    from ($cells) as cells
+    group by feature, value
 ),
 
 ranked as (

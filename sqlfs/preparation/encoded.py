@@ -143,13 +143,8 @@ def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | 
         joins=" ".join(coding.join for coding in codings.values() if coding.join),
         **_pack(fields, {feature: coding.code for feature, coding in codings.items()}),
     )
-    classes = 0 if number else len(rows.class_names)
-    return Encoded(
-        rows.engine,
-        rows.engine.materialize(statement),
-        {f: (x,) for f, x in fields.items()},
-        classes,
-    )
+    table, classes = rows.engine.materialize(statement), 0 if number else len(rows.class_names)
+    return Encoded(rows.engine, table, {f: (field,) for f, field in fields.items()}, classes)
 
 
 def by_label(values: Sequence[str]) -> str:

@@ -22,9 +22,9 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _per_statement(columns: int) -> int:
+def _per_statement(columns: int, *, stacked: bool = False) -> int:
     """Planning takes more than linear time in a statement's columns, but each binds the table's."""
-    return max(250, 7 * math.isqrt(columns))
+    return max(250, (14 if stacked else 7) * math.isqrt(columns))
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ class LabelledRows:
     ) -> list[str]:
         """Statements that run a query over expressions of one type, laid end to end by feature."""
         tall = self.stored >= _TALL_ROWS and len(self.class_names) <= _SHORT_LABEL_CLASSES
-        statements = []
-        for chunk in chunks(list(values.items()), 16 if tall else _per_statement(len(values))):
+        statements, size = [], 16 if tall else _per_statement(len(values), stacked=True)
+        for chunk in chunks(list(values.items()), size):
             stacks = [self._stack_one(*each) for each in chunk] if tall else [self._unpivot(chunk)]
             parts = [self.engine.sql(query, stack=stack, **placeholders) for stack in stacks]
             statements.append(union_all(parts))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column
-from sqlfs.engines.templates import bisect_case, double
+from sqlfs.engines.templates import double
 from sqlfs.measures.merit.outliers import rescale_outliers
 from sqlfs.measures.merit.points import build_points
 from sqlfs.measures.merit.rows import number_rows, one_per_group
@@ -18,6 +18,7 @@ from sqlfs.measures.merit.search import Search
 from sqlfs.measures.merit.significance import score_beyond_chance
 from sqlfs.options import MeritOptions
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.encoded import by_label
 from sqlfs.progress import INTERRUPTED, TIME_LIMIT, OutOfTimeError, Progress
 
 _PILOT_ROWS = 2000
@@ -117,8 +118,7 @@ def _in_sample(dataset: Dataset, size: int) -> str:
     shares = [
         double(quota / max(n, 1)) for quota, n in zip(query_quotas(sizes, size), sizes, strict=True)
     ]
-    share = bisect_case("label", [*map(str, range(len(sizes) - 1))], shares)
-    return f"{dataset.rows.engine.sql('merit/random')} < {share}"
+    return f"{dataset.rows.engine.sql('merit/random')} < {by_label(shares)}"
 
 
 def _plan_searches(
