@@ -1,7 +1,7 @@
 """Writes a model as a query that needs neither sqlfs nor the results tables."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double
@@ -39,16 +39,14 @@ class Prediction:
     def query(self, relation: str, columns: Mapping[str, str], added: Mapping[str, str]) -> str:
         """`columns` are SQL over the relation, and `added` are the outputs, both by name."""
         model, quote = self._model, self._engine.quote
-        points, summands = [_doubles([*model.constant])], ["term[1]"]
+        points, summands = [_list(model.constant, "double")], ["term[1]"]
         for slope in model.slopes:
             value = f"coalesce({self._aliases[slope.name, slope.part]}, {double(slope.centre)})"
             clipped = f"least(greatest({value}, {double(slope.low)}), {double(slope.high)})"
-            points.append(_doubles([*slope.points]))
+            points.append(_list(slope.points, "double"))
             summands.append(f"term[{len(points)}] * ({clipped} - {double(slope.centre)})")
         for lookup in (each for each in model.lookups if each.points):
-            points.append(
-                f"{_doubles([*map(list, lookup.points.values())])}[{self._place(lookup)}]"
-            )
+            points.append(f"{_list([*lookup.points.values()], 'double[]')}[{self._place(lookup)}]")
             summands.append(f"coalesce(term[{len(points)}], 0)")
         inner = {name: f"c{at}" for at, name in enumerate(columns)}
         values = {inner[name]: sql for name, sql in columns.items()} | self._values
@@ -68,7 +66,7 @@ class Prediction:
             size = len(axis.cuts or ()) + 2 if axis.values is None else len(axis.values) + 1
             code = f"({code} * {size} + {self._bin(axis)})"
             listed = [own * size + key[at] for own, key in zip(listed, lookup.points, strict=True)]
-        return f"list_position({self._engine.functions.constant_list(listed)}, {code})"
+        return f"list_position({_list(listed, 'bigint')}, {code})"
 
     def _bin(self, axis: Axis) -> str:
         value = self._aliases[axis.name, axis.part]
@@ -83,6 +81,6 @@ class Prediction:
         return f"case when {value} is null then {missing} else {present} end"
 
 
-def _doubles(values: list[float] | list[list[float]]) -> str:
-    """As one string, which parses far faster than a literal for each."""
-    return f"(cast('{json.dumps(values)}' as double[]{'[]' * isinstance(values[0], list)}))"
+def _list(items: Sequence[object], sql_type: str) -> str:
+    """Of numbers or their lists, as one string, which parses far faster than a literal for each."""
+    return f"(cast('{json.dumps(items)}' as {sql_type}[]))"

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine, family_of
 from sqlfs.engines.table import Column, Family, Table
+from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
@@ -59,7 +60,7 @@ class Reader:
         engine, text = self._engine, self._engine.as_text(column)
         if was == column.sql_type or family_of(was) is column.family is Family.TEXT or not labels:
             return text
-        listed = engine.functions.list_of(map(engine.literal, labels), "varchar")
+        listed = f"[{comma_list(map(engine.literal, labels))}]"
         of_text, of_label = (engine.sql("apply/meaning", text=each) for each in (text, "label"))
         meanings = f"list_transform({listed}, lambda label: {of_label})"
         label = engine.sql(
