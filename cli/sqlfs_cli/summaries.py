@@ -12,19 +12,26 @@ from rich.text import Text
 import sqlfs
 from sqlfs_cli.terminal import plain
 
-_MAX_UNSELECTED = 60
+_MAX_UNSELECTED = 40
 _MAX_NAMES_A_RUN = 6
-_STYLES = {"selected": "green", "skipped": "dim"}
+_STYLES = {"selected": "green", "toss-up": "yellow", "skipped": "dim"}
 
 
 def laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
     """The answer first. Of the grids, only the main one."""
-    names = plain(", ".join(summary.columns), "bold green")
-    yield Text.assemble(plain(summary.headline, "bold"), ": " if names else "", names)
+    sure = plain(", ".join(summary.sure), "bold green")
+    unsure = plain(", ".join(summary.toss_ups), "bold yellow")
+    names = filter(
+        None, [sure, unsure and Text("toss-ups " if summary.toss_ups[1:] else "toss-up ") + unsure]
+    )
+    listed = Text("; ").join(names)
+    yield Text.assemble(plain(summary.headline, "bold"), ": " if listed else "", listed)
     if summary.figures:
         yield "; ".join(" ".join(figure) for figure in summary.figures) + "."
     for grid in summary.grids[:1]:
-        yield from ("", _table(grid), "")
+        shown = grid.cut(_MAX_UNSELECTED)
+        yield from ("", _table(shown))
+        yield from [f"{shown.rest} --json lists them all.", ""] if shown.rest else [""]
     if summary.findings:
         yield plain(summary.lead_in, "bold")
         for name, finding in summary.findings.items():
@@ -60,13 +67,7 @@ def _table(grid: sqlfs.Grid) -> Table:
     for heading, role in grid.headings.items():
         is_number = role in ("number", "rank")
         table.add_column(plain(heading), justify="right" if is_number else "left", overflow="fold")
-    unselected = 0
     for row in grid.rows:
         status = dict(zip(grid.headings.values(), row, strict=True)).get("status", "")
-        unselected += status not in ("", "selected")
-        if status == "selected" or unselected <= _MAX_UNSELECTED:
-            table.add_row(*map(plain, row), style=_STYLES.get(status))
-    if unselected > _MAX_UNSELECTED:
-        table.caption = f"... and {unselected - _MAX_UNSELECTED:,} more; --json lists them all."
-        table.caption_justify = "left"
+        table.add_row(*map(plain, row), style=_STYLES.get(status))
     return table

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sqlfs.reporting.effects import mean_text
@@ -12,7 +12,16 @@ from sqlfs.results.validation import ALL, MAJORITY
 
 T = TypeVar("T")
 
-_MAX_SUBSTITUTES = 3
+TOSS_UP = "toss-up"
+# Stability selection calls a column stable from a frequency of 0.6 to 0.9, by taste.
+SURE = 0.8
+_MAX_SUBSTITUTES = _MAX_REASONS = 3
+_LEGEND = {
+    "Gain": "explained beyond the columns above",
+    "Alone": "explained by itself",
+    "Lost": "by dropping it",
+    "Picked": "by searches on parts of the rows",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,26 @@ class Grid:
     """Each with the role of its cells: name, kind, status, rank, number or reason."""
     rows: list[list[str]]
     footnote: str = ""
+    rest: str = ""
+    """Sums up the rows that `cut` left out."""
+
+    def cut(self, limit: int, *, selected_too: bool = False) -> "Grid":
+        """At most so many rows, besides those of selected columns."""
+        rows, left_out, counted = [], Counter[str](), 0
+        for row in self.rows:
+            cells = dict(zip(self.headings.values(), row, strict=True))
+            is_spared = cells.get("status") in (SELECTED, TOSS_UP) and not selected_too
+            counted += not is_spared
+            if is_spared or counted <= limit:
+                rows.append(row)
+            else:
+                left_out[f"{cells['status']} ({cells['reason']})" if "status" in cells else ""] += 1
+        if not left_out:
+            return self
+        common = {why: n for why, n in left_out.most_common(_MAX_REASONS) if why and n > 1}
+        link = ": " if sum(common.values()) == left_out.total() else ", among them "
+        why = link + "; ".join(f"{n:,} {why}" for why, n in common.items()) if common else ""
+        return replace(self, rows=rows, rest=f"And {left_out.total():,} more{why}.")
 
 
 def in_order_of_entry(result: FeatureResult) -> list[Feature]:
@@ -38,30 +67,42 @@ def in_order_of_entry(result: FeatureResult) -> list[Feature]:
     )
 
 
+def toss_ups(result: FeatureResult) -> list[str]:
+    """The selected columns that other rows might well not have given, in order of entry."""
+    kept = {name.casefold() for name in result.options.get("keep", ())}
+    return [
+        each.name
+        for each in in_order_of_entry(result)
+        if each.status == SELECTED and each.frequency is not None
+        if (each.frequency < SURE or each.substitutes) and each.name.casefold() not in kept
+    ]
+
+
 def variant_label(name: str) -> str:
     return {ALL: "all columns", MAJORITY: "guessing"}.get(name, name)
 
 
 def features_grid(result: FeatureResult) -> Grid:
-    has_gains = any(column.gain is not None for column in result.columns)
-    return _grid(
-        "Each column",
-        in_order_of_entry(result),
-        {
-            "Rank": ("rank", lambda c: _number(c.rank, ",")),
-            "Column": ("name", lambda c: c.name),
-            "Kind": ("kind", lambda c: c.kind),
-            "Status": ("status", lambda c: c.status),
-            "Gain": ("number", lambda c: _number(c.gain, "+z.1%")),
-            "Alone": ("number", lambda c: _number(c.gain_alone, "z.1%")),
-            "Drift": ("number", lambda c: _number(c.drift, ".2f")),
-            "Score": ("number", _score),
-            "Merit": ("number", lambda c: _number(c.merit, ",.2f")),
-            "Reason": ("reason", _reason),
-        },
-        "Gain is what a column explains beyond those before it; alone, what it explains by itself."
-        * has_gains,
-    )
+    unsure = set(toss_ups(result))
+    cells: dict[str, tuple[str, Callable[[Feature], str]]] = {
+        "Rank": ("rank", lambda c: _number(c.rank, ",")),
+        "Column": ("name", lambda c: c.name),
+        "Kind": ("kind", lambda c: c.kind),
+        "Status": ("status", lambda c: TOSS_UP if c.name in unsure else c.status),
+        "Gain": ("number", lambda c: _number(c.gain, "+z.1%")),
+        "Alone": ("number", lambda c: _number(c.gain_alone, "z.1%")),
+        "Lost": ("number", lambda c: _number(c.d2_lost, "z.1%")),
+        "Picked": ("number", lambda c: _number(c.frequency, ".0%")),
+        "Drift": ("number", lambda c: _number(c.drift, ".2f")),
+        "Score": ("number", _score),
+        "Merit": ("number", lambda c: _number(c.merit, ",.2f")),
+        "Reason": ("reason", _reason),
+    }
+    if isinstance(result, Selection) and result.d2_low is not None:
+        del cells["Alone"]  # The reason has it where it matters.
+    grid = _grid("Each column", in_order_of_entry(result), cells, "")
+    notes = [f"{heading}: {text}." for heading, text in _LEGEND.items() if heading in grid.headings]
+    return replace(grid, footnote=" ".join(notes))
 
 
 def measures_grid(result: Validation) -> Grid:

@@ -7,12 +7,13 @@ from pathlib import Path
 from sqlfs.engines.duckdb.files import is_database
 from sqlfs.errors import OptionError, named
 from sqlfs.reporting.html import render
-from sqlfs.reporting.plots import PLOTS, draw, kinds_of
+from sqlfs.reporting.plots import described, draw, kinds_of
 from sqlfs.reporting.summary import summarize
-from sqlfs.reporting.text import file_name, without_folders
+from sqlfs.reporting.text import amount, file_name, without_folders
 from sqlfs.results import FeatureResult, Result, Selection
 
-_MAX_ROWS = 60
+# Rows beyond the first are folded away, and unselected columns beyond the second summed up.
+_MAX_ROWS, _MAX_UNSELECTED = 60, 200
 _PAGE_INCHES, _PHONE_INCHES = 8.4, 3.9
 
 
@@ -53,6 +54,7 @@ def page_html(result: Result) -> str:
         settings=_settings(result),
         sql=query and without_folders(query),
         max_rows=_MAX_ROWS,
+        max_unselected=_MAX_UNSELECTED,
     )
 
 
@@ -62,7 +64,10 @@ def _kinds(result: Result) -> tuple[list[str], list[str]]:
         return kinds_of(result), []
     first = ["subsets", "effects"] if result.bin_effects else ["subsets"]
     if isinstance(result, Selection):
-        return first, ["history"] if result.generations else []
+        # A search for columns that tell only together is worth a picture if it found some.
+        searched = any(each.stage != "together" for each in result.generations)
+        found = result.generations and any(each.found_with for each in result.columns)
+        return first, ["history"] if searched or found else []
     return first, ["gains"]
 
 
@@ -82,7 +87,7 @@ def _picture(result: Result, kind: str) -> _Picture:
         + b64encode(draw(result, kind, inches).as_svg().encode()).decode()
         for inches in (_PAGE_INCHES, _PHONE_INCHES)
     )
-    return _Picture(PLOTS[kind].title, PLOTS[kind].caption, wide, narrow)
+    return _Picture(*described(result, kind), wide, narrow)
 
 
 def _source(result: Result) -> str:
@@ -95,6 +100,8 @@ def _settings(result: Result) -> dict[str, str]:
     def shown(value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
+        if isinstance(value, dict):
+            value = [f"{pattern} = {amount(cost)}" for pattern, cost in value.items()]
         return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
     return {

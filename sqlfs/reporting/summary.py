@@ -1,26 +1,33 @@
 """The one summary of a result, which the terminal, the notebook and the page only lay out."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from sqlfs.progress import FINISHED
 from sqlfs.reporting.effects import column_effects, mean_text, subject
-from sqlfs.reporting.grids import (
-    Grid,
-    features_grid,
-    measures_grid,
-    stability_grid,
-)
-from sqlfs.reporting.text import plural
+from sqlfs.reporting.grids import SURE, Grid, features_grid, measures_grid, stability_grid, toss_ups
+from sqlfs.reporting.text import amount, plural
 from sqlfs.results import FeatureResult, Ranking, Result, Score, Selection, Validation
 from sqlfs.results.base import REGRESSION
 from sqlfs.results.features import SELECTED
 from sqlfs.results.validation import NEGLIGIBLE_LOSS
 
+SOUGHT = {
+    "together": "columns that tell only together",
+    "smallest": "the fewest consistent columns",
+    "lanzi": "the lowest inconsistency rate",
+    "core": "the columns that tell the most",
+}
+"""By stage of the genetic search."""
 _MAX_FINDINGS = 5
 _SCALE = (
     "On rows that were hidden while learning, explaining 0% is no better than guessing the "
     "average, and 100% is perfect."
+)
+_TOSS_UP = (
+    f"A toss-up is selected, but is no sure choice: under {SURE:.0%} of the searches picked it, or "
+    "another column could stand in."
 )
 _JUDGES = {
     "boosting": "Gradient boosting",
@@ -52,6 +59,13 @@ class Summary:
     sql: str | None = None
     warnings: list[str] = field(default_factory=list)
     footer: str = ""
+    toss_ups: list[str] = field(default_factory=list)
+    """Those of `columns` that other rows might well not have given."""
+
+    @property
+    def sure(self) -> list[str]:
+        """The other `columns`."""
+        return [name for name in self.columns if name not in self.toss_ups]
 
     @property
     def remarks(self) -> list[str]:
@@ -74,8 +88,32 @@ def summarize(result: Result | Score) -> Summary:
         assert isinstance(result, Validation)
         summary = _validation(result)
     stored = "Not stored" if result.run_id is None else f"Stored as run {result.run_id}"
-    footer = f"{stored}; method {result.method}, seed {result.seed}, {result.seconds:.1f} s."
+    is_default = result.method == "ga" and _is_forward(result)
+    method = "forward selection" if is_default else f"method {result.method}"
+    footer = f"{stored}; {method}, seed {result.seed}, {result.seconds:.1f} s."
+    if isinstance(result, FeatureResult):
+        footer += _genetic_search(result)
     return replace(summary, warnings=result.warnings, footer=footer)
+
+
+def _is_forward(result: Result) -> bool:
+    """Whether the selection is by held-out gain, and not by the inconsistency rate alone."""
+    by_gain = isinstance(result, Selection) and result.d2 is not None and result.method != "lanzi"
+    return by_gain and bool(result.options.get("screen"))
+
+
+def _genetic_search(result: FeatureResult) -> str:
+    scored, before = Counter[str](), 0
+    for each in result.generations if isinstance(result, Selection) else ():
+        scored[each.stage] += each.evaluations - before
+        before = each.evaluations
+    if not scored:
+        return ""
+    sought = {stage: f"{plural(n, 'subset')} for {SOUGHT[stage]}" for stage, n in scored.items()}
+    if "together" in sought:
+        found = ", ".join(each.name for each in result.columns if each.found_with)
+        sought["together"] += f" (it found {found or 'none of those selected'})"
+    return f" The genetic search scored {', and '.join(sought.values())}."
 
 
 def _chosen(result: FeatureResult) -> Summary:
@@ -88,11 +126,12 @@ def _chosen(result: FeatureResult) -> Summary:
         result.selected,
         [column.name for column in sorted(chosen, key=lambda column: column.rank or math.inf)],
         grids=[features_grid(result)],
+        toss_ups=toss_ups(result),
     )
     if result.d2 is not None:
-        later = "later" if result.options.get("order_by") else "held-out"
-        figures = [(f"{result.d2:z.1%}", f"of {result.target} explained on {later} rows (D2)")]
-        summary = replace(summary, figures=figures, notes=[_SCALE])
+        figures = [(f"{result.d2:z.1%}", _meaning_of_d2(result))]
+        notes = [_SCALE, _TOSS_UP] if summary.toss_ups else [_SCALE]
+        summary = replace(summary, figures=figures, notes=notes)
     if effects := column_effects(result)[:_MAX_FINDINGS]:
         label, *others = effects[0].means
         overall = "" if others else f" ({mean_text(effects[0].average(label), label)} overall)"
@@ -100,6 +139,16 @@ def _chosen(result: FeatureResult) -> Summary:
         lead_in = subject(effects[0], result.target) + overall
         summary = replace(summary, lead_in=lead_in, findings=findings)
     return summary
+
+
+def _meaning_of_d2(result: FeatureResult) -> str:
+    rows = "later rows" if result.options.get("order_by") else "held-out rows"
+    low, high = result.d2_low, result.d2_high
+    interval = "" if low is None else f"; 95% interval {low:z.1%} to {high:z.1%}"
+    drift = f", but it drifts along {result.drifts_along}, so later rows may differ"
+    return (
+        f"of {result.target} explained on {rows} (D2{interval}){drift * bool(result.drifts_along)}"
+    )
 
 
 def _inconsistency(result: Selection | Score) -> str:
@@ -112,24 +161,35 @@ def _inconsistency(result: Selection | Score) -> str:
 def _selection(result: Selection) -> Summary:
     summary = _chosen(result)
     weighted = " Every class counts equally." if result.options.get("class_weight") else ""
-    floors = [each.inconsistency_rate for each in result.best_subsets if not each.size]
+    floors = (each.inconsistency_rate for each in result.best_subsets if not each.size)
     meaning = (
-        "rows that match in the selected columns still differ so much"
+        "rows that match in the selected columns still differ"
         if result.task == REGRESSION
         else "another class prevails among the rows that match them in the selected columns"
     )
-    is_cut = result.d2 is not None and result.method != "lanzi" and result.options.get("screen")
-    baseline = "the columns that forward selection chose" if is_cut else "all candidate columns"
+    is_forward = _is_forward(result)
+    baseline = "the columns that forward selection chose" if is_forward else "all candidate columns"
+    rates = {baseline: result.baseline_rate, "no column": next(floors, None)}
+    others = [
+        f"with {which} it is {rate:.2%}"
+        for which, rate in rates.items()
+        if rate not in (None, result.inconsistency_rate)
+    ]
     details = [
-        f"{_inconsistency(result)}: {meaning}. With {baseline} it is {result.baseline_rate:.2%}"
-        + "".join(f", and with none {rate:.2%}" for rate in floors if rate is not None)
-        + f". It is not the error to expect on new rows.{weighted}"
+        f"Not an error rate, but a count on the rows seen: {_inconsistency(result)}, as {meaning}"
+        f"{''.join(f'; {each}' for each in others)}.{weighted}"
     ]
     if result.proof:
         claim = "Proven minimal" if result.proven_minimal else "Lower bound"
         details.append(f"{claim}: {result.proof}")
-    rate = f"{result.inconsistency_rate:.1%}", "inconsistency rate, on the rows seen"
-    figures = [*summary.figures, rate]
+    figures = [*summary.figures]
+    if result.cost is not None:
+        budget = result.options.get("budget")
+        of_budget = "" if budget is None else f", of a budget of {amount(budget)}"
+        figures.append((amount(result.cost), f"spent{of_budget}"))
+    if not is_forward:
+        rate = f"{result.inconsistency_rate:.1%}"
+        figures.append((rate, "inconsistency on the rows seen, which is not an error rate"))
     return replace(summary, figures=figures, details=details)
 
 
@@ -174,13 +234,8 @@ def _validation(result: Validation) -> Summary:
     if result.sweep[1:]:
         best = max(result.sweep, key=lambda each: each.standing)
         notes.append(f"The {best.name} did best, but the best of several is flattered by luck.")
-    if ours.d2 is None:
-        figures = [
-            (f"{ours.accuracy:.1%}", f"right with {whose}"),
-            (f"{whole.accuracy:.1%}", "with all columns"),
-            (f"{result.majority_accuracy:.1%}", "by guessing the largest class"),
-        ]
-    else:
+    figures = []
+    if ours.d2 is not None:
         figures = [
             (f"{ours.d2:z.1%}", f"explained by {whose} ({round(ours.features, 1):g} columns)"),
             (f"{whole.d2:z.1%}", f"by all columns ({whole.features:,.0f})"),

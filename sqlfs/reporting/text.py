@@ -19,6 +19,11 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
 
 
+def amount(cost: float) -> str:
+    """Without the noise that a sum of floats leaves."""
+    return f"{cost:,.12g}"
+
+
 def file_name(path: str) -> str:
     """A run may have been stored on another system, and Windows's paths know both separators."""
     return PureWindowsPath(path).name

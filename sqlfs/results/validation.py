@@ -13,7 +13,6 @@ ALL, MAJORITY = "all", "majority"
 NEGLIGIBLE_LOSS = 0.05
 """The margin of non-inferiority, as a share of the D2 of all columns."""
 
-_SIGNIFICANT = 0.05
 # An interval that reaches this D2 leaves room for a useful model.
 _USEFUL_D2 = 0.05
 # Below this, a judge learns nothing in any fold, and its interval is narrow for that reason.
@@ -120,7 +119,8 @@ class Validation(Result):
         ours, whole = self.selected, self.all
         subject = f"the {ours.name}" if self.sweep[1:] else "the selection"
         if ours.d2 is None or whole.d2 is None:
-            return self._verdict_on_accuracy(subject.capitalize())
+            # A run of format 1 has measured nothing else.
+            return f"Accuracy: {subject} {ours.standing:.1%}, and all columns {whole.standing:.1%}."
         figures = f"{subject} explains {ours.d2:z.1%}, and all columns {whole.d2:z.1%}"
         low, high = ours.difference_low, ours.difference_high
         if low is None or high is None or self.sampled_rows < _MIN_ROWS:
@@ -140,21 +140,6 @@ class Validation(Result):
         return (
             f"{subject.capitalize()} predicts {how}: it explains {ours.d2:z.1%}, and all columns "
             f"{whole.d2:z.1%}."
-        )
-
-    def _verdict_on_accuracy(self, subject: str) -> str:
-        """A run of format 1 has measured nothing else."""
-        ours, whole = self.selected.standing, self.all.standing
-        if max(ours, whole) <= (self.majority_accuracy or 0):
-            return "Nothing is more accurate than guessing the largest class."
-        if ours == whole:
-            return f"{subject} predicts exactly as well as all columns."
-        p = self.p_value if self.selected.f_p_value is None else self.selected.f_p_value
-        judged = "more than" if p is not None and p < _SIGNIFICANT else "no more than"
-        return (
-            f"{subject} is {100 * abs(ours - whole):.1f} points "
-            f"{'above' if ours > whole else 'below'} all columns, which is {judged} chance would "
-            "explain."
         )
 
     def to_dict(self) -> dict[str, Any]:

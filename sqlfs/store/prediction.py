@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double
-from sqlfs.results.model import Axis, Lookup, Model
+from sqlfs.results.model import Axis, Lookup, Model, Slope
 from sqlfs.store.reading import Reader
 
 # More columns of probabilities would bury the table's own.
@@ -15,7 +15,10 @@ _MAX_PROBABILITIES = 20
 class Prediction:
     def __init__(self, engine: DuckDBEngine, model: Model, reader: Reader) -> None:
         self._engine, self._model = engine, model
-        axes = [*model.slopes, *(axis for lookup in model.lookups for axis in lookup.axes)]
+        axes: list[Axis | Slope] = [
+            *model.slopes,
+            *(a for each in model.lookups for a in each.axes),
+        ]
         inputs = {name: reader.inputs(name) for name in dict.fromkeys(each.name for each in axes)}
         read = dict.fromkeys((each.name, each.part) for each in axes)
         self._aliases = {key: f"v{at}" for at, key in enumerate(read)}

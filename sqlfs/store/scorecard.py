@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from sqlfs.engines.duckdb.engine import family_of
+from sqlfs.engines.table import Family
 from sqlfs.measures.effects import _PART_NAMES, _writer
 from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
 
@@ -14,13 +16,14 @@ Record = dict[str, Any]
 
 def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[Record]]:
     bins, points = [], [{"term": 0, "bins": (), "points": model.constant}]
-    for number, term in enumerate([*model.slopes, *model.lookups], 1):
+    terms: list[Slope | Lookup] = [*model.slopes, *model.lookups]
+    for number, term in enumerate(terms, 1):
         axes: Sequence[Axis | Slope] = [term] if isinstance(term, Slope) else term.axes
         cells = {(0,): term.points} if isinstance(term, Slope) else term.points
         points += [{"term": number, "bins": key, "points": own} for key, own in cells.items()]
         for place, axis in enumerate(axes, 1):
             where = {"term": number, "axis": place, "name": axis.name, "part": axis.part}
-            described = _describe(axis, sql_types.get(axis.name, ""))
+            described = _describe(axis, sql_types.get(axis.name, "DOUBLE"))
             bins += [where | each | {"bin": at} for at, each in enumerate(described)]
     return {"sqlfs_bins": bins, "sqlfs_points": points}
 
@@ -30,8 +33,9 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
     names = _PART_NAMES[axis.part] if axis.part else None
     if isinstance(axis, Slope):
         low, high, centre = (write(float(f"{x:.10g}")) for x in (axis.low, axis.high, axis.centre))
-        label = f"per {'unit' if write is _writer(False) else 'second'} above {centre}"
-        yield vars(axis) | {"kind": "slope", "label": f"{label}, from {low} to {high}"}
+        is_time = not names and family_of(sql_type) is Family.TEMPORAL
+        label = f"per {'second' if is_time else 'unit'} above {centre}, from {low} to {high}"
+        yield vars(axis) | {"kind": "slope", "label": label}
     elif axis.values is not None:
         for value in axis.values:
             if value is None:
@@ -46,13 +50,14 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
         yield missing
         for above, upto in pairwise([None, *(axis.cuts or ()), None]):
             ends = {"over": above, "up to": upto}
-            label = " ".join(
-                f"{word} {write(end)}" for word, end in ends.items() if end is not None
-            )
+            label = " ".join(f"{word} {write(x)}" for word, x in ends.items() if x is not None)
+            # Where the values are whole, name the first and the last that the range holds.
             if names:
                 first = 0 if above is None else math.floor(above) + 1
                 held = [*filter(None, names[first : None if upto is None else int(upto) + 1])]
                 label = " to ".join(dict.fromkeys([held[0], held[-1]]))
+            elif family_of(sql_type) is Family.INTEGER and above is not None and upto is not None:
+                label = " to ".join(dict.fromkeys(map(write, [above // 1 + 1, upto // 1])))
             yield {"kind": "range", "label": label or "any value", "low": above, "high": upto}
 
 

@@ -168,6 +168,11 @@ def test_a_number_of_another_type_is_read_alike_or_refused(path, was, part, valu
         assert scored(path, value) == (expected, [])
 
 
+def test_a_model_may_have_more_terms_than_a_flat_sum_allows(path):
+    store(path, Model((), (0.0,), (Slope("x", None, 0.0, 9.0, 1.0, (0.5,)),) * 1200, ()))
+    assert scored(path, "3::bigint") == (1200, [])
+
+
 def test_added_names_give_way_and_say_so(path):
     store(path, Model(("a", "A"), (0.0, 1000.0), (), ()))
     query(path, "alter table seen add column prediction integer default 7")

@@ -2,11 +2,14 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html import unescape
 
 import pytest
 
 import sqlfs
+from sqlfs.api.session import open_store
+from sqlfs.results import Feature
 
 
 def words(text):
@@ -22,13 +25,28 @@ def test_the_terminal_the_notebook_and_the_page_say_the_same(run, bank, tmp_path
     page = sqlfs.report(result, tmp_path / "page.html").read_text(encoding="utf-8")
     summary = sqlfs.summarize(result)
     sentences = [summary.headline, *map(" ".join, summary.figures), *summary.notes]
-    sentences += [summary.lead_in, *summary.findings.values(), *summary.details]
+    sentences += [summary.lead_in, *summary.findings.values(), *summary.details, summary.footer]
     cells = [" ".join(row) for row in summary.grids[0].rows]
     for shown in (
         terminal,
         *(unescape(re.sub("<[^>]*>", " ", h)) for h in (page, result._repr_html_())),
     ):
         assert [each for each in sentences + cells if words(each) not in words(shown)] == []
+
+
+def test_toss_ups_stand_apart_and_many_dropped_columns_are_summed_up(run, bank):
+    result = sqlfs.select(bank, "risk")
+    selected = [
+        Feature(name, "numeric", "selected", "adds", rank=rank, frequency=frequency)
+        for rank, (name, frequency) in enumerate([("[red]a", 0.5), ("b", 1.0)], 1)
+    ]
+    blank = [Feature(f"c{n}", "numeric", "skipped", "constant") for n in range(53)]
+    with open_store(bank, write=True) as store:
+        store.save(replace(result, columns=(*selected, *blank)))
+    printed = run("show", bank).out
+    assert printed.startswith("Selected 2 of 55 columns for risk: b; toss-up [red]a\n")
+    assert "And 13 more: 13 skipped (constant). --json lists them all." in printed
+    assert printed.count("constant") == 41
 
 
 def test_a_pipe_is_wrapped_only_at_the_width_that_columns_gives(run, bank, monkeypatch):

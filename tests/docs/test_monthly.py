@@ -15,7 +15,9 @@ import pytest
 import sqlfs
 
 PAGE = (Path(__file__).parents[2] / "docs" / "monthly.md").read_text(encoding="utf-8")
-[JOB], [CHANGES] = (re.findall(rf"```{kind}\n(.*?)```", PAGE, re.S) for kind in ("bash", "sql"))
+[JOB], [RISKIEST, CHANGES] = (
+    re.findall(rf"```{kind}\n(.*?)```", PAGE, re.S) for kind in ("bash", "sql")
+)
 
 
 def month(rng, cause="income"):
@@ -42,6 +44,18 @@ def test_the_job_keeps_its_columns_until_the_cause_changes(tmp_path, rng):
     assert run(month(rng).drop(columns=free_choice))[0] == ["client_id", other, "risk"]
     assert run(month(rng)) == (["client_id", other, "risk"], [])
     assert run(month(rng, "debt"))[1] == [("debt", "added"), (other, "removed")]
+
+
+def test_rows_that_arrive_later_are_scored_in_plain_duckdb(tmp_path):
+    path, file = tmp_path / "bank.duckdb", Path(__file__).parents[2] / "docs" / "clients.csv"
+    sqlfs.load(file, path)
+    sqlfs.select(path, "risk")
+    with duckdb.connect(path) as bank:
+        bank.sql("create table applicants as select * exclude risk from clients limit 0")
+        sqlfs.apply(bank, view="scored", on="applicants", predict=True, carry="client_id")
+        bank.sql("insert into applicants select * exclude risk from clients")
+        joined = f"select prediction, risk from ({RISKIEST.rstrip()[:-1]}) natural join clients"
+        assert bank.sql(joined).fetchall() == [("high", "high")] * 10
 
 
 def test_the_preferred_run_comes_from_where_the_run_would_go(tmp_path, bank, clients):

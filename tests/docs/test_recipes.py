@@ -56,12 +56,15 @@ def test_every_recipe_gives_the_right_rows(connection, bank):
 
     last = rows("Which columns were selected last?")
     assert ([row[0] for row in last], {row[1] for row in last}) == ([1, 2], ranked)
+    sure = rows("Which of them are sure?")
+    assert {row[0] for row in sure} == ranked
+    assert all(frequency == 1 and lost > 0.3 and not others for _, frequency, lost, others in sure)
     effects = rows("Who is at high risk?")
     assert {row[1:] for row in effects if row[0] == "debt"} == {("no", 120, 0), ("yes", 120, 0.5)}
     assert [lift for *_, lift in rows("Which values stand out the most?")] == pytest.approx([2] * 3)
     card = rows("What is the scorecard?")
     model = sqlfs.show(bank, 1).model
-    assert card[0] == ("constant", None, None, round(model.constant[1], 4))
+    assert card[0] == (None, "constant", None, model.constant[1])
     assert len(card) == 1 + len(model.slopes) + sum(len(each.points) for each in model.lookups)
     why = rows("Why was this column dropped?")
     assert [row[:3] for row in why] == [
@@ -79,7 +82,7 @@ def test_every_recipe_gives_the_right_rows(connection, bank):
     [(name, cut)] = rows("Where was a number cut?")
     assert name == "income" and 45 <= cut < 50
     assert {row[1] for row in rows("Which columns score beyond chance?")} == ranked
-    whole, floor, chosen = rows("What did the selection cost?")
+    whole, floor, chosen = rows("What does the selection lose?")
     assert (whole[2], floor[1:3], chosen[2]) == (3, (0, 0), 2)
     assert chosen[1] > 0.85 and chosen[3] <= chosen[1] - whole[1] <= chosen[4]
     assert rows("How stable is the selection?") == [("debt", 10), ("income", 10)]

@@ -77,6 +77,32 @@ def selection():
 
 
 @pytest.fixture
+def measured(selection):
+    """With intervals, frequencies and costs, which runs of older formats lack."""
+    skipped, dropped, debt, income = selection.columns
+    return replace(
+        selection,
+        options={"screen": True, "cost": {"d*": 1200.0}, "budget": 1500.0},
+        columns=(
+            skipped,
+            dropped,
+            replace(debt, frequency=0.8, d2_lost=0.07, found_with=["income"]),
+            replace(income, frequency=1.0, d2_lost=0.15),
+        ),
+        d2_low=0.25,
+        d2_high=0.31,
+        drifts_along="day",
+        cost=1200.1 + 0.2,
+        generations=tuple(replace(g, stage="together") for g in selection.generations[:2]),
+        best_subsets=(
+            SubsetScore(0, [], 300, 0.3, 0, 0, 0, 0),
+            SubsetScore(2, ["age", "income"], 170, 0.17, 0.2, 0.1, 0.3, 0),
+            SubsetScore(2, ["debt", "income"], 120, 0.12, 0.28, 0.25, 0.31, 1200.3),
+        ),
+    )
+
+
+@pytest.fixture
 def with_effects(selection):
     """Makes a selection of one column, from each class's figures in the bins a and b."""
 

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import sqlfs
 from sqlfs.reporting.text import without_folders
-from sqlfs.results import Origin
+from sqlfs.results import Feature, Origin
 from sqlfs_cli.main import app
 
 HOSTILE = "<script>alert(1)</script>[red]$a_{ {{ 7 * 7 }}\"'&\x1b\n\0"
@@ -39,15 +39,17 @@ def test_the_answer_comes_first_and_the_method_last(selection, page):
     html = page(replace(selection, warnings=["Mind the leak."]))
     parts = [
         "Selected 2 of 4 columns for risk income debt",
-        "28.0% of risk explained on held-out rows (D2) 12.0% inconsistency rate",
+        "28.0% of risk explained on held-out rows (D2) On rows that",
         "Share of rows where risk is high (30% overall)",
         "income 60% for “up to 30”, but 8.5% for “over 30” debt 40% for “over 0”, but 20% for “0”",
         "How many columns are enough?",
         "How the target moves with each column",
         "Warnings Mind the leak.",
         "Each column Rank",
-        "With the columns that forward selection chose it is 11.00%, and with none 30.00%",
+        "Not an error rate, but a count on the rows seen: 120 of 1,000 rows are inconsistent",
+        "with the columns that forward selection chose it is 11.00%; with no column it is 30.00%",
         "Proven minimal: No one column will do.",
+        "The genetic search scored 64 subsets for the columns that tell the most, and 32 subsets",
         "Progress of the genetic search",
         "Settings Source clients in bank.duckdb",
         "Exclude id, zip Screen yes Task classification Seed 7 Run 3",
@@ -108,7 +110,7 @@ def test_rankings(ranking, raw_ranking):
 
 def test_a_sweep(sweep, page):
     html = page(sweep)
-    assert f"{sweep.verdict} 70.0% right with the top 2 75.0% with all" in text(html)
+    assert "Accuracy: the top 2 70.0%, and all columns 75.0%." in text(html)
     assert "The top 1 did best" in text(html)
     assert rows(html) == [
         ["all columns", "3.0", "75.0%", "10.0", "", ""],
@@ -129,7 +131,7 @@ def test_one_selection_split_by_time_and_judged_by_another_classifier(sweep):
     )
     options = {"order_by": "day", "classifier": "GaussianNB()"}
     html = replace(sweep, fold_scores=folds, options=options)._repr_html_()
-    assert text(html).startswith("The selection is 10.0 points above all columns")
+    assert text(html).startswith("Accuracy: the selection 85.0%, and all columns 75.0%.")
     assert "GaussianNB() predicted risk in 1,000 rows, trained on earlier rows" in text(html)
     assert rows(html)[1] == ["selected", "1.0", "85.0%", "0.030"]
 
@@ -145,7 +147,48 @@ def test_thousands_of_columns_are_all_on_the_page_but_not_in_the_notebook(named,
     wide = named(f"gene{number}" for number in range(2000))
     assert len(rows(page(wide))) == 2000
     assert len(rows(wide._repr_html_())) == 30
-    assert "1,970 more; .features has them all" in text(wide._repr_html_())
+    assert "1,970 more: 1,970 selected (why). .features has them all" in text(wide._repr_html_())
+
+
+def test_thousands_of_dropped_columns_are_summed_up(selection, page):
+    dropped = [Feature(f"g{n}", "numeric", "dropped", "faint") for n in range(9000)]
+    constant = [Feature(f"c{n}", "numeric", "skipped", "constant") for n in range(50)]
+    html = page(replace(selection, columns=(*selection.columns, *dropped, *constant)))
+    assert len(rows(html)) == 2 + 200 and len(html) < 300_000
+    assert "And 8,852 more, among them 8,801 dropped (faint); 50 skipped (constant)." in text(html)
+
+
+def test_how_sure_a_selection_is(measured, page):
+    for html in (page(measured), measured._repr_html_()):
+        assert "columns for risk debt toss-up income 28.0%" in text(html)
+        assert "(D2; 95% interval 25.0% to 31.0%), but it drifts along day" in text(html)
+        assert "1,200.3 spent, of a budget of 1,500" in text(html)
+        assert "only together (it found debt)." in text(html)
+        assert [row[3:7] for row in rows(html)[:2]] == [
+            ["toss-up", "+20.0%", "15.0%", "100%"],
+            ["selected", "+8.0%", "7.0%", "80%"],
+        ]
+    assert "What does the money buy?" in page(measured) and "Cost d* = 1,200" in text(
+        page(measured)
+    )
+
+
+@pytest.mark.parametrize(
+    ("frequency", "options", "expected"),
+    [(0.7, {}, ["income", "debt"]), (0.8, {}, ["income"]), (0.7, {"keep": ["INCOME"]}, ["debt"])],
+)
+def test_a_toss_up_is_seldom_picked_or_has_a_substitute(measured, frequency, options, expected):
+    columns = [replace(c, frequency=frequency) if c.name == "debt" else c for c in measured.columns]
+    summary = sqlfs.summarize(replace(measured, columns=tuple(columns), options=options))
+    assert summary.toss_ups == expected and summary.columns == ["income", "debt"]
+
+
+def test_a_genetic_search_that_found_nothing_says_so_and_gets_no_picture(measured, page):
+    columns = tuple(replace(each, found_with=[]) for each in measured.columns)
+    shown = text(page(replace(measured, columns=columns)))
+    assert "forward selection, seed 7, 1.5 s. The genetic search scored 64 subsets" in shown
+    assert "(it found none of those selected)" in shown and "Progress of the" not in shown
+    assert "Progress of the" in page(measured)
 
 
 def test_names_and_values_stay_text(named, page):

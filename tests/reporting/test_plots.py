@@ -30,6 +30,16 @@ def test_the_curve_is_held_out_d2_by_size(selection):
     assert drawn["selection"].get_xydata().tolist() == [[2, 0.28]]
 
 
+def test_the_curve_has_a_band_and_goes_by_cost_if_there_is_one(measured):
+    [axes] = measured.plot().axes
+    assert lines(axes)["best seen"].get_xydata().tolist() == [[0, 0.2], [1200.3, 0.28]]
+    corners = {tuple(each) for each in axes.collections[0].get_paths()[0].vertices}
+    assert {(0, 0.1), (0, 0.3), (1200.3, 0.25), (1200.3, 0.31)} <= corners
+    assert "budget, 1,500" in axes.get_xlabel() and axes.get_xlim()[1] > 1500
+    [axes] = replace(measured, cost=None).plot().axes
+    assert axes.get_xlabel() == "Number of columns" and axes.collections
+
+
 def test_gains_come_in_order_of_entry(selection):
     [axes] = selection.plot("gains").axes
     assert labels(axes) == ["income", "debt"]

@@ -44,7 +44,7 @@ def test_old_runs_show_plot_report_and_apply_without_a_migration(old, tmp_path):
     assert selection.columns[0].cut_points == [0.5] and selection.effects.empty
     assert selection.plot().axes[0].lines[0].get_ydata().tolist() == [0.5, 0]
     assert [bar.get_width() for bar in ranking.plot().axes[0].patches] == [0.5, 0]
-    assert validation.verdict.startswith("The selection is 10.0 points above all columns")
+    assert validation.verdict == "Accuracy: the selection 100.0%, and all columns 90.0%."
     for run, words in [(1, "Proven minimal"), (2, "0.5000 ± 0.1000"), (3, "100.0%")]:
         assert words in sqlfs.report(old, tmp_path / "page.html", run).read_text(encoding="utf-8")
     assert sqlfs.apply(old, 1, output=tmp_path / "a.parquet").columns == ["a", "y"]
@@ -111,12 +111,15 @@ MODEL = Model(
         ),
         Lookup((Axis("b", None, values=(None, 86_400.0)),), {(1,): (0.0, 4.0)}),
         Lookup((Axis("a", None, cuts=()),), {}),
+        Lookup((Axis("n", None, cuts=(-1.0, 0.0, 9.5)),), {(2,): (0.0, 5.0), (3,): (0.0, 6.0)}),
     ),
 )
 
 
 def test_the_model_reads_back_and_reads_as_a_scorecard(old, engine):
     result = replace(sqlfs.show(old, 1), model=MODEL, sql_types={"a": "DOUBLE", "b": "DATE"})
+    result = replace(result, columns=(*result.columns, replace(result.columns[1], name="n")))
+    result.sql_types["n"] = "INTEGER"
     Store(engine, "memory").save(result)
     assert Store(engine, "memory").load(1) == result
     assert engine.rows(
@@ -130,6 +133,8 @@ def test_the_model_reads_back_and_reads_as_a_scorecard(old, engine):
         ("lookup", 'b (weekday) & "', "Mon to Fri & other values", None, 3),
         ("lookup", 'b (weekday) & "', "Sat to Sun & ", None, 2),
         ("lookup", "b", "1970-01-02", 86_400, 4),
+        ("lookup", "n", "0", 0, 5),
+        ("lookup", "n", "1 to 9", 9.5, 6),
     ]
     engine.rows("drop table sqlfs_bins")
     assert Store(engine, "memory").load(1).model is None

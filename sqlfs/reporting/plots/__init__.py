@@ -1,8 +1,7 @@
 """The plots of each result. The module that draws one has its kind's name."""
 
-from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlfs.errors import OptionError, suggest
 from sqlfs.results import Result, Selection, Validation
@@ -15,8 +14,7 @@ if TYPE_CHECKING:
 _INCHES = 7.5
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(NamedTuple):
     title: str
     caption: str
 
@@ -25,7 +23,7 @@ PLOTS = {
     "subsets": Plot(
         "How many columns are enough?",
         "Each point is the best set of that many columns that was tried. Where the curve is flat, "
-        "another column adds little.",
+        "another column adds little. A band is the 95% interval.",
     ),
     "effects": Plot(
         "How the target moves with each column",
@@ -42,7 +40,7 @@ PLOTS = {
     ),
     "history": Plot(
         "Progress of the genetic search",
-        "The cost of the best and of the average subset in each generation. Lower is better.",
+        "The fitness of the best and of the average subset in each generation. Lower is better.",
     ),
     "merits": Plot(
         "Scores against chance",
@@ -54,6 +52,16 @@ PLOTS = {
         "to the right of the dashed line.",
     ),
 }
+_COSTS = Plot(
+    "What does the money buy?",
+    "Each point is the best set of columns that was found for that cost. The band is the 95% "
+    "interval.",
+)
+
+
+def described(result: Result, kind: str) -> Plot:
+    has_costs = isinstance(result, Selection) and result.cost is not None
+    return _COSTS if kind == "subsets" and has_costs else PLOTS[kind]
 
 
 def kinds_of(result: Result) -> list[str]:
@@ -73,7 +81,7 @@ def plot(result: Result, kind: str | None = None) -> "Figure":
             f"The result of {result.command} has no plot {kind!r}. {suggest(str(kind), kinds)}"
         )
     kind = kind or kinds[0]
-    return draw(result, kind, _INCHES, PLOTS[kind].title)
+    return draw(result, kind, _INCHES, described(result, kind).title)
 
 
 def draw(result: Result, kind: str, inches: float, title: str | None = None) -> "Chart":

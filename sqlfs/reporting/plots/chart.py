@@ -92,17 +92,16 @@ class Chart(Figure):
         for text, handle in zip(legend.get_texts(), handles, strict=True):
             text.set_text(str(handle.get_label()))
 
-    def curve(self, by_size: dict[int, float | None], size: int, value: float) -> Axes:
+    def curve(self, points: Sequence[tuple[float, float]], size: float, value: float) -> Axes:
         """A share against the number of columns, with the selection marked."""
-        known = {size: share for size, share in by_size.items() if share is not None}
-        axes, marker = self.subplots(), "o" * (len(known) <= _MAX_MARKERS)
-        sizes, shares = [*known], [*known.values()]
+        axes, marker = self.subplots(), "o" * (len(points) <= _MAX_MARKERS)
+        sizes, shares = [x for x, _ in points], [y for _, y in points]
         axes.plot(sizes, shares, color=MUTED, marker=marker, markersize=4.5, label="best seen")
         axes.plot([size], [value], "o", color=ACCENT, markersize=10, label="selection")
         widest, top, bottom = (
-            max([1, size, *sizes]),
-            max([0.01, value, *shares]),
-            min([0, value, *shares]),
+            max([size, *sizes]) or 1,
+            max(0.01, value, *shares),
+            min(0, value, *shares),
         )
         axes.set(xlabel="Number of columns", xlim=(-0.04 * widest, 1.04 * widest))
         axes.set_ylim(bottom - 0.05 * (top - bottom), top + 0.15 * (top - bottom))

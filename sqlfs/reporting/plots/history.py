@@ -1,15 +1,10 @@
-"""The genetic search's progress: a panel for each stage, whose costs are its own."""
+"""The genetic search's progress: a panel for each stage, whose fitness is its own."""
 
 from matplotlib.ticker import MaxNLocator
 
 from sqlfs.reporting.plots.chart import ACCENT, MUTED, Chart
+from sqlfs.reporting.summary import SOUGHT
 from sqlfs.results import Selection
-
-_TITLES = {
-    "core": "Finding the columns that tell the most",
-    "smallest": "Finding the fewest columns",
-    "lanzi": "Lowering the inconsistency rate",
-}
 
 
 def draw(chart: Chart, result: Selection) -> None:
@@ -24,7 +19,7 @@ def draw(chart: Chart, result: Selection) -> None:
         numbers = [each.generation for each in generations]
         axes.plot(numbers, [g.mean_fitness for g in generations], ".-", color=MUTED, label="mean")
         axes.plot(numbers, [g.best_fitness for g in generations], ".-", color=ACCENT, label="best")
-        axes.set(title=_TITLES.get(stage, stage), xlabel="Generation", ylabel="Cost")
+        axes.set(title=f"Seeking {SOUGHT[stage]}", xlabel="Generation", ylabel="Fitness")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         axes.grid(axis="y")
     chart.add_legend()
