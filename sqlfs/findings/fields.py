@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from sqlfs.errors import named, plural
+from sqlfs.findings.explanation import Explanation
 from sqlfs.findings.leaks import examine_suspects, leak_warnings
 from sqlfs.findings.nothing import why_nothing
-from sqlfs.findings.reasons import Explanation
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import FINISHED, TIME_LIMIT
 from sqlfs.results import Feature, SubsetScore
@@ -26,7 +26,9 @@ def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
     explanation = outcome.study and Explanation(outcome.study, selected)
     features = {each.name: each for each in explanation.features()} if explanation else {}
     fields = (
-        explanation.fields() if explanation else {"d2": 0.0, "warnings": leak_warnings(dataset, {})}
+        explanation.fields()
+        if explanation
+        else {"d2": 0.0, "warnings": leak_warnings(dataset, None)}
     )
     subsets = (
         explanation.subsets() if explanation else {Subset(): SubsetScore(0, [], None, None, 0.0)}
@@ -47,10 +49,6 @@ def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
         count.weights,
         outcome.proof,
     )
-    if not proof and without and selector.options.method == "ga" and outcome.stopped == FINISHED:
-        # If no column can go, no smaller subset of these can pass.
-        is_tight = all(count.of(fewer) > limit for fewer in without if dataset.kept <= fewer)
-        proof = Proof(len(selected), selected) if is_tight and selector.options.screen else None
 
     for feature, cuts in selector.cuts.items():
         name = dataset.usable[feature].name

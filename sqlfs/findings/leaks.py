@@ -7,18 +7,18 @@ from sqlfs.errors import named
 from sqlfs.measures.leaks import leaks_by_missing, leaks_by_value
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import GLANCE, Sample, draw_sample
-from sqlfs.progress import Progress
 from sqlfs.search.cut import Plan
-from sqlfs.search.forward import critical_evidence
-from sqlfs.search.history import History
 from sqlfs.search.study import Study
 from sqlfs.search.units import Units
-from sqlfs.search.worth import measure_alone
 
 _MAX_NAMED = 10
 
 
-def leak_warnings(dataset: Dataset, alone: dict[str, float]) -> list[str]:
+def leak_warnings(dataset: Dataset, study: Study | None) -> list[str]:
+    """The study may be of only some of the columns."""
+    alone = (
+        {study.dataset.usable[u].name: d2 for u, d2 in study.telling_alone.items()} if study else {}
+    )
     what = "the target" if dataset.number else "the class"
     by_missing = leaks_by_missing(dataset)
     by_value = leaks_by_value(alone, is_numeric=bool(dataset.number))
@@ -32,17 +32,8 @@ def leak_warnings(dataset: Dataset, alone: dict[str, float]) -> list[str]:
 
 def find_leaks(dataset: Dataset, drawn: Dataset, sample: Sample | None) -> list[str]:
     """The warnings for a job without a search of its own. The sample has the columns of `drawn`."""
-    if sample is None or not sample.inputs:
-        return leak_warnings(dataset, {})
-    study = Study(
-        drawn, Plan(units=Units.with_families(drawn, ()), seed=0), Progress(), History(), sample
-    )
-    study.take_moments()
-    alone, evidence = measure_alone(study)
-    critical = critical_evidence(evidence, len(sample.inputs))
-    return leak_warnings(
-        dataset, {drawn.usable[u].name: d2 for u, d2 in alone.items() if evidence[u] > critical}
-    )
+    plan = Plan(units=Units.with_families(drawn, ()), seed=0)
+    return leak_warnings(dataset, Study(drawn, plan, sample) if sample and sample.inputs else None)
 
 
 def examine_suspects(dataset: Dataset, suspects: Collection[str]) -> list[str]:

@@ -33,7 +33,7 @@ def why_nothing(dataset: Dataset, worth: Worth | None, *, screened: bool = True)
 
 def _cause(dataset: Dataset, worth: Worth) -> str:
     study, plan = worth.study, worth.study.plan
-    if plan.budget is not None and study.by_cost and study.by_cost.best > 0:
+    if plan.budget is not None and study.by_cost and len(study.by_cost.subsets()) > 1:
         return f"none that tells fits within {named('budget', plan.budget)}."
     if study.is_capped:
         return f"those that tell do not fit within {named('max_features', plan.max_features)}."
@@ -52,13 +52,14 @@ def _cause(dataset: Dataset, worth: Worth) -> str:
     cause = (
         f"in {evidence}, none tells more about the target than chance would, alone or with others."
     )
-    if len(study.tested.whole.path.best) > 1:
+    if len(study.tested.subsets()) > 1:
         cause = f"in {evidence}, what seemed beyond chance did not hold on held-out rows."
-    best = max(worth.alone, key=worth.alone.__getitem__, default=None)
-    if best is not None and worth.alone[best] > _STRIKING:
+    alone = study.alone[0]
+    best = max(alone, key=alone.__getitem__, default=None)
+    if best is not None and alone[best] > _STRIKING:
         name, among = dataset.usable[best].name, plural(len(dataset.usable), "column")
         cause += (
-            f" {name!r} explains {worth.alone[best]:.0%} alone, but the best of {among} can do so "
+            f" {name!r} explains {alone[best]:.0%} alone, but the best of {among} can do so "
             f"by luck. If you had reason to expect it, pass {named('keep', name)}."
         )
     if group or time:

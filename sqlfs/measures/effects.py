@@ -19,7 +19,7 @@ from sqlfs.results import Effect
 _RANGES, _MAX_VALUES = 8, 12
 # With more classes, a bin lists only those that occur in it.
 _MAX_LISTED_CLASSES = 20
-_PART_NAMES = {
+PART_NAMES = {
     HOUR: [f"{hour:02}:00" for hour in range(24)],
     WEEKDAY: ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
     MONTH: ["", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"],
@@ -83,7 +83,7 @@ def _bins_of(dataset: Dataset, sample: Rows, index: int) -> _Bins:
     each, engine = sample.sample.inputs[index], dataset.rows.engine
     profile = dataset.usable[each.feature]
     if part := each.part:
-        return _Bins("cast(value as integer)", lambda code, *_: _PART_NAMES[part][code])
+        return _Bins("cast(value as integer)", lambda code, *_: PART_NAMES[part][code])
     if not each.is_ordered:
         values = [value for value in sample.categories[index] if value is not None][:_MAX_VALUES]
         whens = " ".join(
@@ -93,7 +93,7 @@ def _bins_of(dataset: Dataset, sample: Rows, index: int) -> _Bins:
         return _Bins(sql, lambda code, *_: [*values, "other values"][code])
     distinct, counts = sample.distinct(index)
     ends = quantile_cuts(distinct, counts, _RANGES if len(distinct) > _MAX_VALUES else _MAX_VALUES)
-    write = _writer(profile.column.family is Family.TEMPORAL and profile.column.sql_type)
+    write = value_writer(profile.column.family is Family.TEMPORAL and profile.column.sql_type)
     cuts = [
         _tidy_cut(distinct, counts, at, ends) for at in np.searchsorted(distinct, ends).tolist()
     ]
@@ -121,7 +121,7 @@ def _number(value: float) -> str:
     return f"{value:z,.12g}" if abs(value) >= 10_000 else f"{value:z.12g}"
 
 
-def _writer(sql_type: str | bool) -> Callable[[float], str]:
+def value_writer(sql_type: str | bool) -> Callable[[float], str]:
     """How to write a column's values, given its type if it is temporal."""
 
     def moment(seconds: float) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 
 from sqlfs.arrays import Floats, Integers
 
+COARSE = 4
+"""Bins on each axis of a table over several inputs, to start with."""
 FINE = 16
 """Bins of a lookup table, beside a linear term. Twice as many values still get a bin each."""
 TAIL = 0.002
@@ -42,8 +44,9 @@ def quantile_cuts(values: Floats, counts: Floats, bins: int) -> Floats:
         steps = np.r_[steps, steps[0] / 4, 1 - steps[0] / 4]
     edges = np.r_[0, upto]
     ends = np.searchsorted((edges[1:] + edges[:-1]) / 2, steps) - 1
-    if bins > 4:
-        frequent = np.flatnonzero(shares > max(1 / (2 * FINE), 3 * np.median(shares)))
+    if bins > COARSE:
+        first = np.argsort(-shares, kind="stable")[: bins // 2 - 1]
+        frequent = first[shares[first] > max(1 / (2 * FINE), 3 * np.median(shares))]
         ends = np.r_[ends, frequent, frequent - 1]
     return np.asarray(values[np.unique(ends.clip(0, len(values) - 2))])
 

@@ -1,6 +1,7 @@
 """The design matrix of all candidate terms, with a Gram matrix for each block of rows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from sqlfs.arrays import Floats, Integers
 from sqlfs.model.rows import Rows, Split
 from sqlfs.model.target import Target
 from sqlfs.model.terms import Term
-from sqlfs.model.variance import Variance
+from sqlfs.model.variance import STRIP, Variance
 
 MAX_FOUND = 600
 """Functions that may be added to the first ones. Work grows with the square of their number."""
@@ -44,8 +45,10 @@ class Design:
         self._grams = np.zeros((len(rows.slices), 0, 0), np.float32)
         self.held_out: list[Floats] = []
         """By function and row: what a prediction for held-out rows reads."""
-        self.levels, self.unequal = np.zeros(0), np.zeros(0)
-        self.clustered = np.zeros((2, 0))
+        self.levels: list[float] = []
+        """By function: in time, its mean in the later rows."""
+        self.variances = np.zeros((4, 0))
+        """See `Variance.of`."""
         self.extend(terms)
 
     @property
@@ -53,33 +56,40 @@ class Design:
         """By function and row."""
         return self._matrix[self._first : self._first + len(self.held_out)]
 
+    @cached_property
+    def class_sums(self) -> Floats:
+        """By block and class: the weight, and the weighted sum of each function."""
+        rows, weights = self.rows, self.target.weights.astype(np.float32)
+        # Within a block, the rows are sorted by class.
+        cells, starts = np.unique(rows.block * rows.classes + rows.labels, return_index=True)
+        sums = np.zeros((len(rows.slices) * rows.classes, 1 + len(self.held_out)), np.float32)
+        sums[cells, 0] = np.add.reduceat(weights, starts)
+        sums[cells, 1:] = np.add.reduceat(self.functions * weights, starts, axis=1).T
+        return sums.reshape(len(rows.slices), rows.classes, -1)
+
     def extend(self, terms: Sequence[Term]) -> None:
         """With as many of the terms as there is room for."""
-        rows, weights, start = self.rows, self.target.weights, len(self.held_out)
-        later = np.where(rows.is_later[rows.block], weights, 0) / weights[
-            rows.is_later[rows.block]
-        ].sum().clip(1e-300)
-        levels = [self.levels]
+        start = len(self.held_out)
         for term in terms:
-            at, values = self._first + len(self.held_out), term.values(rows)
-            if at + len(values) > len(self._matrix):
-                continue
-            held_out = term.learnt.held_out if term.learnt else None
-            levels.append(values @ later if rows.by_time else np.zeros(len(values)))
-            if rows.by_time:
-                values = rows.centred(values, weights)
-                held_out = None if held_out is None else rows.centred(held_out, weights)
-            self._matrix[at : at + len(values)] = values
-            self.held_out += list(
-                self._matrix[at : at + len(values)] if held_out is None else held_out
-            )
-            self.terms.append(term)
-        self.levels = np.concatenate(levels)
+            if self._first + len(self.held_out) + len(term.prior) <= len(self._matrix):
+                self._append(term)
         self._multiply()
-        unequal, clustered = self._variance.of(self.functions[start:])
-        self.unequal = np.r_[self.unequal, unequal]
-        self.clustered = np.c_[self.clustered, clustered]
+        self.variances = np.c_[self.variances, self._variance.of(self.functions[start:])]
         self._index()
+        self._moments: dict[bytes, Moments] = {}
+        vars(self).pop("class_sums", None)
+
+    def _append(self, term: Term) -> None:
+        rows, weights, at = self.rows, self.target.weights, self._first + len(self.held_out)
+        values = self._matrix[at : at + len(term.prior)]
+        values[:], levels = term.values(rows), [0.0] * len(values)
+        held_out = term.learnt.held_out if term.learnt else values
+        if rows.by_time:
+            levels = np.average(values, 1, weights * rows.is_later[rows.block]).tolist()
+            values[:], held_out = rows.centred(values, weights), rows.centred(held_out, weights)
+        self.held_out += list(held_out)
+        self.levels += levels
+        self.terms.append(term)
 
     def _multiply(self) -> None:
         old, size = self._grams.shape[1], self._first + len(self.held_out)
@@ -100,7 +110,7 @@ class Design:
         self.term_of: Integers = np.repeat(np.arange(len(sizes)), sizes)
         self.prior = np.concatenate([term.prior for term in self.terms])
         self.fees = np.array([term.fee for term in self.terms])
-        self.is_learnt = np.array([term.learnt is not None for term in self.terms])
+        self.is_screened = np.array([bool(term.axes or term.inputs[1:]) for term in self.terms])
         self.penalty = np.zeros(len(self.prior))
         self._optimism = np.zeros((len(self.rows.slices), len(sizes)))
         self._inputs = np.full((len(sizes), max(len(term.inputs) for term in self.terms)), -1)
@@ -116,11 +126,22 @@ class Design:
         items[:, 1:][items[:, 1:] == items[:, :-1]] = none
         return items
 
+    def inputs_of(self, functions: Integers) -> list[int]:
+        """In their order."""
+        terms = dict.fromkeys(self.term_of[functions].tolist())
+        return list(dict.fromkeys(index for at in terms for index in self.terms[at].inputs))
+
     def moments(self, split: Split) -> Moments:
+        if (key := split.train.tobytes() + split.held.tobytes()) not in self._moments:
+            self._moments[key] = self._sum_up(split)
+        return self._moments[key]
+
+    def _sum_up(self, split: Split) -> Moments:
         total = np.tensordot(split.train.astype(np.float32), self._grams, 1)
         weight, first = float(total[0, 0]), self._first
         means = total[0] / weight
-        total -= np.outer(means, weight * means)
+        for at in range(0, len(total), STRIP):
+            total[at : at + STRIP] -= means[at : at + STRIP, None] * (weight * means)
         cross = total[1:, 1:first].astype(float)
         return Moments(
             self,

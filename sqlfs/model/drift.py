@@ -3,9 +3,9 @@
 import numpy as np
 
 from sqlfs.model.binning import FINE
+from sqlfs.model.learning import cross_fit
 from sqlfs.model.rows import Rows
 from sqlfs.model.target import plain_target
-from sqlfs.model.terms import cross_fit
 from sqlfs.preparation.sample.folds import FOLDS
 
 

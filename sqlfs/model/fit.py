@@ -58,7 +58,7 @@ class Fit:
     @cached_property
     def terms(self) -> Mask:
         design = self.moments.design
-        return np.bincount(design.term_of[self.at], minlength=len(design.terms)) > 0
+        return np.bincount(design.term_of[self.at], minlength=len(self.moments.optimism)) > 0
 
     @cached_property
     def error(self) -> float:
@@ -90,7 +90,7 @@ class Fit:
             return self.moments.cross, self.moments.gram.diagonal().astype(float)
         before, at, basis, coordinates, kept = self.step
         (gradient, curvature), sign = before.left, 1 if kept is None else -1
-        products = basis.T @ self.moments.gram[at]
+        products = (basis.T.astype(np.float32) @ self.moments.gram[at]).astype(float)
         return (
             gradient - sign * (products.T @ coordinates),
             curvature - sign * np.square(products).sum(0),
@@ -140,20 +140,23 @@ class Fit:
         """Exact for a term of one function. Others' functions are taken to stay orthogonal."""
         design, rows, error = self.moments.design, self.moments.weight, self.error
         gradient, curvature = self.left
-        added, most = design.clustered
-        inflation = design.unequal + np.minimum(added * rows / error, most)
+        unequal, rarity, added, most = design.variances
+        clustering = 1 + np.minimum(added * rows / error, most)
+        inflation = unequal * clustering
         penalty = inflation / design.prior / variances[:, None] + (
             design.penalty + _ROUNDING * rows
         )
         total = np.maximum(curvature, 0) + penalty
         gains = np.square(gradient).sum(1) / total
+        # A few rows can prove only so much, however large their residuals.
+        inflation = np.maximum(inflation, gains * (rarity * clustering * rows / error / 3))
         gain, trusted, log_det = np.add.reduceat(
             [gains, gains / inflation, np.log(total / penalty)], design.starts, axis=2
         )
         net = np.maximum(gain - self.moments.optimism, 0)
         fall = -np.log1p(-np.minimum(net / error, 1 - _ROUNDING))
-        # A table's gain out of sample varies twice as much as a fixed function's.
-        trust = trusted / (gain + 1e-300) / (1 + design.is_learnt)
+        # Where most of a learnt table's gain is chance, the rest varies twice as much.
+        trust = trusted / (2 * gain - net + 1e-300)
         # Satterthwaite's number of dimensions that the residuals fill.
         dimensions = (self.scatter.trace() ** 2 + 1e-300) / (np.square(self.scatter).sum() + 1e-300)
         evidence = dimensions / 2 * (rows * fall * trust - log_det)
@@ -168,6 +171,14 @@ class Fit:
             np.where(total[own] > 1.05 * penalty[own], penalty[own], np.inf),
         )
 
+    def rises(self) -> Floats:
+        """By term: about how much of its own size the error rises without it, less what it cost."""
+        moments, diagonal = self.moments, self.inverse.diagonal()
+        rises = np.square(self.beta).sum(1) / diagonal / self.error
+        rises += np.log(abs(diagonal) * self.penalty) / moments.weight
+        by_term = np.bincount(moments.design.term_of[self.at], rises, len(self.terms))
+        return by_term - moments.optimism * self.terms / self.error
+
     def with_terms(self, terms: Mask, scores: Scores) -> "Fit":
         new = np.flatnonzero(terms[self.moments.design.term_of] & (scores.penalty < np.inf))
         return self.plus(new, scores.penalty[new]) if len(new) else self
@@ -175,13 +186,9 @@ class Fit:
     def fitted(self, terms: Mask | None = None) -> Floats:
         """By dimension and row of the whole sample; only some terms' part, if they are given."""
         design = self.moments.design
-        beta = np.zeros((len(design.prior), self.beta.shape[1]), np.float32)
-        beta[self.at] = self.beta
-        used = np.flatnonzero((self.terms if terms is None else self.terms & terms)[design.term_of])
-        used = used if 4 * len(used) < len(beta) else slice(None)  # type: ignore[assignment]
-        beta *= 1 if terms is None else terms[design.term_of, None]
-        offset = self.moments.means @ beta
-        return np.asarray(beta[used].T @ design.functions[used] - offset[:, None])
+        beta = np.zeros((len(self.moments.means), self.beta.shape[1]), np.float32)
+        beta[self.at] = self.beta * (1 if terms is None else terms[design.term_of[self.at], None])
+        return np.asarray(beta.T @ design.functions - (self.moments.means @ beta)[:, None])
 
 
 class _Step(NamedTuple):

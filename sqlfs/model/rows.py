@@ -13,6 +13,8 @@ from sqlfs.preparation.sample.folds import FOLDS, deal, periods
 
 # In time, the last quarter of twelve blocks is held out.
 _PERIODS, _EARLIER = 12, 9
+# The usual rule of thumb for a regression.
+_ROWS_PER_INPUT = 20
 # Beyond this, the square of a difference overflows.
 HUGE = 1e150
 
@@ -60,6 +62,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.block)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the rows are too few to fit all inputs without shrinking them."""
+        return len(self) < _ROWS_PER_INPUT * len(self.values)
 
     @property
     def labels(self) -> Integers:

@@ -8,7 +8,7 @@ import numpy as np
 from sqlfs.arrays import Floats
 from sqlfs.model.binning import FINE, Bins, round_between
 from sqlfs.model.fit import Fit
-from sqlfs.model.held_out import discriminants
+from sqlfs.model.link import discriminants
 from sqlfs.model.rows import Rows
 from sqlfs.results.model import Axis, Lookup, Model, Slope
 
@@ -38,8 +38,8 @@ def scorecard(fit: Fit, scales: Floats, names: Names, classes: Sequence[str]) ->
         functions = fit.at[own] - design.starts[number]
         for index, slope in zip(term.inputs, term.slopes[functions].T @ points[own], strict=True):
             slopes[index] += slope / rows.spread[index]
-        if term.table is not None:
-            add(term.axes, term.cells, term.table[functions].T @ points[own])
+        if term.table:
+            add(term.axes, term.table.cells, term.table.values[functions].T @ points[own])
     for index in [index for index in slopes if index in rows.categories and slopes[index].any()]:
         bins = rows.bins(index, FINE)
         cells = np.arange(1, bins.levels)

@@ -10,8 +10,11 @@ from sqlfs.model.rows import HUGE, Rows
 
 # In ranges of the middle 90% of a target's different values: beyond lie errors and special codes.
 _FENCE = 5
-# Errors are wild if this share of the rows has all but this share of their squares.
+# An error is wild beyond twice the size that this share of them exceeds: 3.3 normal deviations.
 _WILD = 0.1
+# Of the rarer class's share. Rows that look certain keep some weight, or a subset without the
+# columns that make them so would be misjudged.
+_LEAST_RISK = 0.3
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,10 @@ def plain_target(rows: Rows) -> Target:
 
 def logistic_target(rows: Rows, plain: Target, log_odds: Floats) -> Target:
     """One step of iteratively reweighted least squares, from a first model of two classes."""
-    # Rows that look certain keep some weight, or the first model could never be corrected.
-    least = _WILD * plain.truth.mean(1).min()
+    least = _LEAST_RISK * plain.truth.mean(1).min()
     share = np.clip(1 / (1 + np.exp(-log_odds.clip(-50, 50))), least, 1 - least)
-    curvature = share * (1 - share)
+    # Half the residual has the same expectation as p(1 - p), and bounds a surprising row's step.
+    curvature = (share * (1 - share) + abs(rows.target - share) / 2) / 2
     step = (rows.target - share) / curvature
     working = np.log(share / (1 - share)) + step
     return _weighted(rows, working[None], rows.weights * curvature, plain.truth, step**2)
@@ -63,10 +66,11 @@ def logistic_target(rows: Rows, plain: Target, log_odds: Floats) -> Target:
 def robust_target(rows: Rows, plain: Target, fitted: Floats) -> Target:
     """Huber's pseudo-observations, if a first model of a number leaves wild errors."""
     errors = plain.values[0] - fitted
-    middle = np.median(errors)
-    limit = np.quantile(abs(errors - middle), 1 - _WILD)
-    clipped = (errors - middle).clip(-limit, limit)
-    if not limit or np.var(clipped) > 2 * _WILD * np.var(errors):
+    errors -= np.median(errors)
+    # One row for each value of the target, so that many zeros do not decide the limit.
+    limit = 2 * np.quantile(abs(errors[np.unique(rows.target, return_index=True)[1]]), 1 - _WILD)
+    clipped = errors.clip(-limit, limit)
+    if not limit or np.var(clipped) > (1 - _WILD) * np.var(errors):
         return plain
     robust = _weighted(rows, (fitted + clipped)[None], rows.weights, plain.truth, clipped**2)
     return replace(robust, is_robust=True)

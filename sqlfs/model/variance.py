@@ -8,6 +8,9 @@ from sqlfs.model.rows import Rows
 from sqlfs.model.target import Target
 from sqlfs.preparation.sample.folds import periods
 
+STRIP = 16
+"""Lines of a matrix that stay in the processor's cache through several operations."""
+
 
 class Variance:
     def __init__(self, rows: Rows, target: Target) -> None:
@@ -15,7 +18,7 @@ class Variance:
         # With a third of each row's own square, the test holds under any tails (Delyon, 2009).
         own, expected = weights**2 * target.residuals, weights * rows.weights
         blend = (own / own.sum() + 2 * expected / expected.sum()) / 3
-        self._shares = np.array([blend, weights / weights.sum()], np.float32).T
+        self._shares = np.array([blend, weights / weights.sum()], np.float32)
         self._clusterings = [] if rows.groups is None else [rows.groups]
         if rows.times is not None:
             # How long residuals stay alike is unknown, so windows of several lengths are added up.
@@ -28,19 +31,28 @@ class Variance:
             for each in self._clusterings
         ]
 
-    def of(self, functions: Floats) -> tuple[Floats, Floats]:
-        """White's factor for unequal variances; and the two parts of Moulton's for clusters.
+    def of(self, functions: Floats) -> Floats:
+        """Four figures for each function.
 
-        Those are the variance that the target's clustering adds, and the most that it could add
-        for each unit of residual variance.
+        White's factor for unequal variances; one over the number of rows that it rests on; the
+        variance that the target's clustering adds (Moulton's); and the most that clustering could
+        add for each unit of residual variance.
         """
-        robust, plain = (np.square(functions) @ self._shares).T.astype(float) + 1e-12
+        squares, fourth = np.zeros((len(functions), 2)), np.zeros(len(functions))
+        for at in range(0, len(functions), STRIP):
+            strip = np.square(functions[at : at + STRIP])
+            squares[at : at + STRIP] = strip @ self._shares.T
+            strip *= self._shares[1]
+            fourth[at : at + STRIP] = np.einsum("fn,fn->f", strip, strip)
+        robust, plain = squares.T + 1e-12
         sizes = [
             np.maximum(self._paired(functions, each), 0) / (plain * self._weights.sum())
             for each in self._clusterings
         ]
         added = np.array(self._covariances) @ np.reshape(sizes, (len(sizes), len(functions)))
-        return robust / plain, np.array([added, np.max([0 * plain, *sizes], axis=0)])
+        return np.array(
+            [robust / plain, fourth / plain**2, added, np.max([0 * plain, *sizes], axis=0)]
+        )
 
     def _paired(self, values: Floats, clusters: Integers) -> Floats:
         """For each line of values, the sum of weighted products over pairs of rows in a cluster."""

@@ -70,6 +70,10 @@ class Profile:
         return self.kind == NUMERIC and not is_narrow
 
     @property
+    def is_date(self) -> bool:
+        return self.column.sql_type.startswith(("DATE", "TIMESTAMP"))
+
+    @property
     def is_named_as_key(self) -> bool:
         return bool(_NAMED_AS_KEY.search(self.name))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from sqlfs.search.forward import NEGLIGIBLE
 from sqlfs.search.units import Units
 
 DEFAULT_RETAIN = 0.99
@@ -47,20 +48,30 @@ class Plan:
     def allowance(self, best: float) -> float:
         """How much of the best D2 a selection may give up."""
         if self.retain is not None:
-            return (1 - self.retain) * best
-        return min((1 - DEFAULT_RETAIN) * best, _MAX_LOSS_RISE * (1.0005 - best))
+            return (1 - self.retain) * max(best, 0)
+        return min((1 - DEFAULT_RETAIN) * max(best, 0), _MAX_LOSS_RISE * (1 + NEGLIGIBLE - best))
 
 
 def cut(
     curve: Mapping[float, float], plan: Plan, limit: float | None, best: float | None = None
-) -> float:
-    """The least price whose held-out D2 comes within the allowance of the best within the limit."""
-    within = {
-        price: d2
-        for price, d2 in curve.items()
-        if limit is None or price <= limit or price == min(curve)
-    }
-    most = max(within.values())
-    best = most if best is None else max(best, most)
-    enough = min(best - plan.allowance(max(best, 0)), most)
-    return min(price for price, d2 in within.items() if d2 >= enough)
+) -> tuple[float, float]:
+    """The least price whose held-out D2 is within the allowance of the best, and that best.
+
+    A `best` that is known from elsewhere stands in for the curve's own.
+    """
+    best = _top(curve, plan) if best is None else best
+    within = {price: d2 for price, d2 in curve.items() if limit is None or price <= limit}
+    reachable = min(best, max(within.values()))
+    enough = (
+        best - plan.allowance(best) if reachable == best else reachable - plan.allowance(reachable)
+    )
+    return min(price for price, d2 in within.items() if d2 >= enough), best
+
+
+def _top(curve: Mapping[float, float], plan: Plan) -> float:
+    """The highest D2, but by default before a short rise of steps that each add next to nothing."""
+    highest = max(curve.values())
+    allowance = plan.allowance(highest) * (plan.retain is None)
+    d2s = [curve[price] for price in sorted(curve)]
+    near = [at for at, d2 in enumerate(d2s) if d2 >= highest - 2 * allowance]
+    return d2s[max(near, key=lambda at: d2s[at] - at * allowance / 2)]

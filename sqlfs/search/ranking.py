@@ -40,9 +40,11 @@ class Ranked:
         first = set(others[: (top or 0) - len(kept)])
 
         def decided(feature: Feature) -> Feature:
+            if feature.status == SKIPPED or feature.gain is not None:
+                return feature
             if feature.name in kept:
                 return replace(feature, status=SELECTED, reason="kept on request")
-            if top is None or feature.status == SKIPPED:
+            if top is None:
                 return feature
             if feature.name in first:
                 return replace(feature, status=SELECTED, reason=f"among the top {top}")
@@ -63,7 +65,8 @@ def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) 
         return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
     units = Units.with_families(dataset, ())
     plan = Plan(units=units, seed=options.seed, kept=dataset.kept, resamples=options.resamples)
-    study = Study(dataset, plan, progress, History()).run()
+    progress.report("Sampling", 0.15)
+    study = Study(dataset, plan).run(History(), progress)
     profiles, selected = dataset.usable, set(study.selected)
     features = [
         Feature(profiles[at].name, profiles[at].kind, SELECTED if at in selected else DROPPED, "")

@@ -1,42 +1,65 @@
-"""Screens inputs and pairs of them against a model's residuals, for terms worth a closer look."""
+"""Screens inputs against a model's residuals, and makes terms of those that tell."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers, Mask
-from sqlfs.model.binning import FINE
+from sqlfs.model.binning import COARSE, FINE
+from sqlfs.model.learning import CrossFitted, cross_fit, learnt_term
 from sqlfs.model.rows import Rows, Split
 from sqlfs.model.target import Target
-from sqlfs.model.terms import CrossFitted, Term, cross_fit, learnt_term, table_term
+from sqlfs.model.terms import Term, table_term
 
 POOL = 600
-"""Inputs that are tried together, the most promising. Work grows with the square of it."""
+"""The most promising inputs, which alone are searched if there are many more. Work grows with
+the square of it."""
+BINNED = 100
+"""The most promising inputs, which alone are binned. Each costs several passes over the rows."""
 MAX_NEW = 12
 """Terms of one kind that a round may add."""
-# The products of rows and pairs of inputs that a screening may take: about 20 ms.
-_PRODUCTS = 1.5e9
+
+Block = Mapping[int, int | None]
+"""Some inputs, each with its number of bins; None for one bin a value."""
+
+
+def shortlists(rows: Rows, target: Target, splits: Sequence[Split]) -> Mask:
+    """By split and input: those that tell most on its training rows, if there are too many."""
+    listed = np.full((len(splits), len(rows.linear)), len(rows.linear) <= 3 * POOL // 2)
+    if listed.all():
+        return listed
+    weighted = np.r_[target.weights[None], target.values * target.weights].T.astype(np.float32)
+    blocks = [(rows.linear[:, part], weighted[part]) for part in rows.slices]
+    sums = np.array([np.c_[np.square(x) @ w[:, 0], x @ w] for x, w in blocks])
+    totals = np.array([w.sum(0) for _, w in blocks])
+    for own, (train, _) in zip(listed, splits, strict=True):
+        its, total = sums[train].sum(0), totals[train].sum(0)
+        centred = its[:, 1:] - its[:, 1:2] * total / total[0]
+        variance = its[:, 0] - its[:, 1] ** 2 / total[0] + 1e-3
+        # The splits' lists overlap, and together come to about the pool.
+        own[np.argsort(-np.square(centred).sum(1) / variance, kind="stable")[: POOL // 2]] = True
+    return listed
 
 
 class Residuals:
-    """What a model leaves of the target, and the inputs that it uses."""
-
-    def __init__(self, rows: Rows, target: Target, values: Floats, chosen: Sequence[int]) -> None:
-        self.rows, self.weights, self.chosen = rows, target.weights, list(chosen)
-        self.weighted = np.r_[self.weights[None], values * self.weights]
-        self.variance = max(float((values * self.weighted[1:]).sum() / self.weights.sum()), 1e-9)
-        # Many classes leave many dimensions, of which the largest stand for all.
-        directions = np.linalg.eigh(self.weighted[1:] @ values.T)[1][:, :-3:-1]
-        self.leading = (directions.T @ self.weighted[1:]).astype(np.float32)
-
-    def nats(self, fitted: CrossFitted) -> float:
-        """The evidence that a table's held-out gain amounts to."""
-        return fitted.gain / self.variance / 4 * max((len(self.weighted) - 1) / 2, 1)
+    def __init__(
+        self, rows: Rows, target: Target, fitted: Floats | float = 0, chosen: Sequence[int] = ()
+    ) -> None:
+        """Of a model that gives `fitted` from the `chosen` inputs."""
+        self.rows, self.chosen, values = rows, list(chosen), target.values - fitted
+        self._weighted = np.r_[target.weights[None], values * target.weights]
+        scatter = self._weighted[1:] @ values.T
+        self._variance = max(scatter.trace() / target.weights.sum() / max(len(values) / 2, 1), 1e-9)
+        self.leading = (np.linalg.eigh(scatter)[1][:, :-3:-1].T @ self._weighted[1:]).astype(
+            np.float32
+        )
+        """Weighted. Many classes leave many dimensions, of which the largest two stand for all."""
+        self._known: dict[tuple[tuple[int, int | None], ...], CrossFitted] = {}
 
     def by_promise(self, *, curved: bool = False) -> Integers:
-        """The inputs, by what they tell alone along a line, or also by distance from the mean."""
-        linear, weighted = self.rows.linear, self.weighted[1:].T.astype(np.float32)
+        """The chosen inputs, and then the others by their slope, or also by their curvature."""
+        linear, weighted = self.rows.linear, self._weighted[1:].T.astype(np.float32)
         scores = np.square(linear @ weighted).sum(1)
         if curved:
             distance = abs(linear).clip(max=2)
@@ -44,191 +67,71 @@ class Residuals:
         scores[self.chosen] = np.inf
         return np.argsort(-scores, kind="stable")
 
+    def tables(self, done: Collection[int]) -> Iterator[Term]:
+        """For the inputs that have none yet, and whose bins tell anything on other rows."""
+        rows, count = self.rows, len(self.rows.linear)
+        inputs = self.by_promise(curved=True)[:BINNED].tolist() if count > BINNED else range(count)
+        for index in (index for index in inputs if index not in done):
+            distinct, counts = rows.distinct(index)
+            levels = len(distinct) + (counts.sum() < len(rows))
+            if levels > 2 and (levels <= 2 * FINE or index not in rows.categories):
+                if any(self._fitted({index: bins}).gain > 0 for bins in (COARSE, FINE)):
+                    yield from filter(
+                        None, [table_term(rows, index, math.log(count / len(inputs)))]
+                    )
 
-def shortlists(rows: Rows, target: Target, splits: Sequence[Split]) -> Mask:
-    """By split and input: those that tell most on its training rows, if there are too many."""
-    if len(rows.linear) <= 1.5 * POOL:
-        return np.ones((len(splits), len(rows.linear)), bool)
-    weighted = np.r_[target.weights[None], target.values * target.weights].T.astype(np.float32)
-    sums = np.array([rows.linear[:, part] @ weighted[part] for part in rows.slices])
-    squares = np.array(
-        [np.square(rows.linear[:, part]) @ weighted[part, 0] for part in rows.slices]
-    )
-    totals = np.array([weighted[part].sum(0) for part in rows.slices])
-    listed = np.zeros((len(splits), len(rows.linear)), bool)
-    for own, (train, _) in zip(listed, splits, strict=True):
-        its, total = sums[train].sum(0), totals[train].sum(0)
-        centred = its - its[:, :1] * total / total[0]
-        variance = squares[train].sum(0) - its[:, 0] ** 2 / total[0] + 1e-3
-        own[np.argsort(-np.square(centred).sum(1) / variance, kind="stable")[:LISTED]] = True
-    return listed
+    def keys(self, inputs: Iterable[int]) -> Iterator[int]:
+        """Those with too many values for a coefficient each. A number's values must repeat."""
+        for index in list(dict.fromkeys(inputs))[:BINNED]:
+            most = len(self.rows) if index in self.rows.categories else len(self.rows) / 2
+            if 2 * FINE < len(self.rows.distinct(index)[0]) < most:
+                yield index
 
-
-LISTED = 400
-
-
-def find_tables(residuals: Residuals, done: Collection[int]) -> Iterator[Term]:
-    """For the inputs that have none yet, and whose bins tell something in other blocks."""
-    rows, found = residuals.rows, {}
-    inputs = (
-        residuals.by_promise(curved=True)
-        if len(rows.linear) > 8 * MAX_NEW
-        else range(len(rows.linear))
-    )
-    for index in map(int, inputs[: 8 * MAX_NEW]):
-        values = len(rows.distinct(index)[0]) + np.isnan(rows.values[index]).any()
-        if (
-            index not in done
-            and values > 2
-            and (index not in rows.categories or values <= 2 * FINE)
-        ):
-            fits = (
-                cross_fit(rows, [rows.bins(index, count)], residuals.weighted)
-                for count in (4, FINE)
+    def block(self, block: Block) -> Term | None:
+        """A table over two inputs or more: without those that add nothing, and with the best bins."""
+        if len(block) == 2:
+            block = self._refined(
+                max(block, dict.fromkeys(block, FINE), key=self._evidence), FINE, COARSE
             )
-            found[index] = any(fitted.gain > 0 for fitted in fits)
-    telling = [index for index, tells in found.items() if tells][: 5 * MAX_NEW]
-    fee = math.log(len(rows.linear) / max(len(found), 1)) if len(rows.linear) > 8 * MAX_NEW else 0
-    return filter(None, (table_term(rows, index, fee) for index in telling))
+        while len(block) > 2 or (len(block) == 2 and self._evidence(block) > 0):
+            fewer = ({i: bins for i, bins in block.items() if i != gone} for gone in block)
+            if self._evidence(best := max(fewer, key=self._evidence)) < self._evidence(block):
+                return self.learnt(self._refined(block, FINE, COARSE, 2))
+            block = best
+        return None
 
-
-def keys(rows: Rows, integers: Collection[int]) -> list[int]:
-    """Inputs with too many values for a table of coefficients, whose values repeat."""
-    inputs = [*rows.categories, *sorted(integers)[: 8 * MAX_NEW]]
-    return [
-        i
-        for i in inputs
-        if 2 * FINE < len(rows.distinct(i)[0]) < (1 + (i in rows.categories)) * len(rows) / 2
-    ]
-
-
-def key_term(residuals: Residuals, index: int) -> Iterator[Term]:
-    """A table with a cell for each value."""
-    rows = residuals.rows
-    fitted = cross_fit(rows, [rows.bins(index, None)], residuals.weighted)
-    if residuals.nats(fitted) > 1:
-        yield learnt_term(
-            rows, fitted, 0 if index in rows.categories else math.log(len(rows.linear))
+    def learnt(self, block: Block) -> Term | None:
+        """A table with just these bins, if it is beyond chance."""
+        if self._evidence(block) <= 0:
+            return None
+        # The search's own threshold pays for one new input. A number as a key is a second guess.
+        is_paid = not set(block) <= set(self.chosen) and (
+            len(block) > 1 or set(block) <= set(self.rows.categories)
         )
+        fee = self.fee(block) - is_paid * math.log(len(self.rows.linear))
+        return learnt_term(self.rows, self._fitted(block), max(fee, 0))
 
+    def fee(self, inputs: Collection[int]) -> float:
+        """Bonferroni's correction, in nats, for all sets of so many chosen and other inputs."""
+        chosen, old = len(self.chosen), len(set(inputs) & set(self.chosen))
+        others = math.comb(len(self.rows.linear) - chosen, len(inputs) - old)
+        return math.log(math.comb(chosen, old) * others)
 
-def find_twins(residuals: Residuals, pool: Integers) -> Iterator[Term]:
-    """Differences of inputs so alike that neither tells what their difference does."""
-    rows = residuals.rows
-    pool = np.array([index for index in pool if index not in rows.categories], int)
-    if len(pool) < 2:
-        return
-    values = rows.linear[pool]
-    few = values[:, :: math.ceil(len(rows) * len(pool) ** 2 / _PRODUCTS)]
-    sizes = np.sqrt(np.square(few).sum(1)) + 1e-9
-    alike = (few @ few.T / sizes / sizes[:, None]).clip(-1, 1)
-    sums = values @ residuals.leading[0] / np.sqrt(np.square(residuals.leading[0]).sum() + 1e-30)
-    left = 1 - np.square(alike) + 1e-5
-    excess = (
-        np.square(sums[:, None] - alike * sums) / left - np.square(sums[:, None]) - np.square(sums)
-    )
-    excess[(left > 0.5) | np.tri(len(pool), dtype=bool)] = 0
-    for place in _best_places(excess, 3):
-        one, other = np.unravel_index(place, excess.shape)
-        if excess[one, other] > 4 * math.log(len(rows.linear) + 1):
-            slopes = np.array([[1, -alike[one, other]]]) / np.sqrt(left[one, other])
-            yield Term(
-                (int(pool[one]), int(pool[other])), slopes, np.ones(1), math.log(len(rows.linear))
+    def _fitted(self, block: Block) -> CrossFitted:
+        if (key := tuple(sorted(block.items()))) not in self._known:
+            self._known[key] = cross_fit(
+                self.rows, [self.rows.bins(*a) for a in key], self._weighted
             )
+        return self._known[key]
 
+    def _evidence(self, block: Block) -> float:
+        """In nats, and rather high: the searches test it again."""
+        return self._fitted(block).gain / self._variance / 2 - self.fee(block)
 
-def find_pairs(
-    residuals: Residuals, pool: Integers, partners: Sequence[tuple[tuple[int, ...], Floats]]
-) -> list[tuple[int, ...]]:
-    """Inputs whose product tells: any two of the pool, or one and a partner. The best first.
-
-    A partner is some inputs, and a function of them that is in the model.
-    """
-    rows = residuals.rows
-    contrasts = rows.linear[pool].clip(-1, 1)
-    owners: list[tuple[int, ...]] = [(int(index),) for index in pool]
-    if len(pool) <= 8 * MAX_NEW:
-        curved = [at for at, index in enumerate(pool) if len(rows.distinct(int(index))[0]) > 2]
-        ranks = [rows.bins(int(pool[at]), 4).codes for at in curved]
-        middles = [(codes == 2) | ((codes == 3) & (codes.max() > 3)) for codes in ranks]
-        contrasts = np.r_[
-            contrasts, np.reshape(middles, (len(curved), len(rows))).astype(np.float32)
-        ]
-        owners += [owners[at] for at in curved]
-    contrasts -= contrasts.mean(1, keepdims=True)
-    stride = math.ceil(len(rows) * len(owners) ** 2 * len(residuals.leading) / _PRODUCTS)
-    screens = [
-        (
-            owners,
-            _product_scores(
-                contrasts[:, ::stride], contrasts[:, ::stride], residuals.leading[:, ::stride]
-            ),
-        )
-    ]
-    if partners:
-        functions = np.array([values for _, values in partners], np.float32)
-        screens.append(
-            ([own for own, _ in partners], _product_scores(functions, contrasts, residuals.leading))
-        )
-    found: dict[tuple[int, ...], float] = {}
-    for firsts, scores in screens:
-        for first, second in zip(
-            *np.unravel_index(_best_places(scores, 16 * MAX_NEW), scores.shape), strict=True
-        ):
-            block = tuple(sorted({*firsts[first], *owners[second]}))
-            excess = scores[first, second] / 2 - fee(block, residuals)
-            if len(block) > len(firsts[first]) and excess > 3:
-                found[block] = max(found.get(block, 0), excess)
-    return sorted(found, key=lambda block: -found[block])
-
-
-def _product_scores(first: Floats, second: Floats, residuals: Floats) -> Floats:
-    """Each pair's squared score statistic, with a variance that holds for any rows."""
-    squares = np.square(residuals).sum(0)
-    variance = (np.square(first) * squares) @ np.square(second).T
-    sums = sum(np.square((first * each) @ second.T) for each in residuals)
-    return np.asarray(sums / (variance + 1e-30) * len(residuals) - len(residuals) + 1)
-
-
-def _best_places(scores: Floats, count: int) -> Integers:
-    flat = -scores.ravel()
-    best = np.sort(np.argpartition(flat, min(count, len(flat) - 1))[:count])
-    return best[np.argsort(flat[best], kind="stable")]
-
-
-def fee(block: Collection[int], residuals: Residuals) -> float:
-    """Bonferroni's correction, in nats, for all blocks with so many chosen and other inputs."""
-    inputs, chosen = len(residuals.rows.linear), len(residuals.chosen)
-    old = len(set(block) & set(residuals.chosen))
-    return math.log(math.comb(chosen, old) * math.comb(inputs - chosen, len(block) - old))
-
-
-def block_term(residuals: Residuals, block: dict[int, int]) -> Term | None:
-    """A table over some inputs, each with so many bins: with fewer inputs or other bins if better."""
-    rows, known = residuals.rows, dict[tuple[tuple[int, int], ...], CrossFitted]()
-
-    def fitted(counts: dict[int, int]) -> CrossFitted:
-        if (key := tuple(sorted(counts.items()))) not in known:
-            known[key] = cross_fit(rows, [rows.bins(*each) for each in key], residuals.weighted)
-        return known[key]
-
-    def worth(counts: dict[int, int]) -> float:
-        return residuals.nats(fitted(counts)) - fee(counts, residuals)
-
-    while len(block) > 1:
-        fewer = max(({i: n for i, n in block.items() if i != gone} for gone in block), key=worth)
-        if worth(fewer) < worth(block):
-            break
-        block = fewer
-    if len(block) < 2 or fitted(block).gain <= 0:
-        return None
-    for index in list(block):
-        levels = {rows.bins(index, count).levels: count for count in (FINE, 4, 2, block[index])}
-        block = max((block | {index: count} for count in levels.values()), key=worth)
-    if worth(block) <= 0:
-        return None
-    # The search's own threshold takes care of one new input.
-    is_new = not set(block) <= set(residuals.chosen)
-    return learnt_term(
-        rows, fitted(block), max(fee(block, residuals) - is_new * math.log(len(rows.linear)), 1e-9)
-    )
+    def _refined(self, block: Block, *choices: int) -> Block:
+        for index in list(block):
+            different = {
+                self.rows.bins(index, bins).levels: bins for bins in (*choices, block[index])
+            }
+            block = max(({**block, index: bins} for bins in different.values()), key=self._evidence)
+        return block

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-import numpy as np
-
 from sqlfs.errors import OptionError, named
 from sqlfs.measures.conflicts import Conflicts
 from sqlfs.measures.inconsistency import Inconsistency
@@ -16,10 +14,11 @@ from sqlfs.preparation.discretize import Cuts
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.constraint import Constraint
-from sqlfs.search.cut import Plan
+from sqlfs.search.cut import DEFAULT_RETAIN, Plan
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
 from sqlfs.search.history import History
+from sqlfs.search.market import critical_evidence
 from sqlfs.search.smallest import SmallestSearch
 from sqlfs.search.study import Study
 from sqlfs.search.units import Units, matching
@@ -28,8 +27,7 @@ from sqlfs.search.worth import ranked_units
 # Rows times columns: what may be binned and counted beyond the selection itself.
 SPARE_CELLS = 1_500_000
 _MAX_RIVALS = 32
-# Groups this large are not consistent by accident, and a rule leaves at most one over this of
-# the inconsistency to be mended.
+# Groups this large are not consistent by accident.
 _ROWS_PER_GROUP = 10
 
 
@@ -124,7 +122,7 @@ class Selector:
             outcome = self._find_smallest(study, ranked_units(study), everything, options.method)
         if explain and (options.method == "lanzi" or not options.screen):
             study = outcome.study or self._study(replace(self.plan, max_features=None))
-            study.add_table(self.units.of(outcome.selected))
+            study.add_rule(self.units.of(outcome.selected))
             stopped = study.stopped if outcome.stopped == FINISHED else outcome.stopped
             outcome = replace(outcome, study=study, stopped=stopped)
         self._progress.lift_time_limit()
@@ -133,65 +131,62 @@ class Selector:
     def _study(self, plan: Plan) -> Study:
         # The paper's search and the unscreened one report only their own generations.
         is_own = self.options.screen and self.options.method != "lanzi"
-        return Study(
-            self.dataset, plan, self._progress, self.history if is_own else History()
-        ).run()
+        self._progress.report("Sampling", 0.15)
+        return Study(self.dataset, plan).run(self.history if is_own else History(), self._progress)
 
     def _search_screened(self, study: Study) -> Outcome:
-        """The cut; or fewer columns that are as consistent, if the target follows a rule."""
-        cut, options = Subset(self.units.features(study.selected)), self.options
+        """The cut; or fewer columns that are as consistent, if the rate can be trusted."""
+        cut, options, pool = (
+            Subset(self.units.features(study.selected)),
+            self.options,
+            study.selected,
+        )
         outcome = Outcome(cut, study, cut, None, study.stopped)
-        if (
-            study.stopped != FINISHED
-            or not cut
-            or study.is_capped
-            or self.plan.preferred
-            or options.cost
-        ):
+        is_bound = study.is_capped or self.plan.preferred or options.cost or study.rows.by_time
+        if study.stopped != FINISHED or not cut or (is_bound and options.method != "exact"):
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_RIVALS)
-        pool = study.selected
-        rivals = [
-            unit
-            for unit in ranked_units(study)
-            if unit in pool or np.isfinite(study.market.prices[unit])
-        ]
-        rivals = rivals[: max(spare, len(pool))]
-        candidates = Subset(self.units.features(rivals))
-        is_rule = len(pool) <= spare and self._is_rule(study, cut, candidates)
-        if is_rule or (options.tolerance is not None and len(pool) <= spare):
-            self.tolerance = 0.0 if is_rule else self.tolerance
-            found = self._find_smallest(study, rivals, candidates if is_rule else cut, "ga")
-            if found.selected == cut or study.holds_up(
-                self.units.of(found.selected), completes=is_rule
-            ):
-                outcome, pool = found, rivals
+        if len(cut) <= spare and (options.tolerance is not None or self._is_trusted(study, cut)):
+            peak = study.tested.whole.path.peak
+            critical = critical_evidence(peak, len(study.features))
+            rivals = [u for u in ranked_units(study) if u in pool or peak[u] > critical][:spare]
+            candidates = Subset(self.units.features(rivals))
+            if is_rule := self._is_rule(cut, candidates):
+                self.tolerance = 0.0
+            pool = rivals if is_rule or options.tolerance is not None else pool
+            found = self._find_smallest(study, pool, candidates if is_rule else cut, "ga")
+            if found.selected == cut or self._holds_up(study, found.selected, is_rule):
+                outcome = found
             else:
-                outcome, self.tolerance = (
-                    replace(outcome, stopped=found.stopped),
-                    options.allowed_rise,
-                )
+                outcome, pool = replace(outcome, stopped=found.stopped), study.selected
+                self.tolerance = options.allowed_rise
         is_proven = outcome.proof and outcome.proof.lower_bound == len(outcome.selected)
         if options.method == "exact" and not is_proven and outcome.stopped == FINISHED:
             return self._find_smallest(study, pool, outcome.baseline, "exact")
         return outcome if is_proven else replace(outcome, proof=None)
 
-    def _is_rule(self, study: Study, cut: Subset, rivals: Subset) -> bool:
+    def _is_trusted(self, study: Study, cut: Subset) -> bool:
+        """The rate says little about new rows where they are noisy, or few to a group."""
+        most = self.dataset.rows.count / _ROWS_PER_GROUP
+        return study.best > 1 / 2 and self.count(cut).encoded.count_groups(cut) <= most
+
+    def _is_rule(self, cut: Subset, rivals: Subset) -> bool:
         """Whether the cut is nearly a rule without noise, and its rivals can complete it."""
-        rows = self.dataset.rows.count
-        if (
-            self.options.tolerance is not None
-            or self.plan.retain
-            or self.plan.max_features
-            or study.rows.by_time
+        if self.options.tolerance is not None or self.plan.retain or self.plan.max_features:
+            return False
+        own, most = self.count(cut)([cut, Subset()])
+        return own <= (1 - DEFAULT_RETAIN) * 2 * most and not self.count(rivals).of(rivals)
+
+    def _holds_up(self, study: Study, features: Subset, is_rule: bool) -> bool:
+        """Whether these features do as well on held-out rows as the cut must."""
+        units, decisive = self.units.of(features), study.search.whole.path.decisive
+        if not units or (
+            not (is_rule or self.plan.retain) and (decisive & {*study.selected}) - units
         ):
             return False
-        if study.best < 1 - 1 / _ROWS_PER_GROUP:
-            return False
-        count = self.count(rivals)
-        own, least, most = count([cut, rivals, Subset()])
-        is_populated = count.encoded.count_groups(cut) * _ROWS_PER_GROUP <= rows
-        return not least and is_populated and own * _ROWS_PER_GROUP <= most
+        study.add_rule(units)
+        [own] = study.search.judged([study.search.state_of(sorted(units))])
+        return own.steady >= (self.plan.retain or DEFAULT_RETAIN) * study.best
 
     def _find_smallest(
         self,

@@ -1,307 +1,172 @@
-"""The default method: forward selection on all rows of the sample, and again without some.
-
-The rows that a repeat left out give the D2 at each size, and that curve is cut.
-"""
+"""The default method: sample, gather terms, search with repeats, and cut the held-out curve."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from sqlfs.model.design import Moments
-from sqlfs.model.fit import Fit
-from sqlfs.model.held_out import Measured, measure
-from sqlfs.model.rows import Rows, Split
+from sqlfs.arrays import Floats
+from sqlfs.model.rows import Rows
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.preparation.sample.folds import FOLDS
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.candidates import Candidates
-from sqlfs.search.cut import DEFAULT_RETAIN, Plan, cut
-from sqlfs.search.forward import SHORTLIST, Forward, Market, State
+from sqlfs.search.cut import Plan, cut
+from sqlfs.search.forward import MAX_ITEMS, Forward
 from sqlfs.search.history import History
+from sqlfs.search.market import Market, critical_evidence
+from sqlfs.search.over_time import find_dead
+from sqlfs.search.repeats import MEASURING, Repeats
 from sqlfs.search.units import Units
 
-# Tried on short tables, as shares of the rows. A heavy one keeps columns that average out noise.
-_RIDGES = 0.15, 0.6, 2
-# The first splits hold every row out once, which is enough to measure by.
-_MEASURING = FOLDS // 2
-
-
-class Repeats:
-    """One search on all rows, the same on each split, and the held-out D2 at each price."""
-
-    def __init__(
-        self, candidates: Candidates, moments: Sequence[Moments], market: Market, ridge: float
-    ) -> None:
-        """`moments` are each split's, and last those of all rows."""
-        *self.repeats, self.whole = (
-            Forward(each, market, ridge, allowed)
-            for each, allowed in zip(moments, candidates.allowed, strict=True)
-        )
-        self.curve: dict[float, Measured] = {}
-
-    def measure(self, prices: Collection[float]) -> None:
-        paths = [each.run() for each in self.repeats[:_MEASURING]]
-        prices = sorted(set(prices) - self.curve.keys())
-        fits = [[path.within(price).fit for path in paths] for price in prices]
-        self.curve |= zip(prices, measure(self.whole.moments.design, fits), strict=True)
-
-    @property
-    def best(self) -> float:
-        return max(each.steady for each in self.curve.values())
-
-    def cut(self, plan: Plan, limit: float | None, best: float | None = None) -> float:
-        path = self.whole.run()
-        for price in sorted(path.best)[1:]:
-            self.whole.exchange(price, SHORTLIST)
-        if limit is not None:
-            self.whole.exchange(limit)
-        self.measure(path.best)
-        curve = {price: self.curve[price].steady for price in path.best}
-        price = cut(curve, plan, limit, best)
-        return self.whole.price(self.whole.exchange(price))
-
-    def chosen(self, price: float) -> list[State]:
-        """What each repeat selects at a price."""
-        return [each.run().within(price) for each in self.repeats]
+# As a share of the rows. Anything from 0.1 to 2 keeps columns that average out each other's noise.
+_RIDGE = 0.25
+# With fewer rows than this, a column that explains a hundredth cannot beat chance on its own.
+_THIN = 1000
 
 
 class Study:
-    def __init__(
-        self,
-        dataset: Dataset,
-        plan: Plan,
-        progress: Progress,
-        history: History,
-        sample: Sample | None = None,
-    ) -> None:
-        """The dataset must have a usable column. Call `run`, unless columns only matter alone."""
-        progress.report("Sampling", 0.15)
-        self.dataset, self.plan, self._progress, self._history = dataset, plan, progress, history
+    def __init__(self, dataset: Dataset, plan: Plan, sample: Sample | None = None) -> None:
+        """The dataset must have a usable column. Only `alone` can be read before `run`."""
+        self.dataset, self.plan = dataset, plan
         self.sample = sample or draw_sample(dataset, plan.seed)
-        self.rows = rows = Rows(self.sample, plan.seed, balanced=plan.balanced)
-        self.splits = rows.splits(plan.resamples or FOLDS)
+        self.rows = Rows(self.sample, plan.seed, balanced=plan.balanced)
+        self.splits = self.rows.splits(plan.resamples or FOLDS)
         self.features = np.array([each.feature for each in self.sample.inputs])
         """By input."""
-        self.market = self._market(
-            plan.units, {unit: len(own) for unit, own in plan.units.members.items()}
-        )
-        integers = [
-            at
-            for at, each in enumerate(self.sample.inputs)
-            if each.is_ordered and dataset.usable[each.feature].is_integer
-        ]
-        self.candidates = Candidates(rows, self.market, self.splits, integers)
+        sizes = {unit: len(features) for unit, features in plan.units.members.items()}
+        group = dataset.features_of([self.sample.group.name] if self.sample.group else [])
+        self.market = self._market(plan.units, sizes, plan.kept).without(plan.units.of(group))
+        is_integer = np.array([each.is_integer for each in dataset.usable])[self.features]
+        self.candidates = Candidates(self.rows, self.market, self.splits, is_integer)
         self.stopped = FINISHED
-        self.dead: set[int] = set()
-        """Units that tell in the earlier rows, but not in the later ones."""
         self.by_cost: Repeats | None = None
+        self.unbought: set[int] = set()
+        """Units whose cost is not paid."""
 
-    def _market(self, units: Units, prices: dict[int, float]) -> Market:
-        item_of, by_item = (
-            np.array(units.of_feature)[self.features],
-            np.full(len(units.of_feature), np.inf),
-        )
-        by_item[list(prices)] = list(prices.values())
-        by_item[
-            list(
-                units.of(
-                    self.dataset.features_of(
-                        each.name for each in filter(None, [self.sample.group])
-                    )
-                )
-            )
-        ] = np.inf
-        support = np.bincount(item_of, self.rows.support, len(by_item))
-        return Market(item_of, by_item, support, units.of(self.plan.units.features(self.plan.kept)))
-
-    def run(self) -> "Study":
+    def run(self, history: History, progress: Progress) -> "Study":
         """A study that is cut short does the least that gives an answer."""
         stop = Stop()
         with stop:
-            self.candidates.gather(self.plan.seed, self._history, self._progress)
-            self._select(_RIDGES if self.candidates.is_short else ())
+            self.candidates.gather(self.plan.seed, history, progress)
+            progress.report("Repeating the search on parts of the rows", 0.7)
+            progress.check_time()
+            self._select()
         if stop.reason != FINISHED:
-            self.stopped = stop.reason
-            self.splits = self.splits[:_MEASURING]
-            self.candidates.allowed = self.candidates.allowed[[*range(len(self.splits)), -1]]
-            self._select(())
+            self.stopped, self.splits = stop.reason, self.splits[:MEASURING]
+            self._select()
         return self
 
-    def take_moments(self) -> None:
-        self.moments = [
-            self.candidates.design.moments(each) for each in (*self.splits, self.rows.whole)
-        ]
+    def add_rule(self, units: Collection[int]) -> None:
+        """Lets the model fit one table over these units, which the rate has found."""
+        if self.candidates.add_rule(np.flatnonzero(np.isin(self.market.item_of, list(units)))):
+            selected = self.selected
+            self._select()
+            self.selected = selected
 
-    def _select(self, ridges: Sequence[float]) -> None:
-        self._progress.report("Repeating the search on parts of the rows", 0.6)
-        self.take_moments()
-        market, plan, best = self._adjusted(self.market), self.plan, None
-        if plan.purchases:
-            market, best = self._bought(market)
-        self.search = self.tested = Repeats(self.candidates, self.moments, market, 0)
-        """The search that did best, and the one in which every column had to beat chance."""
-        self.search.measure(self.tested.whole.run().best)
-        for ridge in ridges if len(self.tested.curve) > 1 else ():
-            self._progress.check_time()
-            shrunk = Repeats(self.candidates, self.moments, market, ridge)
-            shrunk.measure(range(0, 61, 5))
-            if self._standing(shrunk) <= self._standing(self.search) + MARGIN * (
-                self.search is self.tested
-            ) * max(m.error for m in self.tested.curve.values()):
-                continue
-            self.search = shrunk
-        self.price = self.search.cut(plan, plan.max_features, best)
-        self.search.measure([self.price])
-        self.best = max(self.search.best, best or 0)
-        decisive = self.search.whole.path.decisive if plan.retain is None else set()
-        items = self.search.whole.path.within(self.price).items
-        self.selected = plan.fitting(
-            dict.fromkeys(
-                [*items, *sorted(decisive & set(self.search.whole.path.within(math.inf).items))]
-            )
-        )
+    @cached_property
+    def alone(self) -> tuple[dict[int, float], Floats]:
+        """The held-out D2 of units alone, where it was measured; and every unit's evidence."""
+        search = self._repeats(self.market)
+        empty = search.whole.settled(())
+        evidence, gain, _ = search.whole.offers(empty)
+        best = [u for u in np.argsort(-gain, kind="stable")[:MAX_ITEMS].tolist() if gain[u] > 0]
+        measured = search.refitted([search.whole.plus(empty, [unit]).fit for unit in best])
+        d2s = dict.fromkeys(np.flatnonzero((gain == 0) & np.isfinite(evidence)).tolist(), 0.0)
+        return d2s | {u: max(each.d2, 0) for u, each in zip(best, measured, strict=True)}, evidence
 
-    def _standing(self, search: Repeats) -> float:
-        limit = self.plan.max_features or math.inf
-        return max((m.steady for price, m in search.curve.items() if price <= limit), default=0)
-
-    def _adjusted(self, market: Market) -> Market:
-        """Without the units that have died, and holding the preferred ones that still tell."""
-        while self.rows.by_time and (dead := self._find_dead(market)):
-            self.dead |= dead
-            market = replace(
-                market,
-                prices=np.where(
-                    np.isin(np.arange(len(market.prices)), list(dead)), np.inf, market.prices
-                ),
-            )
-        if not self.plan.preferred:
-            return market
-        peak = Forward(self.moments[-1], market).run().peak
-        telling = sorted((u for u in self.plan.preferred if peak[u] > 1), key=lambda u: -peak[u])
-        return replace(
-            market, kept=frozenset(self.plan.fitting(dict.fromkeys([*market.kept, *telling])))
-        )
-
-    def _find_dead(self, market: Market) -> set[int]:
-        """Backward elimination, by the later rows' error under a fit to the earlier ones."""
-        design, is_later = self.candidates.design, self.rows.is_later
-        if is_later.all():
-            return set()
-        earlier, later = (design.moments(Split(train, is_later)) for train in (~is_later, is_later))
-        forward = Forward(self.moments[-1], market)
-        state, dead = forward.run().within(math.inf), set()
-
-        def error(fit: Fit) -> float:
-            beta = Fit.solved(earlier, fit.at, fit.penalty).beta
-            curved = later.gram[np.ix_(fit.at, fit.at)] @ beta
-            return float(
-                (beta * (curved - 2 * later.cross[fit.at])).sum() + later.optimism @ fit.terms
-            )
-
-        while others := {
-            item: forward.without(state, item) for item in state.items if item not in market.kept
-        }:
-            errors, own = (
-                {item: error(other.fit) for item, other in others.items()},
-                error(state.fit),
-            )
-            if (
-                min(errors.values())
-                > own
-                + self.plan.allowance(-own / later.scatter.trace()) * later.scatter.trace() / FOLDS
-            ):
-                break
-            dead.add(item := min(errors, key=errors.__getitem__))
-            state = others[item]
-        return dead
-
-    def _bought(self, market: Market) -> tuple[Market, float]:
-        """The same search over purchases, by cost. Gives the market of what was bought."""
-        plan = self.plan
-        bundles = Units.with_families(self.dataset, [*plan.units.members.values(), *plan.purchases])
-        shop = self._market(
-            bundles, {item: plan.cost(own) or 0 for item, own in bundles.members.items()}
-        )
-        shop = replace(shop, kept=bundles.of(plan.units.features(market.kept)))
-        self.by_cost = Repeats(self.candidates, self.moments, shop, 0)
-        self.by_cost.whole.bar(np.isinf(market.prices)[market.item_of])
-        for each in self.by_cost.repeats:
-            each.bar(np.isinf(market.prices)[market.item_of])
-        self.spent = self.by_cost.cut(plan, plan.budget)
-        bought = self.by_cost.whole.path.within(self.spent).items
-        self.unbought = {
-            f
-            for item, own in bundles.members.items()
-            if item not in bought and plan.cost(own)
-            for f in own
-        }
-        prices = market.prices.copy()
-        prices[list(self.unbought)] = np.inf
-        affordable = (
-            m.steady
-            for price, m in self.by_cost.curve.items()
-            if plan.budget is None or price <= plan.budget
-        )
-        return replace(market, prices=prices), max(affordable, default=0)
-
-    def refitted(self, fits: Sequence[Fit]) -> list[Measured]:
-        """The held-out D2 of fits whose terms were chosen on all rows, and so a little high."""
-        splits = self.moments[:-1][:_MEASURING]
-        models = [[Fit.solved(each, fit.at, fit.penalty) for each in splits] for fit in fits]
-        return measure(self.candidates.design, models)
-
-    def state_of(self, units: Sequence[int]) -> State:
-        whole = self.search.whole
-        known = whole.path.within(len(self.plan.units.features(units)))
-        return known if set(known.items) == set(units) else whole.settled(units)
-
-    def judged(self, states: Sequence[State]) -> list[Measured]:
-        """Each one's held-out D2, less what choosing so many columns on all rows flatters it by."""
-        whole, curve = self.search.whole, self.search.curve
-        rivals = [whole.path.within(whole.price(state)) for state in states]
-        self.search.measure(map(whole.price, rivals))
-        other = [at for at, state in enumerate(states) if set(state.items) != set(rivals[at].items)]
-        refits = iter(self.refitted([each[at].fit for at in other for each in (states, rivals)]))
-        judged = [curve[whole.price(rival)] for rival in rivals]
-        for at in other:
-            own, rival = next(refits), next(refits)
-            excess = rival.d2 - judged[at].d2
-            judged[at] = own._replace(
-                d2=own.d2 - excess, steady=own.steady - rival.steady + judged[at].steady
-            )
-        return judged
+    @property
+    def telling_alone(self) -> dict[int, float]:
+        """Of `alone`, those beyond chance."""
+        d2s, evidence = self.alone
+        critical = critical_evidence(evidence, len(self.features))
+        return {unit: d2 for unit, d2 in d2s.items() if evidence[unit] > critical}
 
     @property
     def is_capped(self) -> bool:
         """Whether the cap on the size keeps the selection from its share of the best."""
-        is_short = (
-            self.search.curve[self.price].steady
-            < self.best - self.plan.allowance(self.best) - 1e-12
-        )
+        [own] = self.search.curve([self.price]).values()
+        is_short = own.steady < self.best - self.plan.allowance(self.best) - 1e-12
         return is_short and self.plan.max_features is not None
 
-    def add_table(self, units: Collection[int]) -> None:
-        """Lets the model fit a rule over these units, which the rate has found."""
-        inputs = np.flatnonzero(np.isin(self.market.item_of, list(units))).tolist()
-        if self.candidates.add_rule(inputs):
-            self.take_moments()
-            self.search.whole = self.search.whole.on(self.moments[-1])
+    def _market(self, items: Units, prices: Mapping[int, float], kept: Collection[int]) -> Market:
+        item_of = np.array(items.of_feature)[self.features]
+        by_item = np.array([prices.get(item, np.inf) for item in range(len(items.of_feature) + 1)])
+        support = np.bincount(item_of, self.rows.support, len(by_item))
+        return Market(item_of, by_item, support, items.of(self.plan.units.features(kept)))
 
-    def holds_up(self, units: Collection[int], *, completes: bool) -> bool:
-        """Whether these units do as well on held-out rows as the cut must."""
-        if (
-            not completes
-            and self.plan.retain is None
-            and set(self.selected) & self.search.whole.path.decisive - set(units)
-        ):
-            return False
-        self.add_table(units)
-        [own] = self.judged([self.state_of(sorted(units))])
-        return own.steady >= (self.plan.retain or DEFAULT_RETAIN) * self.best
+    def _repeats(self, market: Market, ridge: float = 0) -> Repeats:
+        moments = [self.candidates.design.moments(each) for each in (*self.splits, self.rows.whole)]
+        listed = self.candidates.listed[[*range(len(self.splits)), -1]]
+        return Repeats(moments, market, listed, ridge)
 
+    def _select(self) -> None:
+        plan, best = self.plan, None
+        self.dead = find_dead(self.candidates.design, self.market)
+        market = self._holding_preferred(self.market.without(self.dead))
+        if plan.purchases:
+            market, best = self._buy(market)
+        self.tested = self._repeats(market)
+        """The search in which every column had to beat chance."""
+        self.search = search = self._better(self.tested, market)
+        search.improve(plan.max_features)
+        self._pin_best_alone()
+        curve = {price: each.steady for price, each in search.curve(search.subsets()).items()}
+        self.price, self.best = cut(curve, plan, plan.max_features, best)
+        if self.price > 1:
+            search.whole.exchange(self.price)
+        items, path = search.whole.path.within(self.price).items, search.whole.path
+        is_strict = bool(items) and plan.retain is None and search is self.tested
+        decisive = [item for item in path.within(math.inf).items if item in path.decisive]
+        self.selected = plan.fitting(dict.fromkeys([*items, *decisive * is_strict]))
 
-MARGIN = 0.0
+    def _better(self, tested: Repeats, market: Market) -> Repeats:
+        """Where evidence is thin, a heavily shrunk search may do better on held-out rows."""
+        is_thin = self.rows.is_short or tested.whole.moments.weight < _THIN
+        if not is_thin or self.stopped != FINISHED:
+            return tested
+        shrunk = self._repeats(market, _RIDGE)
+        own, other = (each.best(self.plan.max_features, MEASURING) for each in (tested, shrunk))
+        # A near tie goes to the shrunk search only if the columns outnumber the rows.
+        margin = -own.error if len(self.rows) < len(self.features) else own.error / 2
+        # If no column beat chance, the held-out rows must do so instead.
+        floor = 0 if len(tested.subsets()) > 1 else 1.5 * other.error
+        return shrunk if other.steady > max(own.steady + margin, floor) else tested
+
+    def _pin_best_alone(self) -> None:
+        """Least squares can misjudge which single column does best by the true loss."""
+        prices, path = self.search.whole.market.prices, self.search.whole.path
+        singles = {unit: d2 for unit, d2 in self.telling_alone.items() if prices[unit] == 1}
+        if singles and min(path.best) == 0:
+            best = max(singles, key=lambda unit: round(singles[unit], 5))
+            if path.within(1).items != (best,):
+                self.search.pin(best, everywhere=not self.rows.is_short)
+
+    def _holding_preferred(self, market: Market) -> Market:
+        """Those that still have a nat of evidence in any context."""
+        if not self.plan.preferred:
+            return market
+        peak = Forward(self.candidates.design.moments(self.rows.whole), market).path.peak
+        telling = sorted((u for u in self.plan.preferred if peak[u] > 1), key=lambda u: -peak[u])
+        kept = self.plan.fitting(dict.fromkeys([*market.kept, *telling]))
+        return replace(market, kept=frozenset(kept))
+
+    def _buy(self, market: Market) -> tuple[Market, float]:
+        """The same search and cut by cost. Gives what was bought or is free, and the best D2."""
+        plan = self.plan
+        bundles = Units.with_families(self.dataset, [*plan.units.members.values(), *plan.purchases])
+        costs = {item: plan.cost(features) or 0 for item, features in bundles.members.items()}
+        shop = self._market(bundles, costs, market.kept)
+        # The last item has no price.
+        shop.item_of[np.isinf(market.prices)[market.item_of]] = len(shop.prices) - 1
+        self.by_cost = search = self._better(self._repeats(shop), shop)
+        search.improve(plan.budget)
+        curve = {price: each.steady for price, each in search.curve(search.subsets()).items()}
+        affordable = {k: d2 for k, d2 in curve.items() if plan.budget is None or k <= plan.budget}
+        self.spent, best = cut(affordable, plan, None)
+        unbought = costs.keys() - search.whole.path.within(self.spent).items
+        self.unbought = set(plan.units.of(bundles.features(i for i in unbought if costs[i])))
+        return market.without(self.unbought), best

@@ -1,100 +1,107 @@
 """The genetic search for columns that tell only together, to which no greedy step leads.
 
-A subset is fit if rows that agree on all of it have like residuals. That notices an interaction
-among any of its members, so the search starts from large subsets and breeds them down.
+A subset is fit if rows that agree on all of it have like residuals, which is a GROUP BY. That
+notices an interaction among any of its members, so large subsets are drawn and then bred down.
 """
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from sqlfs.arrays import Floats, Integers
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.measures.batches import Batch
 from sqlfs.model.binning import FINE
-from sqlfs.preparation.encoded import Encoded, Subset, lay_out
+from sqlfs.preparation.encoded import BitField, Encoded, Subset, lay_out
 from sqlfs.preparation.profile import FEW_VALUES
 from sqlfs.progress import Progress
-from sqlfs.search.forward import SHORTLIST
+from sqlfs.search.forward import MAX_ITEMS, SHORTLIST
 from sqlfs.search.genetic import Genetic
 from sqlfs.search.history import History
-from sqlfs.search.screening import Residuals
+from sqlfs.search.screening import MAX_NEW, Block, Residuals
 
 # On so many rows, a block that explains a few percent stands out from chance.
 _ROWS = 4000
-# Rows times subsets, about 30 ms. A search that has found nothing yet gets up to ten times as many.
-_VISITS = 500_000
-# Any three of so many inputs meet in some of the first subsets.
-_INPUTS = 60
+# Subsets in a round. A search that has found no column yet gets ten times as many.
+_EVALUATIONS = 120
 
 
-def find_blocks(
-    residuals: Residuals,
-    pool: Sequence[int],
-    seeds: Sequence[Sequence[int]],
-    engine: DuckDBEngine,
-    rng: random.Random,
-    history: History,
-    progress: Progress,
-) -> list[dict[int, int]]:
-    """The subsets that stand out, each with its inputs' numbers of bins. `pool` is the best first."""
-    rows, stride = residuals.rows, math.ceil(len(residuals.rows) / _ROWS)
-    pool = list(dict.fromkeys([*(index for seed in seeds for index in seed), *pool]))[:_INPUTS]
-    if len(pool) < 2:
-        return []
-    has_few = {i: len(rows.distinct(i)[0]) <= FEW_VALUES or i in rows.categories for i in pool}
-    counts = {index: FINE if has_few[index] else 2 for index in pool}
-    codes = {index: rows.bins(index, counts[index]).codes[::stride] for index in pool}
+class Together:
+    def __init__(
+        self, engine: DuckDBEngine, rng: random.Random, history: History, progress: Progress
+    ) -> None:
+        """The sample is in memory, so the engine is a local one whatever the source."""
+        self._engine, self._rng, self._history, self._progress = engine, rng, history, progress
+        engine.rows("set threads = 1")
+
+    def find(
+        self, residuals: Residuals, pool: Sequence[int], seeds: Sequence[Sequence[int]]
+    ) -> list[Block]:
+        """The subsets that stand out. `pool` has the most promising inputs first."""
+        rows, stride = residuals.rows, math.ceil(len(residuals.rows) / _ROWS)
+        pool = list(dict.fromkeys([*(i for seed in seeds for i in seed), *pool]))[:MAX_ITEMS]
+        if len(pool) < 2:
+            return []
+        # An input's own values if it has few, and otherwise its halves.
+        bins = {
+            i: FINE if i in rows.categories or len(rows.distinct(i)[0]) <= FEW_VALUES else 2
+            for i in pool
+        }
+        codes = {index: rows.bins(index, bins[index]).codes[::stride] for index in pool}
+        table, fields = _packed(codes, residuals.leading[0, ::stride])
+        evaluations = int(_EVALUATIONS * (1 + 9 / (1 + len(residuals.chosen)) ** 2))
+        first = [Subset(pool).intersection(seed) for seed in (*seeds, pool[:3], pool[:5])]
+        scores: dict[Subset, float] = {}
+        with self._engine.registered(table) as name:
+            encoded = Encoded(self._engine, name, {i: (field,) for i, field in fields.items()}, 0)
+
+            def cost(subsets: Sequence[Subset]) -> list[float]:
+                scores.update(self._agreement(encoded, subsets))
+                return [-scores[subset] for subset in subsets]
+
+            genetic = Genetic("together", pool, Subset(), MAX_NEW, self._rng, self._history)
+            genetic.evolve(
+                cost, first + self._draw(codes, evaluations // 2), evaluations, SHORTLIST
+            )
+        best = sorted((each for each in scores if len(each) > 1), key=lambda each: -scores[each])
+        by_chance = math.sqrt(2 * math.log(len(scores))) + 1
+        return [{i: bins[i] for i in sorted(s)} for s in best[:SHORTLIST] if scores[s] > by_chance]
+
+    def _agreement(self, encoded: Encoded, subsets: Sequence[Subset]) -> dict[Subset, float]:
+        """In standard deviations beyond chance."""
+        self._progress.check_time()
+        keyed = Batch(encoded, 0, subsets, encoded.features).keyed(keys=subsets)
+        found = self._engine.rows(self._engine.sql("measures/agreement", **keyed))
+        scores = {subsets[at]: total / math.sqrt(variance + 1) for at, total, variance in found}
+        return dict.fromkeys(subsets, 0.0) | scores
+
+    def _draw(self, codes: Mapping[int, Integers], count: int) -> list[Subset]:
+        """With groups of 20 rows down to a third of one: large subsets hold more combinations,
+        and small ones notice fainter signals."""
+        rows, subsets = len(next(iter(codes.values()))), []
+        # The logarithm of the chance that two rows agree on an input.
+        agreement = {
+            i: math.log(np.square(np.bincount(own) / rows).sum()) for i, own in codes.items()
+        }
+        for _ in range(count):
+            order = self._rng.sample(list(codes), min(len(codes), MAX_NEW))
+            group_sizes = math.log(rows) + np.cumsum([agreement[index] for index in order])
+            subsets.append(Subset(order[: max((group_sizes > self._rng.uniform(-1, 3)).sum(), 2)]))
+        return subsets
+
+
+def _packed(
+    codes: Mapping[int, Integers], residuals: Floats
+) -> tuple[dict[str, Integers], dict[int, BitField]]:
+    """The columns of an encoded table. Its label is the residual, in small whole steps."""
     fields = lay_out(
         {i: (int(own.max()).bit_length(), int(own.max()) + 1) for i, own in codes.items()}
     )
-    left = residuals.leading[0, ::stride]
-    # Whole numbers, whose sums are the same in any order.
-    table = {
-        "label": np.rint(256 * left / (left.std() or 1)).astype(np.int64),
-        "n": np.ones(len(left), np.int64),
-    }
+    label = np.rint(256 * residuals / (residuals.std() or 1)).astype(np.int64)
+    table = {"label": label, "n": np.ones_like(label)}
     for index, field in fields.items():
-        table[f"w{field.word}"] = (
-            table.get(f"w{field.word}", 0) | codes[index].astype(np.int64) << field.shift
-        )
-    # The chance that two rows agree on an input, as a logarithm.
-    rarity = {
-        i: -math.log(np.square(np.bincount(own) / len(own)).sum()) for i, own in codes.items()
-    }
-    evaluations = int(
-        _VISITS * (1 + 9 / (1 + len(residuals.chosen)) ** 2) / max(len(left), _ROWS / 4)
-    )
-    first = [Subset(seed) for seed in seeds if set(seed) <= set(pool)]
-    first += [_draw(pool, rarity, len(left), rng) for _ in range(evaluations // 2)]
-    scores: dict[Subset, float] = {}
-    with engine.registered(table) as name:
-        encoded = Encoded(engine, name, {index: (field,) for index, field in fields.items()}, 0)
-
-        def cost(subsets: Sequence[Subset]) -> list[float]:
-            progress.check_time()
-            keyed = Batch(encoded, 0, subsets, Subset(pool)).keyed(keys=subsets)
-            scores.update(dict.fromkeys(subsets, 0.0))
-            for at, agreement, variance in engine.rows(engine.sql("measures/agreement", **keyed)):
-                # Rounded, since threads add the variances in any order.
-                scores[subsets[at]] = round(agreement / math.sqrt(variance + 1), 3)
-            return [-scores[subset] for subset in subsets]
-
-        Genetic("together", pool, Subset(), FEW_VALUES, rng, history).evolve(
-            cost, first, evaluations, SHORTLIST
-        )
-    best = sorted((s for s in scores if len(s) > 1), key=lambda subset: -scores[subset])
-    # Beyond what chance gives the best of so many.
-    best = [s for s in best[:SHORTLIST] if scores[s] > math.sqrt(2 * math.log(len(scores))) + 1]
-    return [{index: counts[index] for index in sorted(subset)} for subset in best]
-
-
-def _draw(pool: Sequence[int], rarity: dict[int, float], rows: int, rng: random.Random) -> Subset:
-    """Large subsets hold more combinations, and small ones notice fainter signals."""
-    room, subset = math.log(rows) - rng.uniform(-1, 3), list[int]()
-    for index in rng.sample(pool, min(len(pool), FEW_VALUES)):
-        if (room := room - rarity[index]) < 0 and len(subset) > 1:
-            break
-        subset.append(index)
-    return Subset(subset)
+        word = table.setdefault(f"w{field.word}", np.zeros_like(label))
+        word |= codes[index].astype(np.int64) << field.shift
+    return table, fields

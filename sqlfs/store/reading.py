@@ -10,7 +10,7 @@ from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
-from sqlfs.preparation.sample.inputs import _calendar_parts
+from sqlfs.preparation.sample.inputs import calendar_parts
 from sqlfs.results import FeatureResult
 from sqlfs.results.model import Model
 
@@ -41,7 +41,7 @@ class Reader:
         if was != column.sql_type:
             value = f"cast(try_cast({value} as float) as double)" if was == "FLOAT" else value
             self._check(column, was, value, "missing")
-        return {None: value} | {part: sql for part, _, sql in _calendar_parts(self._rows, profile)}
+        return {None: value} | {part: sql for part, _, sql in calendar_parts(self._rows, profile)}
 
     def _as_ordered(self, column: Column, was: str) -> Column:
         """Through text where a cast would change the meaning: of a date, or of a FLOAT's 0.1."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlfs.engines.duckdb.engine import family_of
 from sqlfs.engines.table import Family
-from sqlfs.measures.effects import _PART_NAMES, _writer
+from sqlfs.measures.effects import PART_NAMES, value_writer
 from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
 
 Record = dict[str, Any]
@@ -29,8 +29,11 @@ def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[
 
 
 def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
-    write, missing = _writer(not axis.part and sql_type), {"kind": "missing", "label": "missing"}
-    names = _PART_NAMES[axis.part] if axis.part else None
+    write, missing = (
+        value_writer(not axis.part and sql_type),
+        {"kind": "missing", "label": "missing"},
+    )
+    names = PART_NAMES[axis.part] if axis.part else None
     if isinstance(axis, Slope):
         low, high, centre = (write(float(f"{x:.10g}")) for x in (axis.low, axis.high, axis.centre))
         is_time = not names and family_of(sql_type) is Family.TEMPORAL

@@ -62,7 +62,7 @@ def test_batches_over_many_words_or_merged_rows_equal_the_reference(
     names = [f"c{place:03}" for place in range(columns)]
     frame = pd.DataFrame(rng.integers(0, 3, (rows, columns)), columns=names)
     frame["y"] = rng.integers(0, classes, rows)
-    dataset = prepare(engine, open_frame(engine, frame), ColumnOptions("y"))
+    dataset = prepare(engine, open_frame(engine, frame), ColumnOptions("y", nominal="y"))
     _, encoded = encode_dataset(dataset, CountOptions(), Progress())
     count = Inconsistency.on(encoded, dataset.rows, CountOptions(), Progress())
     held = frozenset([0, columns - 1])

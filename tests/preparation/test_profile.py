@@ -97,7 +97,7 @@ def test_a_key_is_told_from_an_estimate_on_a_tall_table():
     query = """select i as n, 'c' || i as code, i % 2 + i / 1e6 as x, (i % 5000)::varchar as zip,
         i % 2 as y from range(120000) as t (i)"""
     with duckdb.connect() as connection:
-        result = sqlfs.select(connection, "y", query=query)
+        result = sqlfs.select(connection, "y", query=query, group=False)
     assert [each.status for each in result.columns] == ["skipped", "skipped", "selected", "dropped"]
 
 

@@ -14,9 +14,10 @@ from sqlfs.preparation.sample.folds import FOLDS
 
 # Columns that depend on each other repeat more often than independent ones, but not this much.
 _MAX_NATURAL_EXCESS = 1000
-# A share that can be overlooked: of copies among the rows, of the rows in one group, and of the
-# target's variance within groups.
+# A share that can be overlooked: of copies among the rows, and of the rows in one group.
 _SMALL_SHARE = 0.1
+# The share of the target's variance that may lie within the groups of a key that fixes it.
+_MAX_WITHIN = 0.03
 
 
 def are_copies(table: Floats, repeats: Floats, weights: Floats) -> Mask:
@@ -30,6 +31,8 @@ def are_copies(table: Floats, repeats: Floats, weights: Floats) -> Mask:
         return is_copied
     log_expected = np.full(len(suspects), np.log(weights.sum() * _MAX_NATURAL_EXCESS))
     for column in table:
+        if (log_expected < np.log(repeats[suspects])).all():
+            break
         values = np.unique(column, return_inverse=True)[1]
         log_expected += np.log(np.bincount(values, weights)[values[suspects]] / weights.sum())
     is_copied[suspects] = log_expected < np.log(repeats[suspects])
@@ -79,7 +82,7 @@ def find_group(dataset: Dataset, keys: Mapping[Column, Floats], target: Floats) 
         is_shown = dataset.number or by_chance * same.sum() >= FOLDS
         if (
             is_shown
-            and unlikeness(one[same], other[same]) < _SMALL_SHARE * by_chance
+            and unlikeness(one[same], other[same]) < _MAX_WITHIN * by_chance
             and not is_cause
         ):
             return key

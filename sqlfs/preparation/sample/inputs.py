@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from sqlfs.engines.table import Family
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import Profile
@@ -29,15 +28,13 @@ def list_inputs(dataset: Dataset) -> list[Input]:
             inputs.append(Input(feature, None, False, rows.engine.as_text(profile.column)))
             continue
         inputs.append(Input(feature, None, True, profile.as_double(rows)))
-        inputs += [Input(feature, *part) for part in _calendar_parts(rows, profile)]
+        inputs += [Input(feature, *part) for part in calendar_parts(rows, profile)]
     return sorted(inputs, key=lambda each: not each.is_ordered)
 
 
-def _calendar_parts(rows: LabelledRows, profile: Profile) -> list[tuple[str, bool, str]]:
+def calendar_parts(rows: LabelledRows, profile: Profile) -> list[tuple[str, bool, str]]:
     sql_type = profile.column.sql_type
-    if profile.column.family is not Family.TEMPORAL or not sql_type.startswith(
-        ("DATE", "TIMESTAMP")
-    ):
+    if not profile.is_date:
         return []
     seconds = profile.as_double(rows)
 

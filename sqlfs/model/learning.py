@@ -1,0 +1,93 @@
+"""Cross-fitted target encoding: a table of any size as one function, or a few for many classes."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlfs.arrays import Floats, Integers
+from sqlfs.model.binning import FINE, Bins
+from sqlfs.model.rows import Rows
+from sqlfs.model.terms import Learnt, Table, Term
+from sqlfs.preparation.sample.folds import FOLDS
+
+# How many rows at the average are added to each cell: from a decisive table's to a faint one's.
+_SHRINKAGES = 4.0 ** np.arange(-1, 6)
+
+
+class CrossFitted(NamedTuple):
+    """The shrunk mean of some residuals in each cell of some axes, tested block by block."""
+
+    axes: tuple[Bins, ...]
+    gain: float
+    """The squared error that it removes in blocks that it was not learnt from."""
+    shrinkage: float
+    cells: Integers
+    places: Integers
+    """Each row's, among the cells."""
+    sums: Floats
+    """The weight and then each dimension's weighted residual, by block and cell."""
+
+
+def cross_fit(rows: Rows, axes: Sequence[Bins], weighted: Floats) -> CrossFitted:
+    """`weighted` has the rows' weights, and then their weighted residuals."""
+    places = axes[0].codes
+    for axis in axes[1:]:
+        places = places * axis.levels + axis.codes
+    count = math.prod(axis.levels for axis in axes)
+    cells = np.arange(count if count <= len(rows) else 0)
+    if not len(cells):
+        cells, places = np.unique(places, return_inverse=True)
+    sums = _sum_cells(rows.block, places, len(cells), weighted)
+    gains = _held_out_gains(rows.others, sums, _SHRINKAGES).sum(1)
+    if rows.by_time and rows.groups is not None:
+        # Blocks of time share their groups, so the table must hold for other groups too.
+        by_group = _sum_cells(rows.groups % FOLDS, places, len(cells), weighted)
+        others = 1 - np.eye(by_group.shape[1])
+        gains = np.minimum(gains, _held_out_gains(others, by_group, _SHRINKAGES).sum(1))
+    best = int(gains.argmax())
+    return CrossFitted(tuple(axes), gains[best], _SHRINKAGES[best], cells, places, sums)
+
+
+def _sum_cells(blocks: Integers, places: Integers, cells: int, weighted: Floats) -> Floats:
+    keys, count = blocks * cells + places, int(blocks.max()) + 1
+    return np.reshape(
+        [np.bincount(keys, each, count * cells) for each in weighted], (-1, count, cells)
+    )
+
+
+def _held_out_gains(sources: Floats, sums: Floats, shrinkages: Floats) -> Floats:
+    """By shrinkage and block. `sources` says which blocks each one's table is learnt from."""
+    others = sources @ sums
+    agreement, squares = (others[1:] * sums[1:]).sum(0), np.square(others[1:]).sum(0) * sums[0]
+    damping = 1 / (others[0] + shrinkages[:, None, None])
+    return np.asarray((damping * (2 * agreement - squares * damping)).sum(-1))
+
+
+def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:
+    """The table must have a gain."""
+    totals, others = fitted.sums.sum(1), rows.others @ fitted.sums
+    means = totals[1:] / (totals[0] + fitted.shrinkage)
+    variances, directions = np.linalg.eigh((means * totals[0]) @ means.T / totals[0].sum())
+    # A key may tell many classes apart, but an interaction is held to its two largest directions.
+    kept = variances >= variances.sum() / (2 * FINE)
+    kept[:-2] &= len(fitted.axes) == 1
+    directions, scales = directions[:, kept].T, np.sqrt(variances[kept, None])
+    seen = ((directions.T @ directions @ means)[:, None] * fitted.sums[1:]).sum((0, 2))
+    unseen = _held_out_gains(rows.others, fitted.sums, np.array([fitted.shrinkage]))[0]
+    # The held-out gain is cut down with the table, in proportion.
+    unseen *= fitted.gain / unseen.sum() * seen.sum() / (means * totals[1:]).sum()
+    values = directions @ means / scales
+    held_out = np.tensordot(directions / scales, others[1:] / (others[0] + fitted.shrinkage), 1)
+    learnt = Learnt(
+        held_out[:, rows.block, fitted.places].astype(np.float32),
+        seen - unseen,
+        fitted.shrinkage * np.square(values).sum(1),
+    )
+    inputs, table = (
+        (*(axis.input for axis in fitted.axes),),
+        Table(fitted.cells, fitted.places, values),
+    )
+    slopes, prior = np.zeros((len(values), len(inputs))), np.full(len(values), 1 / len(values))
+    return Term(inputs, slopes, prior, fee, fitted.axes, table, learnt)

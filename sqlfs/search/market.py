@@ -1,0 +1,69 @@
+"""What forward selection chooses from, and what it finds.
+
+It buys *items*. An item is a column, a family of columns, or the columns that share one cost.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlfs.arrays import Floats, Integers
+from sqlfs.model.fit import Fit
+
+
+@dataclass(frozen=True)
+class Market:
+    item_of: Integers
+    """By input."""
+    prices: Floats
+    """By item: its number of columns, or its cost. Infinite for one that may not enter."""
+    support: Floats
+    """By item: the share of the rows that differ from its usual value."""
+    kept: frozenset[int] = frozenset()
+
+    def without(self, items: Iterable[int]) -> "Market":
+        prices = self.prices.copy()
+        prices[list(items)] = np.inf
+        return replace(self, prices=prices)
+
+    def price(self, items: Iterable[int]) -> float:
+        # Rounded, so that 0.1 and 0.2 fit a budget of 0.3.
+        return round(float(self.prices[list(items)].sum()), 9)
+
+
+class State(NamedTuple):
+    items: tuple[int, ...]
+    """In their order of entry."""
+    fit: Fit
+
+
+@dataclass
+class Path:
+    peak: Floats
+    """By item: its highest evidence in any context."""
+    best: dict[float, State] = field(default_factory=dict)
+    """By price."""
+    decisive: set[int] = field(default_factory=set)
+    """Items that settle the rows that they bear on, however few those are."""
+
+    def within(self, price: float) -> State:
+        """The best state that costs no more, or else the cheapest."""
+        affordable = [state for own, state in self.best.items() if own <= price]
+        return min(affordable or [self.best[min(self.best)]], key=lambda state: state.fit.loss)
+
+    def is_record(self, price: float, loss: float) -> bool:
+        """Whether a loss is lower, beyond rounding, than any at this price or less."""
+        return all(loss < state.fit.loss - 1e-6 for own, state in self.best.items() if own <= price)
+
+
+def critical_evidence(evidence: Floats, tests: int) -> float:
+    """Benjamini and Hochberg's threshold, in nats: the more columns tell, the less the next needs.
+
+    Its first step is a Bayes factor of twice the columns, which noise reaches in few tables.
+    """
+    ordered = -np.sort(-evidence[evidence > 0])
+    passing = np.flatnonzero(ordered > np.log(2 * tests / np.arange(1, len(ordered) + 1)))
+    return math.log(2 * tests / (1 + passing.max(initial=0)))

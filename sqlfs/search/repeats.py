@@ -1,0 +1,86 @@
+"""Cross-validates the whole search: it is repeated without some rows, which then judge it."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from sqlfs.arrays import Mask
+from sqlfs.model.design import Moments
+from sqlfs.model.fit import Fit
+from sqlfs.model.held_out import Measured, measure
+from sqlfs.preparation.sample.folds import FOLDS
+from sqlfs.search.forward import SHORTLIST, Forward
+from sqlfs.search.market import Market, State
+
+MEASURING = FOLDS // 2
+"""The first splits hold every row out once. The others only add to the frequencies."""
+
+
+class Repeats:
+    def __init__(
+        self, moments: Sequence[Moments], market: Market, listed: Mask, ridge: float = 0
+    ) -> None:
+        """`moments` and `listed` are each split's, and last those of all rows."""
+        *self.repeats, self.whole = (
+            Forward(each, market, own, ridge) for each, own in zip(moments, listed, strict=True)
+        )
+        self._curve: dict[float, Measured] = {}
+
+    def curve(self, prices: Collection[float]) -> dict[float, Measured]:
+        """The D2 of each repeat's best subset at a price, on the rows that it has not seen."""
+        new = sorted(set(prices) - self._curve.keys())
+        fits = [[each.path.within(at).fit for each in self.repeats[:MEASURING]] for at in new]
+        self._curve |= zip(new, measure(self.whole.moments.design, fits), strict=True)
+        return {price: self._curve[price] for price in sorted(prices)}
+
+    def best(self, limit: float | None, step: int) -> Measured:
+        """The top of the curve within a limit, by every so many of the first repeat's prices."""
+        prices = sorted(self.repeats[0].path.best if self.repeats else [0])
+        some = {*prices[:step], *prices[::step], math.inf}
+        curve = self.curve({min(price, limit or math.inf) for price in some})
+        return max(curve.values(), key=lambda each: each.steady)
+
+    def subsets(self) -> dict[float, State]:
+        """The best on all rows at each price that buys anything more, the cheapest first."""
+        subsets, least = {}, math.inf
+        for price, state in sorted(self.whole.path.best.items()):
+            if state.fit.loss < least:
+                subsets[price], least = state, state.fit.loss
+        return subsets
+
+    def improve(self, limit: float | None) -> None:
+        """By exchanges: of the weakest items at each price, and of any item at the limit."""
+        for price in list(self.subsets())[1:]:
+            self.whole.exchange(price, SHORTLIST)
+        if limit is not None:
+            self.whole.exchange(limit)
+
+    def pin(self, item: int, *, everywhere: bool) -> None:
+        """Makes an item the subset at its price."""
+        for each in [self.whole, *self.repeats * everywhere]:
+            each.path.best[each.market.price([item])] = each.settled([item])
+        self._curve.clear()
+
+    def refitted(self, fits: Sequence[Fit]) -> list[Measured]:
+        """The held-out D2 of fits whose terms were chosen on all rows, and so a little high."""
+        splits = [each.moments for each in self.repeats[:MEASURING]]
+        models = [[Fit.solved(each, fit.at, fit.penalty) for each in splits] for fit in fits]
+        return measure(self.whole.moments.design, models)
+
+    def judged(self, states: Sequence[State]) -> list[Measured]:
+        """Any subsets' held-out D2, less what choosing so many columns on all rows adds to it."""
+        prices = [self.whole.price(state) for state in states]
+        curve, rivals = self.curve(prices), [self.whole.path.within(price) for price in prices]
+        judged = [curve[price] for price in prices]
+        others = [
+            at for at, state in enumerate(states) if set(state.items) != set(rivals[at].items)
+        ]
+        refits = iter(self.refitted([each[at].fit for at in others for each in (states, rivals)]))
+        for at in others:
+            own, rival, honest = next(refits), next(refits), judged[at]
+            d2, steady = own.d2 - rival.d2 + honest.d2, own.steady - rival.steady + honest.steady
+            judged[at] = own._replace(d2=min(d2, 1), steady=steady)
+        return judged
+
+    def state_of(self, items: Collection[int]) -> State:
+        known = self.whole.path.within(self.whole.market.price(items))
+        return known if set(known.items) == set(items) else self.whole.settled(items)
