@@ -5,13 +5,13 @@ import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
-from sqlfs.engines.functions import FUNCTIONS, Functions
+from sqlfs.engines.functions import Functions
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import bisect_case, double, load_template
 
@@ -28,11 +28,16 @@ class Engine(ABC):
     """The folder under sql/ whose files override the shared ones."""
     rows_per_statement: ClassVar[int]
     """How many row visits are worth batching into one statement, given what a statement costs."""
+    functions: ClassVar[Functions]
+    when_gone: ClassVar[tuple[type[Exception], ...]] = (Exception,)
+    """What a stopped session or an aborted transaction raises. Its tables go with it anyway."""
 
     def __init__(self) -> None:
         prefix = f"sqlfs_work_{secrets.token_hex(4)}"
         self._work_names = (f"{prefix}_{number}" for number in count())
         self._work_tables: dict[str, None] = {}
+        self.cleanup = ExitStack()
+        """What `close` undoes, last first."""
 
     def __enter__(self) -> Self:
         return self
@@ -40,15 +45,20 @@ class Engine(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def functions(self) -> Functions:
-        return FUNCTIONS[self.dialect]
+    def close(self) -> None:
+        """Drops the work tables, and gives back what was borrowed as it was."""
+        with suppress(*self.when_gone), self.cleanup:
+            for work_table in list(self._work_tables):
+                self.release(work_table)
 
     def sql(self, query: str, /, **placeholders: object) -> str:
         """The text of sql/<query>.sql with its placeholders filled. The log names the file."""
         file, template = load_template(query, self.dialect)
         heading = f"-- {file}\n" if log.isEnabledFor(logging.DEBUG) else ""
         return heading + template.substitute(placeholders)
+
+    def select(self, columns: str, table: str, where: str = "true") -> str:
+        return self.sql("select", columns=columns, table=table, condition=where)
 
     def materialize(self, statement: str) -> str:
         """Stores a query's rows in a new work table and returns its name."""
@@ -166,7 +176,3 @@ class Engine(ABC):
     @abstractmethod
     def fingerprint(self, values: Sequence[str]) -> str:
         """The engine's own hash of some values, as a non-negative BIGINT."""
-
-    @abstractmethod
-    def close(self) -> None:
-        """Drops the work tables, and gives back what was borrowed as it was."""

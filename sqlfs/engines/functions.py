@@ -15,14 +15,3 @@ class Functions(NamedTuple):
     def month(self, seconds: str) -> str:
         """From 1 to 12, in UTC."""
         return self.month_of_seconds.format(f"cast(floor({seconds}) as bigint)")
-
-
-FUNCTIONS = {
-    "duckdb": Functions(
-        "(cast('[{}]' as bigint[]))[{} + 1]", "month(make_timestamp({} * 1000000))"
-    ),
-    "spark": Functions(
-        "(cast(split('{}', ',') as array<bigint>))[cast({} as integer)]",
-        "month(timestamp_seconds({}))",
-    ),
-}

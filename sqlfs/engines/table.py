@@ -77,10 +77,6 @@ Needed = Callable[[Table], Sequence[Column]]
 """Picks the columns that a run reads. A copy of the source lacks the others, but lists them."""
 
 
-def every_column(table: Table) -> Sequence[Column]:
-    return table.columns
-
-
 def require_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DataError(
@@ -102,3 +98,11 @@ def as_utf8(text: str) -> str:
     except (UnicodeEncodeError, UnicodeDecodeError) as error:
         shown = error.object[max(error.start - 20, 0) : error.end + 20]
         raise SourceError(f"A name is not UTF-8, near {shown!r}. Rename or retype it.") from error
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """With as many underscores added as set it apart, in any case, from the names taken."""
+    folded = {each.casefold() for each in taken}
+    while name.casefold() in folded:
+        name += "_"
+    return name

@@ -8,7 +8,8 @@ from sqlfs.preparation.encoded import Encoded, Subset
 
 _SPARE_WORDS = 3
 _MAX_SUBSETS = 1000
-# Merging first pays if it leaves few rows, in a hash table that stays in the processor's cache.
+# A batch first merges the rows that agree in all its columns, if that leaves this many times fewer
+# rows, and few enough for their hash table to stay in the processor's cache.
 _MERGE_GAIN = 8
 _MAX_MERGED_ROWS = 60_000
 

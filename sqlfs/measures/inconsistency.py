@@ -17,7 +17,7 @@ from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.progress import Progress
 
 _MAX_WEIGHT = 2**60
-# Coarse enough that the order in which threads add doubles does not show.
+# Sums of squares are rounded to this many steps, so the order in which threads add cannot show.
 _MAX_SQUARES = 2**46
 # Each group's sum of squares is rounded, so equal subsets may differ by this share.
 _ROUNDING = 1e-6
@@ -38,7 +38,7 @@ class Weights:
         return count / self.total
 
     def rows(self, count: int) -> int | None:
-        """A count in rows of average weight. A sum of squares is none."""
+        """A count as a number of rows of average weight. None for a numeric target."""
         return round(self.rate(count) * self.row_count) if self.by_class else None
 
     @property

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from sqlfs.engines.table import Family
 from sqlfs.preparation.dataset import Dataset
 
-# D2 alone, for classes and for numbers, of which one honest column often explains more.
+# Bounds on a column's D2 alone, by whether the target is a number. They are higher for a number,
+# which one honest column often explains well.
 _PERFECT = {False: 0.93, True: 0.97}
 _NEARLY_PERFECT = {False: 0.7, True: 0.9}
-# A nearly perfect column is suspect if the others tell something, but under this share of it.
+# A nearly perfect column is suspect if the best weaker one has between these shares of its D2.
 _RIVAL_SHARES = 0.05, 0.4
 _EXCEPTIONS = 0.02
 _MIN_ROWS = 10

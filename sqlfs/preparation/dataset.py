@@ -93,6 +93,5 @@ def encode_dataset(
     progress.report("Binning and encoding", 0.75)
     cuts = find_cuts(rows, profiles, counting, dataset.width)
     codings = dict(zip(chosen, code_columns(rows, profiles, cuts), strict=True))
-    return {chosen[index]: each for index, each in cuts.items()}, encode(
-        rows, codings, dataset.number
-    )
+    encoded = encode(rows, codings, dataset.number)
+    return {chosen[index]: each for index, each in cuts.items()}, encoded

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double, seeded_hash
@@ -34,10 +34,7 @@ class BitField(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoded:
-    """Columns w0, w1, ... of packed codes, `label`, and `n`, the mass that a row stands for.
-
-    Used in a `with` block, it is dropped at the block's end.
-    """
+    """Columns w0, w1, ... of packed codes, `label`, and `n`, the mass that a row stands for."""
 
     engine: Engine
     table: str
@@ -46,18 +43,11 @@ class Encoded:
     classes: int
     """0 for a numeric target."""
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.engine.release(self.table)
-
     @cached_property
     def _sizes(self) -> list[tuple[int, int, int]]:
         label = "label" if self.classes else "0"
-        return self.engine.rows(
-            self.engine.sql("preparation/class_sizes", table=self.table, label=label)
-        )
+        statement = self.engine.sql("preparation/class_sizes", table=self.table, label=label)
+        return self.engine.rows(statement)
 
     @cached_property
     def class_masses(self) -> tuple[int, ...]:
@@ -71,7 +61,7 @@ class Encoded:
 
     @property
     def labels(self) -> int:
-        """How many a group could have at most."""
+        """How many different labels one group could have at most."""
         return self.classes or self.stored
 
     @property
@@ -102,8 +92,9 @@ class Encoded:
         return int(self.engine.rows(statement)[0][0])
 
     def sample_groups(self, subset: Subset, share: float, seed: int) -> "Encoded":
+        """A sample that keeps or drops each group whole."""
         drawn = seeded_hash(list(self.keys(subset).values()), seed)
-        return self._derive("preparation/sample_groups", seeded_hash=drawn, share=double(share))
+        return self._derive(self.engine.select("*", self.table, f"{drawn} < {double(share)}"))
 
     def merged(self, members: Mapping[int, Sequence[int]]) -> "Encoded":
         """The same table, with the fields of each unit's members as one."""
@@ -112,20 +103,21 @@ class Encoded:
             for unit, features in members.items()
             if features[0] in self.fields
         }
-        return Encoded(self.engine, self.table, fields, self.classes)
+        return replace(self, fields=fields)
 
     def mixed_groups(self, subset: Subset) -> "Encoded":
         keys = self.keys(subset)
-        return self._derive(
+        statement = self.engine.sql(
             "preparation/mixed_groups",
+            table=self.table,
             keys=comma_list(f"{key} as k{word}" for word, key in keys.items()),
             key_names=comma_list(f"k{word}" for word in keys),
             same_group=balanced([f"{key} = k{word}" for word, key in keys.items()], "and"),
         )
+        return self._derive(statement)
 
-    def _derive(self, query: str, **placeholders: object) -> "Encoded":
-        statement = self.engine.sql(query, table=self.table, **placeholders)
-        return Encoded(self.engine, self.engine.materialize(statement), self.fields, self.classes)
+    def _derive(self, statement: str) -> "Encoded":
+        return replace(self, table=self.engine.materialize(statement))
 
 
 def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | None) -> Encoded:

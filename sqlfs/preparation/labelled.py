@@ -14,7 +14,8 @@ T = TypeVar("T")
 
 _TALL_ROWS = 100_000
 _SHORT_LABEL_CLASSES = 32
-# Fewer do not repay planning two scans, and more are in several row groups anyway.
+# Such a table is scanned in two halves, so that two threads share it. A smaller one does not repay
+# planning two scans, and a larger one has several row groups anyway.
 _ROWS_TO_HALVE = range(20_000, 2**20)
 
 
@@ -23,7 +24,7 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 
 def _per_statement(columns: int, *, stacked: bool = False) -> int:
-    """Planning takes more than linear time in a statement's columns, but each binds the table's."""
+    """Wide statements are slow to plan, but each statement also pays for the table's width."""
     return max(250, (14 if stacked else 7) * math.isqrt(columns))
 
 
@@ -120,18 +121,14 @@ class LabelledRows:
         statements = self.over_stacks(query, values, **placeholders)
         return [row for statement in statements for row in self.engine.rows(statement)]
 
-    @property
-    def _carried(self) -> dict[str, str]:
-        return {"frequency": self.frequency, "mass": self.mass, "number": self.number or "0"}
-
     def _stack_one(self, feature: int, value: str) -> str:
-        rows = self._select(self.relation, {"value": value} | self._carried)
+        rows = self._select(self.relation, {"value": value, "frequency": self.frequency})
         return self.engine.sql("preparation/stack_one", feature=feature, rows=rows)
 
     def _unpivot(self, values: Sequence[tuple[int, str]]) -> str:
         quote, named = self.engine.quote, {f"v{feature}": value for feature, value in values}
         return self.engine.sql(
             "preparation/stack_by_unpivot",
-            rows=self.select(named | self._carried),
+            rows=self.select(named | {"frequency": self.frequency}),
             columns=comma_list(f"v{feature} as {quote(str(feature))}" for feature, _ in values),
         )

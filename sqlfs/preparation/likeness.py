@@ -11,7 +11,7 @@ from sqlfs.preparation.roles import Roles
 
 _MAX_VOTERS = 100  # More columns cost time, and seldom turn the vote.
 _MIN_ROWS = 5  # In fewer rows, a share says nothing.
-_MIN_DEVIATIONS = 5  # Chance seldom goes so far, even in one of a hundred columns.
+_MIN_DEVIATIONS = 5  # Standard deviations: beyond chance, even among a hundred columns.
 _MIN_LIKENESS = 1 / 3  # Codes in an arbitrary order have about 0, and a smooth trend nearly 1.
 
 

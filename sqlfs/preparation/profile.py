@@ -24,7 +24,7 @@ _FINITE_RANGE = [f"min({FINITE})", f"max({FINITE})", f"count({{0}}) - count({FIN
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
-# To count so many cells by value takes less time than the statements that would avoid it.
+# Up to this many cells, counting every value is faster than first estimating which need it.
 _FEW_CELLS = 250_000
 _WORDS = "preparation/words_among_numbers"
 # A comma must set off thousands. No braces, since the text passes through str.format.
@@ -157,7 +157,7 @@ def _measure_ranges(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Pro
         if not profile.is_integer:
             facts["has_infinities"] = total > 0
         elif present:
-            # A mean near one end of the range shows, at no cost, that few rows lie elsewhere.
+            # The sum's distance from all rows at one end of the range bounds the rows elsewhere.
             unusual, mode = min((abs(total - int(end) * present), int(end)) for end in (low, high))
             facts |= {"mode": mode, "unusual": round(unusual)}
         measured.append(replace(profile, **facts))
@@ -188,7 +188,7 @@ def _estimate_many_values(rows: LabelledRows, profiles: Sequence[Profile]) -> li
             may_be_key = _why_identifier(replace(profile, distinct=at_most), rows)
             if estimate > 2 * COUNTED_VALUES and not may_be_key:
                 estimated.append(replace(profile, distinct=estimate))
-            # Labels that repeat this often at the start will be counted in the end.
+            # A nominal column with few values so far needs the exact count, not another estimate.
             elif profile.kind != NOMINAL or estimate >= COUNTED_VALUES / 2:
                 unsure.append(profile)
     return estimated

@@ -97,9 +97,8 @@ def given_features(table: Table, roles: Roles, names: Sequence[str]) -> tuple[Co
     for column in features:
         require_usable(column, "features")
         if column == roles.target or column in roles.exclude:
-            raise _named_twice(
-                column, "target" if column == roles.target else "exclude", "features"
-            )
+            other = "target" if column == roles.target else "exclude"
+            raise _named_twice(column, other, "features")
         if column in roles.set_aside:
             why = roles.set_aside[column]
             raise OptionError(f"{named('features')}: {column.name!r} {why}, so it is no feature.")

@@ -23,7 +23,7 @@ from sqlfs.results.base import CLASSIFICATION, REGRESSION
 MAX_CLASSES = 10_000
 _COUNTED = MAX_CLASSES + 2  # One for the missing, and one to show that there are too many.
 _SURELY_CLASSES = 20
-_MAX_RARE_CLASSES = 200  # More values with rare ones among them are prices or counts.
+_MAX_RARE_CLASSES = 200  # With more values, some of them rare, a target is a price or a count.
 # The classes of a numeric target, by which rows are stratified and numbers are binned.
 _STRATA = 5
 

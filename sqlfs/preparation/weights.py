@@ -11,7 +11,7 @@ from sqlfs.preparation.roles import Roles
 
 # Sums stay exact in a DOUBLE up to this.
 _MAX_MASS = 2**52
-_MAX_UNITS = 2**32
+_MAX_STEPS = 2**32
 
 
 def weigh_rows(rows: LabelledRows, roles: Roles) -> LabelledRows:
@@ -30,8 +30,8 @@ def weigh_rows(rows: LabelledRows, roles: Roles) -> LabelledRows:
     if roles.weight:
         value, _, largest = _checked(rows, roles.weight, "weight", "numbers")
         [(present,)] = rows.aggregate([value], ["count({0})"])
-        units = min(_MAX_UNITS, _MAX_MASS // int(total or present))
-        mass = f"({rows.frequency} * cast(ceil({value} / {double(largest)} * {units}) as bigint))"
+        steps = min(_MAX_STEPS, _MAX_MASS // int(total or present))
+        mass = f"({rows.frequency} * cast(ceil({value} / {double(largest)} * {steps}) as bigint))"
         rows = replace(rows, mass=mass, has_label=f"{rows.has_label} and {value} > 0")
     return rows
 

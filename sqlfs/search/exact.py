@@ -6,7 +6,8 @@ subset that meets the constraints so far is a lower bound; if it fails, it yield
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 
@@ -69,11 +70,11 @@ class ExactSearch:
         """Raises the lower bound. Returns a subset, smaller than the best, that might pass."""
         from scipy.optimize import Bounds, LinearConstraint, milp
 
-        constraint = self._constraint
-        free: Sequence[int] = constraint.free
+        constraint, free = self._constraint, self._constraint.free
         ones = np.ones(len(free))
         meets = np.array([[f in each for f in free] for each in self._clauses], dtype=float)
         smaller = len(constraint.best) - len(constraint.held) - 1
+        seconds = max(min(self._solver_seconds, self._progress.seconds_left), 0.01)
         solved = milp(
             ones,
             constraints=[
@@ -83,9 +84,7 @@ class ExactSearch:
             ],
             integrality=np.ones(len(free), dtype=int),
             bounds=Bounds(0, 1),
-            options={
-                "time_limit": max(min(self._solver_seconds, self._progress.seconds_left), 0.01)
-            },
+            options={"time_limit": seconds},
         )
         is_infeasible = solved.status == 2
         if is_infeasible:
@@ -94,6 +93,4 @@ class ExactSearch:
             return None
         bound = len(constraint.held) + math.ceil(max(solved.mip_dual_bound or 0, 0) - 1e-6)
         self.lower_bound = max(self.lower_bound, bound)
-        return constraint.held.union(
-            f for f, chosen in zip(free, solved.x, strict=True) if chosen > 0.5
-        )
+        return constraint.held.union(compress(free, solved.x > 0.5))

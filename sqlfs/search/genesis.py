@@ -1,6 +1,7 @@
 """Lanzi's search as published: the GENESIS 5.0 algorithm with its default settings."""
 
 import random
+from bisect import bisect
 from collections import deque
 from collections.abc import Sequence
 from itertools import accumulate, compress
@@ -69,13 +70,8 @@ class Genesis:
         """Baker's stochastic universal sampling, then a shuffle."""
         edges = list(accumulate(fitness if any(fitness) else [1.0] * len(fitness)))
         spin = self._rng.random()
-        selected, index = [], 0
-        for pointer in range(POPULATION):
-            while (
-                index < POPULATION - 1 and edges[index] <= (pointer + spin) / POPULATION * edges[-1]
-            ):
-                index += 1
-            selected.append(population[index])
+        pointers = ((at + spin) / POPULATION * edges[-1] for at in range(POPULATION))
+        selected = [population[bisect(edges, each, hi=POPULATION - 1)] for each in pointers]
         self._rng.shuffle(selected)
         return selected
 

@@ -13,7 +13,7 @@ from sqlfs.search.genetic import Genetic
 from sqlfs.search.history import History
 
 _VISITS = 10_000_000
-"""The budget of work: rows times subsets."""
+"""The budget of work: the subsets that are counted, times the rows that each count visits."""
 _MAX_PROOF_SUBSETS = 5000
 _MAX_EVALUATIONS = 1500
 _MIN_EVALUATIONS = 40
@@ -33,14 +33,9 @@ class SmallestSearch:
         history: History,
         progress: Progress,
     ) -> None:
-        self._constraint, self._count, self._max_size, self._seed = (
-            constraint,
-            count,
-            max_size,
-            seed,
-        )
+        self._constraint, self._count, self._max_size = constraint, count, max_size
         self._history, self._progress = history, progress
-        self._rng = random.Random(seed)
+        self._seed, self._rng = seed, random.Random(seed)
         self.lower_bound = len(constraint.held)
         """No passing subset is smaller."""
 
@@ -71,23 +66,20 @@ class SmallestSearch:
         )
 
     def _evolve(self, constraint: Constraint, stored: int) -> None:
-        unit, rows = self._count.weights.total, self._count.weights.row_count
+        total, rows = self._count.weights.total, self._count.weights.row_count
 
         def cost(subsets: Sequence[Subset]) -> list[float]:
             # A near miss that is one column smaller ranks just behind the subsets that pass.
             return [
-                constraint.cost(subset) + (1 + math.log2(1 + over * rows / unit) if over else 0)
+                constraint.cost(subset) + (1 + math.log2(1 + over * rows / total) if over else 0)
                 for subset, over in zip(subsets, constraint.excess(subsets), strict=True)
             ]
 
         seeds = [constraint.best]
-        if (
-            len(constraint.best - constraint.held) * min(len(constraint.free), _SHORTLIST) * stored
-            <= _VISITS
-        ):
-            seeds.append(
-                constraint.eliminate(self._add_greedily(constraint, len(constraint.candidates)))
-            )
+        trials = len(constraint.best - constraint.held) * min(len(constraint.free), _SHORTLIST)
+        if trials * stored <= _VISITS:
+            greedy = self._add_greedily(constraint, len(constraint.candidates))
+            seeds.append(constraint.eliminate(greedy))
         self._genetic(constraint).evolve(cost, seeds, self._evaluations(stored), _PATIENCE)
         constraint.eliminate(constraint.best)
 
@@ -112,12 +104,11 @@ class SmallestSearch:
         if anchor == constraint.best:
             return
         share = _MAX_SEARCHED_ROWS / stored
-        with mixed.sample_groups(anchor, share, self._seed) as sample:
+        with mixed.engine.scratch():
+            sample = mixed.sample_groups(anchor, share, self._seed)
             count = Inconsistency(sample, weights, self._progress)
-            allowed = constraint.limit - self._count.of(constraint.candidates)
-            limit = max(
-                count.of(constraint.candidates) + int(allowed * share), count.of(constraint.best)
-            )
+            allowed = int((constraint.limit - self._count.of(constraint.candidates)) * share)
+            limit = max(count.of(constraint.candidates) + allowed, count.of(constraint.best))
             estimate = Constraint(count, constraint.ranked, anchor, limit)
             estimate.passes(constraint.best)
             self._evolve(estimate, count.focus(anchor).stored)
@@ -125,24 +116,20 @@ class SmallestSearch:
             constraint.eliminate(constraint.candidates, spare_last=estimate.best)
 
     def _best_under_cap(self) -> Subset:
-        constraint = self._constraint
-        rate = self._count.weights.rate
-        rows = self._count.weights.row_count
+        constraint, weights = self._constraint, self._count.weights
 
         def cost(subsets: Sequence[Subset]) -> list[float]:
             behind = self._max_size + 1
             return [
-                behind + rate(over) * rows + constraint.cost(subset) / behind
+                behind + weights.rate(over) * weights.row_count + constraint.cost(subset) / behind
                 if over
                 else constraint.cost(subset)
                 for subset, over in zip(subsets, constraint.excess(subsets), strict=True)
             ]
 
         room = self._max_size - len(constraint.held)
-        seeds = [
-            constraint.held.union(constraint.free[:room]),
-            self._add_greedily(constraint, self._max_size),
-        ]
+        strongest = constraint.held.union(constraint.free[:room])
+        seeds = [strongest, self._add_greedily(constraint, self._max_size)]
         stored = self._count.focus(constraint.held).stored
         return self._genetic(constraint).evolve(cost, seeds, self._evaluations(stored), _PATIENCE)
 
@@ -154,11 +141,8 @@ class SmallestSearch:
             if math.comb(len(constraint.free), extra) > max(most, 1):
                 self.lower_bound = len(constraint.held) + 1
                 return
-            if all(
-                constraint.excess(
-                    [constraint.held.union(each) for each in combinations(constraint.free, extra)]
-                )
-            ):
+            smaller = [constraint.held.union(each) for each in combinations(constraint.free, extra)]
+            if all(constraint.excess(smaller)):
                 break
             constraint.eliminate(constraint.best)
         self.lower_bound = len(constraint.best)

@@ -1,7 +1,8 @@
 """Opens whatever holds the user's rows, in the engine that takes it."""
 
+import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ from typing import Any
 from sqlfs.engines.duckdb import sources as duckdb_sources
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import is_database, open_database, open_memory
-from sqlfs.engines.duckdb.frames import open_frame
+from sqlfs.engines.duckdb.frames import is_frame, open_frame
 from sqlfs.engines.duckdb.init_file import initialised
-from sqlfs.engines.spark import sessions as spark_sessions
-from sqlfs.engines.table import Needed, every_column
+from sqlfs.engines.spark.sessions import is_spark
+from sqlfs.engines.table import Needed
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import EngineOptions, FileOptions, ReadOptions, SourceOptions
 from sqlfs.results import Origin
@@ -24,40 +25,25 @@ from sqlfs.sources.source import MEMORY, Source, as_path, is_memory
 from sqlfs.sources.spark import open_in_spark
 from sqlfs.sources.sqlite import with_types
 
-_TAKES = {"duckdb": duckdb_sources.takes, "spark": spark_sessions.takes}
 _DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
 
 
 def engine_for(source: object, options: SourceOptions) -> str:
-    """The engine that was asked for, or else the first that takes the source."""
-    able, kind = [name for name, takes in _TAKES.items() if takes(source)], type(source).__name__
-    if not able:
+    """Either engine can open a path. Rows in memory belong to one."""
+    if isinstance(source, str | os.PathLike):
+        return options.engine or "duckdb"
+    own, kind = "spark" if is_spark(source) else "duckdb", type(source).__name__
+    if not (is_spark(source) or is_frame(source) or duckdb_sources.is_connection(source)):
         raise SourceError(
             f"sqlfs cannot read a {kind}. Pass a path, a pandas, Polars or Arrow table (collect a "
             "lazy one first), a DuckDB connection or relation, or a Spark DataFrame."
         )
-    if options.engine not in (None, *able):
+    if options.engine not in (None, own):
         raise OptionError(
             f"{named('engine', options.engine)} cannot read this {kind} from this program's "
             "memory. Drop the option."
         )
-    return options.engine or able[0]
-
-
-def open_source(
-    source: Any,
-    options: SourceOptions,
-    target: str | None,
-    *,
-    write: bool = False,
-    needed: Needed = every_column,
-) -> AbstractContextManager[Source]:
-    """With `write`, a database is opened so that it can store the run."""
-    if engine_for(source, options) == "spark":
-        return open_in_spark(source, options, needed)
-    if path := as_path(source):
-        refuse_remote(path)
-    return _open_in_duckdb(source, options, target, write, needed)
+    return own
 
 
 def holds_tables(source: object) -> bool:
@@ -86,10 +72,22 @@ def read_data_file(
 
 
 @contextmanager
-def _open_in_duckdb(
-    source: Any, options: SourceOptions, target: str | None, write: bool, needed: Needed
+def open_source(
+    source: Any,
+    options: SourceOptions,
+    target: str | None,
+    *,
+    write: bool = False,
+    needed: Needed = lambda table: table.columns,
 ) -> Iterator[Source]:
-    path, is_stored = as_path(source), holds_tables(source)
+    """With `write`, a database is opened so that it can store the run."""
+    if engine_for(source, options) == "spark":
+        with open_in_spark(source, options, needed) as opened:
+            yield opened
+        return
+    if path := as_path(source):
+        refuse_remote(path)
+    is_stored = holds_tables(source)
     in_database = is_stored or is_memory(source)
     _refuse_idle_options(options, in_database, is_file=bool(path) and not in_database)
     with connect(source, write=write) if is_stored else open_memory() as engine:

@@ -3,12 +3,13 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
 
 from sqlfs.engines.base import Arrays, Engine, Row
+from sqlfs.engines.functions import Functions
 from sqlfs.engines.table import Column, Family, Table, as_utf8
 from sqlfs.errors import EngineError, OptionError, named
 
@@ -42,13 +43,16 @@ def family_of(sql_type: str) -> Family:
 class DuckDBEngine(Engine):
     dialect = "duckdb"
     rows_per_statement = 4_000_000
+    functions = Functions(
+        item_of_list="(cast('[{}]' as bigint[]))[{} + 1]",
+        month_of_seconds="month(make_timestamp({} * 1000000))",
+    )
+    when_gone = (EngineError, duckdb.Error)
     out_of_room = (duckdb.OutOfMemoryException, duckdb.IOException)
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         super().__init__()
         self.connection = connection
-        self.cleanup = ExitStack()
-        """What `close` undoes, last first."""
         self.censor: Callable[[str], str] = str
         """Takes secrets out of a message."""
 
@@ -191,9 +195,3 @@ class DuckDBEngine(Engine):
                 with suppress(EngineError):
                     self.rows("rollback")
                 raise
-
-    def close(self) -> None:
-        # An aborted transaction refuses statements, and its rollback drops the tables anyway.
-        with suppress(EngineError, duckdb.Error), self.cleanup:
-            for work_table in list(self._work_tables):
-                self.release(work_table)

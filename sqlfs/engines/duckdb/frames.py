@@ -3,19 +3,13 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.table import Column, Family, Table, require_distinct
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, SourceError
-
-
-class _Stream:
-    """Hides all of an object but Arrow's stream interface, which needs no pyarrow."""
-
-    def __init__(self, source: Any) -> None:
-        self.__arrow_c_stream__ = source.__arrow_c_stream__
 
 
 def is_frame(source: object) -> bool:
@@ -76,7 +70,10 @@ def carry_over(origin: DuckDBEngine, relation: str, engine: DuckDBEngine) -> str
 
 
 def _copy(engine: DuckDBEngine, frame: Any) -> str:
-    return engine.copy_frame(frame if _is_pandas(frame) else _Stream(frame))
+    if not _is_pandas(frame):
+        # Shown nothing but Arrow's stream interface, DuckDB needs no pyarrow.
+        frame = SimpleNamespace(__arrow_c_stream__=frame.__arrow_c_stream__)
+    return engine.copy_frame(frame)
 
 
 def _pick(frame: Any, indexes: Sequence[int]) -> Any:

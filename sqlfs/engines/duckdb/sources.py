@@ -1,13 +1,11 @@
 """Finds the user's rows in a DuckDB database."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import duckdb
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.duckdb.frames import is_frame
 from sqlfs.engines.table import Needed, Table, as_utf8
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError, named, suggest
@@ -26,11 +24,8 @@ class StoredTable:
     @property
     def spellings(self) -> list[str]:
         """The names that it answers to, the shortest first."""
-        return [
-            self.name,
-            f"{self.schema}.{self.name}",
-            f"{self.catalog}.{self.schema}.{self.name}",
-        ]
+        in_schema = f"{self.schema}.{self.name}"
+        return [self.name, in_schema, f"{self.catalog}.{in_schema}"]
 
     def sql(self, engine: DuckDBEngine, *, with_catalog: bool = False) -> str:
         parts = [self.schema, self.name]
@@ -39,10 +34,6 @@ class StoredTable:
         elif self.schema == "main" and self.in_current_schema:
             del parts[0]
         return ".".join(map(engine.quote, parts))
-
-
-def takes(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) or is_connection(source) or is_frame(source)
 
 
 def is_connection(source: object) -> bool:
@@ -74,21 +65,15 @@ def find_table(
             f"Name the rows with {named('table')} or {named('query')}. {suggest('', choices)}"
         )
     name = as_utf8(name)
+    wanted = name.lower(), name.lower().replace('"', "")
 
     def names_it(table: StoredTable) -> bool:
         spellings = [*table.spellings, f"{table.catalog}.{table.name}"]
-        return not {name.lower(), name.lower().replace('"', "")}.isdisjoint(
-            map(str.lower, spellings)
-        )
+        return any(each.lower() in wanted for each in spellings)
 
     def nearness(table: StoredTable) -> tuple[bool, ...]:
-        is_temporary = table.catalog == "temp"
-        return (
-            name in table.spellings,
-            table.in_current_database,
-            table.in_current_schema,
-            is_temporary,
-        )
+        is_exact, is_temporary = name in table.spellings, table.catalog == "temp"
+        return is_exact, table.in_current_database, table.in_current_schema, is_temporary
 
     matches = sorted(filter(names_it, tables), key=nearness, reverse=True)
     if not matches:

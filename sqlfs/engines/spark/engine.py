@@ -3,12 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 
 import numpy as np
 from pyspark.sql import DataFrame, SparkSession
 
 from sqlfs.engines.base import Arrays, Engine, Row
+from sqlfs.engines.functions import Functions
 from sqlfs.engines.spark import work_tables
 from sqlfs.engines.spark.sessions import cause, release
 from sqlfs.engines.table import Column, Family, Table
@@ -65,10 +65,13 @@ def _family(sql_type: str) -> Family:
 class SparkEngine(Engine):
     dialect = "spark"
     rows_per_statement = 20_000_000
+    functions = Functions(
+        item_of_list="(cast(split('{}', ',') as array<bigint>))[cast({} as integer)]",
+        month_of_seconds="month(timestamp_seconds({}))",
+    )
 
     def __init__(self, host: SparkSession) -> None:
         super().__init__()
-        self._cleanup = ExitStack()
         if not hasattr(type(host), "newSession"):
             raise EngineError("Spark Connect needs pyspark 4.3 or later. Upgrade it.")
         try:
@@ -86,7 +89,7 @@ class SparkEngine(Engine):
     def new_session(self, host: SparkSession) -> SparkSession:
         """A session with the application's default settings, which lasts until `close`."""
         session = host.newSession()
-        self._cleanup.callback(release, session)
+        self.cleanup.callback(release, session)
         return session
 
     def translate(self, error: Exception) -> BaseException:
@@ -121,7 +124,7 @@ class SparkEngine(Engine):
         """Makes another session's frame visible in this one until `close`, and reads none of it."""
         name, host = next(self._work_names), frame.sparkSession
         with self.running(f"-- share a DataFrame as {name}"):
-            self._cleanup.callback(host.catalog.dropGlobalTempView, name)
+            self.cleanup.callback(host.catalog.dropGlobalTempView, name)
             work_tables.marked(frame, name).createGlobalTempView(name)
             return f"{host.conf.get('spark.sql.globalTempDatabase')}.{name}"
 
@@ -199,8 +202,3 @@ class SparkEngine(Engine):
 
     def fingerprint(self, values: Sequence[str]) -> str:
         return f"shiftrightunsigned(xxhash64({', '.join(values)}), 2)"
-
-    def close(self) -> None:
-        with suppress(Exception), self._cleanup:  # The session may be gone.
-            for work_table in list(self._work_tables):
-                self.release(work_table)

@@ -23,10 +23,6 @@ _ON_THIS_MACHINE_ONLY = {
 }
 
 
-def takes(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) or is_spark(source)
-
-
 def is_spark(source: object) -> bool:
     """Whether a source is a Spark DataFrame or session."""
     modules = (sys.modules.get(f"pyspark.sql{each}") for each in ("", ".connect.session"))

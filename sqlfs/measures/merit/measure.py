@@ -78,9 +78,8 @@ def measure_merit(
     except (KeyboardInterrupt, OutOfTimeError) as stop:
         if best is None:
             raise
-        return replace(
-            best, stopped=TIME_LIMIT if isinstance(stop, OutOfTimeError) else INTERRUPTED
-        )
+        why = TIME_LIMIT if isinstance(stop, OutOfTimeError) else INTERRUPTED
+        return replace(best, stopped=why)
     return latest
 
 

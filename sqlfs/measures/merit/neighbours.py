@@ -1,16 +1,14 @@
 """The refine step of the neighbour search, and fixed-point sums over the neighbours."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sqlfs.arrays import Floats
 from sqlfs.engines.templates import aliased, double
 from sqlfs.measures.merit.distance import clipped, difference, exact_distance
 from sqlfs.measures.merit.points import BATCHES, Points
 from sqlfs.measures.merit.pruning import Block
 from sqlfs.measures.merit.scaling import Dimension, Scaled
 from sqlfs.preparation.labelled import chunks
-
-Sums = NDArray[np.float64]
 
 _MIN_DISTANCE = 1e-100
 _TIE = 1e-9
@@ -31,7 +29,7 @@ def find_neighbours(points: Points, ids: range) -> str:
     return points.engine.materialize(statement)
 
 
-def sum_merit(points: Points, neighbours: str) -> Sums:
+def sum_merit(points: Points, neighbours: str) -> Floats:
     """By column."""
     terms = [*map(_term, points.dimensions)]
     factor = "pairs / (distance * distance)"
@@ -39,7 +37,7 @@ def sum_merit(points: Points, neighbours: str) -> Sums:
     return np.asarray(sums[0, 0].sum(axis=0))
 
 
-def sum_distances(points: Points, neighbours: str) -> Sums:
+def sum_distances(points: Points, neighbours: str) -> Floats:
     """By permutation, role, batch and column, with the number of pairs as a last column."""
     terms = [*map(_term, points.dimensions), "whole_units"]
     return _sum_terms(points, neighbours, "true", terms, "pairs", "1")
@@ -53,7 +51,7 @@ def _term(dimension: Dimension) -> str:
 
 def _sum_terms(
     points: Points, neighbours: str, condition: str, terms: list[str], factor: str, largest: str
-) -> Sums:
+) -> Floats:
     """In each role, query point or neighbour, the batches add up to the whole."""
     parts = []
     for chunk in chunks(terms, _SUMS_PER_STATEMENT):

@@ -48,8 +48,5 @@ def _inlier_ranges(rows: Rows, columns: str) -> dict[str, tuple[float, float]]:
         ends |= {f"min_{name}": f"min({inlier})", f"max_{name}": f"max({inlier})"}
     if not ends:
         return {}
-    statement = engine.sql(
-        "merit/select", columns=aliased(ends), table=rows.table, condition="true"
-    )
-    [found] = engine.rows(statement)
+    [found] = engine.rows(engine.select(aliased(ends), rows.table))
     return {name: found[2 * n : 2 * n + 2] for n, (name, *_) in enumerate(deviations)}

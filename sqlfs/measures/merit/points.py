@@ -30,9 +30,10 @@ from sqlfs.measures.merit.scaling import Dimension, Scaled, column_names
 BATCHES = 64
 """Points fall into this many random batches, whose spread gives the standard errors."""
 
-# Windows need long distances, beside which the slack is small, and pivots enough to show the tails.
+# A window (see `approximate_inputs`) pays only with many numbers, whose distances dwarf its slack,
+# and with enough points for the pivots to show each column's tails.
 _MIN_NUMBERS, _MIN_POINTS = 10, 1000
-_MAX_SLACK_SHARE = 0.05  # With more, the pairs that are not pruned cost what a window saves.
+_MAX_SLACK_SHARE = 0.05  # More slack prunes so few pairs that the window saves nothing.
 
 
 class Totals(NamedTuple):
@@ -75,19 +76,15 @@ def build_points(rows: Rows, sample: int | str | None, permuted: int, seed: int)
     """`permuted` is how many permutations there are besides the real classes."""
     engine, permutations = rows.engine, range(1 + permuted)
     table = _store_points(rows, sample, permutations, seed)
-
-    def select(columns: str, source: str, condition: str) -> str:
-        return engine.sql("merit/select", columns=columns, table=source, condition=condition)
-
     dimensions = rows.dimensions
     numbers = column_names(dimensions, Scaled)
     if len(numbers) >= _MIN_NUMBERS and rows.distinct >= _MIN_POINTS:
-        found = engine.arrays(select(comma_list(numbers), table, "is_pivot"))
+        found = engine.arrays(engine.select(comma_list(numbers), table, "is_pivot"))
         dimensions = [_fitted(x, found[x.name]) if x.name in found else x for x in dimensions]
     kept = ["id", "weight", "is_pivot", *(f"label{n}" for n in permutations)]
     columns = comma_list([*kept, aliased(approximate_inputs(dimensions))])
-    rough = engine.materialize(select(columns, table, "true"))
-    pivots = engine.materialize(select("*", rough, "is_pivot"))
+    rough = engine.materialize(engine.select(columns, table))
+    pivots = engine.materialize(engine.select("*", rough, "is_pivot"))
     totals = totals_below(engine, table, sum(rows.class_counts))
     return Points(engine, table, rough, pivots, totals, dimensions, rows.class_counts, permutations)
 

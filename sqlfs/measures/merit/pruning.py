@@ -151,7 +151,7 @@ class Block:
         )
 
     def _pairs(self, queries: Side, others: Side, carried: dict[str, str]) -> str:
-        labels = self._points.labels
+        labels, select = self._points.labels, self._points.engine.select
         carried = carried | {f"unlike{n}": f"a.{each} <> b.{each}" for n, each in enumerate(labels)}
         carried["slack"] = "a.slack + b.slack"
 
@@ -167,12 +167,7 @@ class Block:
                 )
             columns = ["id", "slack", *labels, *names]
             a, b = (
-                self._sql(
-                    "merit/select",
-                    columns=comma_list([*columns, *side.more_columns]),
-                    table=side.table,
-                    condition=side.condition,
-                )
+                select(comma_list([*columns, *side.more_columns]), side.table, side.condition)
                 for side in (queries, others)
             )
             return self._sql(

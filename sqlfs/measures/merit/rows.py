@@ -26,9 +26,7 @@ class Rows:
     def derived(self, changed: Mapping[str, str], condition: str) -> "Rows":
         """The rows that meet a condition, with new SQL for some columns."""
         columns = {name: changed.get(name, name) for name in _contents(self.dimensions)}
-        query = self.engine.sql(
-            "merit/select", columns=aliased(columns), table=self.table, condition=condition
-        )
+        query = self.engine.select(aliased(columns), self.table, condition)
         return number_rows(self.engine, query, self.dimensions)
 
 

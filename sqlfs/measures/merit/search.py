@@ -5,19 +5,21 @@ import time
 
 import numpy as np
 
-from sqlfs.measures.merit.neighbours import Sums, find_neighbours, sum_distances, sum_merit
+from sqlfs.arrays import Floats
+from sqlfs.measures.merit.neighbours import find_neighbours, sum_distances, sum_merit
 from sqlfs.measures.merit.points import Points, Totals, totals_below
 from sqlfs.measures.merit.scaling import column_names
 from sqlfs.progress import OutOfTimeError
 
 _MIN_BLOCK_SIZE = 64
 _MAX_RANKINGS = 20_000
-"""Of query points times permutations in a block: the engine cannot spill their nearest-so-far."""
+"""Caps a block's query points times permutations. Each keeps its k nearest in memory."""
 
 # In units of the engine's rows_per_statement. On DuckDB, 1,000 take a second or two.
 _MAX_PAIRS = 25
 """Bounds a block's memory when nearly all its pairs are tied."""
-_FIRST_DIFFERENCES, _FIRST_DIFFERENCES_IN_A_HURRY = 1000, 80
+_FIRST_DIFFERENCES, _FIRST_IF_TIMED = 1000, 80
+"""The first block's pairs times columns, without a time limit and with one."""
 
 
 class Search:
@@ -25,8 +27,8 @@ class Search:
 
     def __init__(self, points: Points, *, with_merit: bool) -> None:
         self.points, self._with_merit = points, with_merit
-        self.merit: Sums = np.zeros(())
-        self.distances: Sums = np.zeros(())
+        self.merit: Floats = np.zeros(())
+        self.distances: Floats = np.zeros(())
         self.end = 0
         """The first id that the sums leave out."""
         self._seconds_per_point = 0.0
@@ -58,9 +60,7 @@ class Search:
         budget = points.engine.rows_per_statement / points.totals.points
         size = min(_MAX_PAIRS * budget, _MAX_RANKINGS / len(points.permutations))
         if not self.end:
-            first = (
-                _FIRST_DIFFERENCES if seconds_left == math.inf else _FIRST_DIFFERENCES_IN_A_HURRY
-            )
+            first = _FIRST_DIFFERENCES if seconds_left == math.inf else _FIRST_IF_TIMED
             size = min(size, first * budget / len(column_names(points.dimensions)))
         elif seconds_left < self._seconds_per_point * min(_MIN_BLOCK_SIZE, left):
             raise OutOfTimeError

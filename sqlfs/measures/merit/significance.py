@@ -1,11 +1,10 @@
 """The score beyond chance: a permutation test, with standard errors by batch means."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.measures.merit.neighbours import Sums
+from sqlfs.arrays import Floats
 from sqlfs.measures.merit.points import BATCHES
 
 LEVEL = 0.01
@@ -17,15 +16,10 @@ _SHARED_GROWTH = 0.5
 """The part of the median column's growth in distance that noise is expected to share."""
 
 
-class Scores(NamedTuple):
-    score: Sums
-    standard_error: Sums
-    threshold: Sums
+def score_beyond_chance(sums: Floats, class_counts: Sequence[int]) -> tuple[Floats, ...]:
+    """Each column's score, its standard error, and the threshold above which it is beyond chance.
 
-
-def score_beyond_chance(sums: Sums, class_counts: Sequence[int]) -> Scores:
-    """Each column's mean distance to the neighbours, less that with the classes permuted.
-
+    The score is the mean distance to the neighbours, less that with the classes permuted.
     Unlike in the merit, all pairs count alike: under 1 / D^2, a few near-duplicates decide.
     """
     # SciPy is slow to import, and only this needs it.
@@ -58,4 +52,4 @@ def score_beyond_chance(sums: Sums, class_counts: Sequence[int]) -> Scores:
     # Where the classes lie far apart, neighbours are a little farther off in every column.
     growth = max(float(np.median(score / np.maximum(means[0].ravel(), _MIN_THRESHOLD))), 0)
     threshold = critical * by_chance + _SHARED_GROWTH * growth * permuted
-    return Scores(score, error, np.maximum(threshold, _MIN_THRESHOLD))
+    return score, error, np.maximum(threshold, _MIN_THRESHOLD)

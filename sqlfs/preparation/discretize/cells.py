@@ -1,4 +1,4 @@
-"""A work table of class counts by value, which every discretiser reads in index of the rows."""
+"""A work table of class counts by value, which every discretiser reads in place of the rows."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ from sqlfs.preparation.profile import COUNTED_VALUES, Profile
 Cuts = dict[int, tuple[float, ...]]
 
 _CROWDED_SHARE = 0.04
-# What is still crowded after so many finer grids spans many magnitudes, and is not rounded.
+# A column that is still crowded after this many finer grids spans many magnitudes. It stays exact.
 _MAX_REFINEMENTS = 3
 
 
@@ -28,8 +28,7 @@ class Cells:
     classes: int
 
     def of(self, features: Iterable[int]) -> str:
-        listed = comma_list(features)
-        return self.engine.sql("preparation/cells_of", cells=self.table, features=listed)
+        return self.engine.select("*", self.table, f"feature in ({comma_list(features)})")
 
     def cuts(self, features: Iterable[int], gaps: Iterable[tuple[int, float, float]]) -> Cuts:
         """A cut in each gap, which is given as its feature and the values on either side."""
@@ -77,7 +76,7 @@ def count_cells(
             unsettled = {feature: Grid(values[feature]) for feature in unsettled}
         grids |= unsettled
         settled = comma_list([-1, *values.keys() - unsettled.keys()])
-        kept = engine.sql("preparation/cells_of", cells=table, features=settled)
+        kept = engine.select("*", table, f"feature in ({settled})")
         coarser, table = table, engine.materialize(union_all([kept, *count(unsettled)]))
         engine.release(coarser)
     yield Cells(engine, table, tuple(values), frozenset(grids), len(rows.class_names))

@@ -54,11 +54,5 @@ def mdl_cuts(cells: Cells, margin: float = 0, least_gain: float = 0) -> Cuts:
 
 def _cost(whole: _Side, left: _Side, right: _Side) -> float:
     """The bits that it takes to describe a cut."""
-    classes = math.log2(3**whole.classes - 2)
-    return (
-        math.log2(whole.rows - 1)
-        + classes
-        - whole.code_length
-        + left.code_length
-        + right.code_length
-    )
+    position, classes = math.log2(whole.rows - 1), math.log2(3**whole.classes - 2)
+    return position + classes - whole.code_length + left.code_length + right.code_length

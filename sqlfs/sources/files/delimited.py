@@ -24,7 +24,7 @@ _MAX_SCANNED_WIDTH = 1500
 _MAX_FIELD_CHARACTERS = 2 << 20
 _BLOCK_BYTES = 1 << 20
 _OTHER_BYTES = bytes(set(range(256)) - set(b'"\r\n'))
-# So many delimiters in step with the table's are no coincidence of prose.
+# A quoted cell with more delimiters, as many a line as the table has, is rows and not prose.
 _MAX_CHANCE_DELIMITERS = 10
 
 

@@ -117,7 +117,7 @@ def _find_header(
     fullest = sorted(len(line.filled) for line in head)[len(head) * 3 // 4]
     top = next(line for line in head if 2 * _named_fields(line) > fullest)
     holders = [line for line in head if target and holds(line, target)]
-    # A name that comes again and again is a class, unless it also heads its column, as spam may.
+    # The target's name on many lines is a value, as "spam" may be, and then shows no header.
     if 0 < len(holders) <= 2:
         candidates = [line for line in holders if line.number <= top.number or not line.numbers]
         if candidates:

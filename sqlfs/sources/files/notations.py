@@ -135,7 +135,5 @@ _ANY_NUMBER = re.compile(f"{_number('.', ',')}|{_number(',', '.')}")
 
 
 def is_number(cell: str) -> bool:
-    return (
-        _ANY_NUMBER.fullmatch(re.sub("[$€£¥%()]", "", cell).replace(_SPACES[0], " ").strip())
-        is not None
-    )
+    digits = re.sub("[$€£¥%()]", "", cell).replace(_SPACES[0], " ").strip()
+    return _ANY_NUMBER.fullmatch(digits) is not None

@@ -12,7 +12,7 @@ from sqlfs.sources.files.reading import Reading
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARK_SHARE, MAX_REMARKS
 
 _REAL = {"real.", "real,"}
-_MAX_LABELS = 12  # So few different values serve as well as text, in which a word is one more.
+_MAX_LABELS = 12  # With no more values, a column stays text and a stray word is one more label.
 _YEARS_AHEAD = 20  # Due dates seldom lie further ahead. Java and Weka draw the line there too.
 
 

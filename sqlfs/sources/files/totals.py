@@ -7,7 +7,7 @@ from sqlfs.engines.templates import comma_list
 from sqlfs.sources.files.notations import TOTAL
 from sqlfs.sources.files.reading import Reading
 
-_MAX_COLUMNS = 8  # Labels stand on the left, and a few sums are proof enough.
+_MAX_COLUMNS = 8  # The word "total" stands on the left, and a few sums are proof enough.
 _MIN_TERMS = 3  # Fewer can add up by chance.
 
 
@@ -18,9 +18,8 @@ def find_totals(reading: Reading, table: Table) -> list[int]:
     numbers = [f"{each.sql}::double" for each in table.columns if each.family in numeric]
     label = comma_list(texts[:_MAX_COLUMNS] or ["null::varchar"])
     given = {"table": table.relation, "numbers": comma_list(numbers[:_MAX_COLUMNS] or ["0"])}
-    if not (
-        suspects := engine.rows(engine.sql("readers/totals", texts=label, total=TOTAL, **given))
-    ):
+    suspects = engine.rows(engine.sql("readers/totals", texts=label, total=TOTAL, **given))
+    if not suspects:
         return []
     rows, (label, *_), (is_last, *_), *columns = zip(*suspects, strict=True)
     [sums] = engine.rows(engine.sql("readers/sums", **given))
