@@ -4,7 +4,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, cast, get_args
 
@@ -140,21 +140,16 @@ class Options:
             object.__setattr__(self, name, value)
 
     @classmethod
+    @functools.cache
     def declared(cls) -> dict[str, tuple[inspect.Parameter, Option]]:
         """Positional options first; then the group's own, and those of its bases in order."""
-        by_name = {each.name: each for each in fields(cls) if each.init}
-        names = [name for name, each in by_name.items() if not each.kw_only]
+        by_name = inspect.signature(cls).parameters
+        names = [name for name, each in by_name.items() if each.kind is not each.KEYWORD_ONLY]
         names += [name for group in cls.__mro__ for name in inspect.get_annotations(group)]
         declared = {}
         for each in (by_name[name] for name in names if name in by_name):
-            annotation, option = get_args(each.type)
-            parameter = inspect.Parameter(
-                each.name,
-                _KEYWORD if each.kw_only else _POSITIONAL,
-                default=inspect.Parameter.empty if each.default is MISSING else each.default,
-                annotation=annotation,
-            )
-            declared[each.name] = parameter, option
+            annotation, option = get_args(each.annotation)
+            declared[each.name] = each.replace(annotation=annotation), option
         return declared
 
     @classmethod
@@ -167,9 +162,6 @@ class Options:
     def of(cls, options: "Options", **changes: Any) -> Self:
         """This group's part of a command's options."""
         return cls(**{each.name: getattr(options, each.name) for each in fields(cls)} | changes)
-
-
-_KEYWORD, _POSITIONAL = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
 class Command(Protocol, Generic[P, OptionsT, ResultT]):

@@ -34,6 +34,12 @@ Names = Sequence[str]
 
 
 _amount = number(lambda amount: 0 <= amount < math.inf, "an amount of 0 or more")
+_seconds = number(lambda seconds: seconds > 0, "above 0 seconds")
+_bins = whole(2, MAX_BINS)
+_engine = one_of("duckdb", "spark")
+_task = one_of("auto", "classification", "regression")
+_binning = one_of("auto", "mdl", "chimerge", "quantile", "none")
+_ranking = one_of("auto", *RANKING_METHODS)
 
 
 def columns(help: str) -> Option:
@@ -88,9 +94,7 @@ class InitOptions(Options):
 class SourceOptions(ReadOptions, EngineOptions, InitOptions):
     table: Annotated[str | None, Option("The table or view, if there are several.", "NAME")] = None
     query: Annotated[str | None, Option("A SELECT that gives the rows.", "SQL")] = None
-    engine: Annotated[str | None, Option("duckdb or spark.", "NAME", one_of("duckdb", "spark"))] = (
-        None
-    )
+    engine: Annotated[str | None, Option("duckdb or spark.", "NAME", _engine)] = None
     master: Annotated[str | None, Option("Spark's master.", "URL")] = None
 
     def __post_init__(self) -> None:
@@ -128,18 +132,9 @@ class ColumnOptions(NominalOptions):
     ] = ()
     numeric: Annotated[Names, columns("Treat a column as numbers.")] = ()
     target_bins: Annotated[
-        int | None,
-        Option("Cut a numeric target into N classes of equal size.", "N", whole(2, MAX_BINS)),
+        int | None, Option("Cut a numeric target into N classes of equal size.", "N", _bins)
     ] = None
-
-    task: Annotated[
-        str,
-        Option(
-            "auto, classification or regression.",
-            "NAME",
-            one_of("auto", "classification", "regression"),
-        ),
-    ] = "auto"
+    task: Annotated[str, Option("auto, classification or regression.", "NAME", _task)] = "auto"
     count: Annotated[str | None, Option("Each row stands for that many rows.", "COL")] = None
     weight: Annotated[str | None, Option("How much each row matters.", "COL")] = None
     group: Annotated[
@@ -172,13 +167,9 @@ class CountOptions(Options):
 
     discretize: Annotated[
         str,
-        Option(
-            "How numbers are binned: auto, mdl, chimerge, quantile or none.",
-            "HOW",
-            one_of("auto", "mdl", "chimerge", "quantile", "none"),
-        ),
+        Option("How numbers are binned: auto, mdl, chimerge, quantile or none.", "HOW", _binning),
     ] = "auto"
-    bins: Annotated[int | None, Option("How many quantile bins.", "N", whole(2, MAX_BINS))] = None
+    bins: Annotated[int | None, Option("How many quantile bins.", "N", _bins)] = None
     class_weight: Annotated[
         str | None, Option("Let every class count equally.", "balanced", one_of("balanced"))
     ] = None
@@ -195,11 +186,7 @@ class RunOptions(Options):
     seed: Annotated[int, Option("The seed of every random choice.", "N", whole(0, 2**63 - 1))] = 0
     time_limit: Annotated[
         float | None,
-        Option(
-            "Stop after so many seconds, with the best so far.",
-            "SECONDS",
-            number(lambda seconds: seconds > 0, "above 0 seconds"),
-        ),
+        Option("Stop after so many seconds, with the best so far.", "SECONDS", _seconds),
     ] = None
 
 
@@ -302,9 +289,7 @@ class RankingOptions(MeritOptions, ResampleOptions):
     method: Annotated[
         str,
         Option(
-            "gain or merit. auto is gain, unless an option of merit is given.",
-            "NAME",
-            one_of("auto", *RANKING_METHODS),
+            "gain or merit. auto is gain, unless an option of merit is given.", "NAME", _ranking
         ),
     ] = "auto"
     top: Annotated[
@@ -395,9 +380,8 @@ class ValidateOptions(SelectOptions, MeritOptions):
         super().__post_init__()
         if self.method in ("auto", *RANKING_METHODS) and self.features is None:
             is_ranked = self.method != "auto" or self.top or self.raw or self.sample
-            object.__setattr__(
-                self, "method", self.ranking_method(self.method) if is_ranked else "ga"
-            )
+            method = self.ranking_method(self.method) if is_ranked else "ga"
+            object.__setattr__(self, "method", method)
         elif self.method == "auto":
             object.__setattr__(self, "method", GIVEN)
         if self.method == GIVEN and self.features is None:

@@ -48,19 +48,13 @@ def _job(
 
 @command(app, declared.SelectOptions, "SOURCE", "bank.duckdb --target risk --exclude branch")
 def select(source: str, options: declared.SelectOptions, out: Output) -> None:
-    """Find the fewest columns that predict as well as all of them.
-
-    SOURCE is a .duckdb file or a data file.
-    """
+    """Find the fewest columns that predict as well as all of them."""
     _job(sqlfs.select.run, source, options, out)
 
 
 @command(app, declared.RankOptions, "SOURCE", "bank.duckdb --target risk --top 3")
 def rank(source: str, options: declared.RankOptions, out: Output) -> None:
-    """Rank every column by what it adds to the others.
-
-    SOURCE is a .duckdb file or a data file.
-    """
+    """Rank every column by what it adds to the others."""
     _job(sqlfs.rank.run, source, options, out)
 
 
@@ -71,10 +65,7 @@ def rank(source: str, options: declared.RankOptions, out: Output) -> None:
     "bank.duckdb --target risk --feature income --feature debt",
 )
 def score(source: str, options: declared.ScoreOptions, out: Output) -> None:
-    """Count the inconsistency of one subset of columns.
-
-    SOURCE is a .duckdb file or a data file.
-    """
+    """Count the inconsistency of one subset of columns."""
     _job(sqlfs.score.run, source, options, out)
 
 
@@ -82,10 +73,7 @@ def score(source: str, options: declared.ScoreOptions, out: Output) -> None:
     app, declared.ValidateOptions, "SOURCE", "bank.duckdb --target risk --method merit --top 3"
 )
 def validate(source: str, options: declared.ValidateOptions, out: Output) -> None:
-    """Compare the selection with all columns, on held-out rows.
-
-    SOURCE is a .duckdb file or a data file.
-    """
+    """Compare the selection with all columns, on held-out rows."""
     _job(sqlfs.validate.run, source, options, out)
 
 

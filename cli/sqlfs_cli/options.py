@@ -50,7 +50,10 @@ def command(
         signature = inspect.Signature([*positional, *_flags(group, names), *_OUTPUT])
         vars(callback).update(__signature__=signature)
         epilog = f"\b\nExample: sqlfs {body.__name__} {example}"
-        app.command(body.__name__, help=inspect.getdoc(body), epilog=epilog)(callback)
+        help = inspect.getdoc(body)
+        if "source" in names:
+            help = f"{help}\n\nSOURCE is a .duckdb file or a data file."
+        app.command(body.__name__, help=help, epilog=epilog)(callback)
 
     return register
 

@@ -21,10 +21,8 @@ def laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
     """The answer first. Of the grids, only the main one."""
     sure = plain(", ".join(summary.sure), "bold green")
     unsure = plain(", ".join(summary.toss_ups), "bold yellow")
-    names = filter(
-        None, [sure, unsure and Text("toss-ups " if summary.toss_ups[1:] else "toss-up ") + unsure]
-    )
-    listed = Text("; ").join(names)
+    label = Text("toss-ups " if summary.toss_ups[1:] else "toss-up ")
+    listed = Text("; ").join(filter(None, [sure, unsure and label + unsure]))
     yield Text.assemble(plain(summary.headline, "bold"), ": " if listed else "", listed)
     if summary.figures:
         yield "; ".join(" ".join(figure) for figure in summary.figures) + "."

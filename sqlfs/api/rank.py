@@ -24,8 +24,4 @@ def rank(source: Any, options: RankOptions) -> Ranking:
     with open_session(source, options, options.time_limit) as session:
         dataset = session.prepare()
         ranked = RANKERS[options.method](dataset, options, session.progress)
-        found = ranking_fields(ranked, options.top)
-        found["warnings"] = session.warnings(dataset) + found["warnings"]
-        found["sql_types"] = {each.name: each.column.sql_type for each in dataset.profiles}
-        facts = session.facts(dataset)
-        return session.save(Ranking(method=options.method, seed=options.seed, **found, **facts))
+        return session.finish(Ranking, dataset, ranking_fields(ranked, options.top))

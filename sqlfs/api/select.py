@@ -26,7 +26,4 @@ def select(source: Any, options: SelectOptions) -> Selection:
         dataset = session.prepare()
         selector = Selector(dataset, options, session.progress, session.preferred)
         found = selection_fields(selector, selector.run(explain=True))
-        found["warnings"] = session.warnings(dataset) + found["warnings"]
-        found["sql_types"] = {each.name: each.column.sql_type for each in dataset.profiles}
-        facts = session.facts(dataset, tolerance=selector.tolerance)
-        return session.save(Selection(method=options.method, seed=options.seed, **found, **facts))
+        return session.finish(Selection, dataset, found, tolerance=selector.tolerance)

@@ -16,7 +16,7 @@ from sqlfs.errors import OptionError, SqlfsError, named
 from sqlfs.options import ColumnOptions, FileOptions, JobOptions, ScoreOptions, SelectOptions
 from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.progress import Progress
-from sqlfs.results import Result
+from sqlfs.results import FeatureResult, Result
 from sqlfs.sources.exclusion import excluded_names, needed_columns
 from sqlfs.sources.opening import connect, engine_for, holds_tables, open_source
 from sqlfs.sources.source import Source, as_path
@@ -24,7 +24,6 @@ from sqlfs.store import Store
 from sqlfs.store.preference import Preference, find_preference
 from sqlfs.version import __version__
 
-OptionsT = TypeVar("OptionsT", bound=ColumnOptions)
 R = TypeVar("R", bound=Result)
 
 
@@ -44,12 +43,10 @@ class Session:
         """The names that the run of `prefer_run` selected."""
         return self.preference.names if self.preference else []
 
-    def resolved(self, options: OptionsT) -> OptionsT:
-        """With `exclude_like` spelt out in `exclude`."""
-        return replace(options, exclude=excluded_names(self.source.table, options), exclude_like=())
-
     def prepare(self, only: Sequence[str] | None = None) -> Dataset:
-        return prepare(self.source.engine, self.source.table, self.resolved(self.options), only)
+        engine, table = self.source.engine, self.source.table
+        options = replace(self.options, exclude=excluded_names(table, self.options))
+        return prepare(engine, table, options, only)
 
     def warnings(self, dataset: Dataset) -> list[str]:
         """What is doubtful about the rows, whatever the job."""
@@ -63,21 +60,29 @@ class Session:
             *(self.preference.warnings if self.preference else []),
         ]
 
-    def facts(self, dataset: Dataset, **in_effect: object) -> dict[str, Any]:
-        """The fields of a result that every job fills alike."""
-        preferred = self.preference and self.preference.run_id
-        return {
+    def finish(
+        self, kind: type[R], dataset: Dataset, found: dict[str, Any], **in_effect: object
+    ) -> R:
+        """Saves a result, made of the fields that a job `found` and those that all fill alike."""
+        given, preferred = vars(self.options), self.preference and self.preference.run_id
+        shared = {
             "origin": self.source.origin,
             "target": dataset.roles.target.name,
-            "options": _recorded(vars(self.options) | in_effect | {"prefer_run": preferred}),
+            "method": given["method"],
+            "seed": given["seed"],
+            "options": _recorded(given | in_effect | {"prefer_run": preferred}),
             "version": __version__,
             "started_at": self.started_at,
             "seconds": time.perf_counter() - self.started,
             "rows": dataset.rows.count,
             "task": dataset.rows.task,
+            "warnings": self.warnings(dataset) + found["warnings"],
         }
+        if issubclass(kind, FeatureResult):
+            shared["sql_types"] = {each.name: each.column.sql_type for each in dataset.profiles}
+        return self._save(kind(**found | shared))
 
-    def save(self, result: R) -> R:
+    def _save(self, result: R) -> R:
         """A result that cannot be stored is still returned, and says why."""
         if self.own_store is None and self.options.results is None:
             return result

@@ -22,13 +22,6 @@ def validate(source: Any, options: ValidateOptions) -> Validation:
         found = compare(session.source.table, dataset, options, session.progress)
         classifier = None if options.classifier is None else repr(options.classifier)
         in_effect = dict.fromkeys(options.idle) | {"judge": found.judge, "classifier": classifier}
-        validation = Validation(
-            method=options.method,
-            seed=options.seed,
-            stopped=found.stopped,
-            warnings=session.warnings(dataset) + found.warnings,
-            sampled_rows=found.sampled_rows,
-            fold_scores=found.folds,
-            **session.facts(dataset, **in_effect),
-        )
-        return session.save(validation)
+        fields = {name: getattr(found, name) for name in ("stopped", "warnings", "sampled_rows")}
+        fields["fold_scores"] = found.folds
+        return session.finish(Validation, dataset, fields, **in_effect)

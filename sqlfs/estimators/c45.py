@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sqlfs.arrays import Floats
 from sqlfs.errors import DataError, OptionError
 from sqlfs.estimators.frames import (
     column_indexes,
@@ -107,7 +108,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         return self
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
         values = self._read(X)
         return self.tree_.predict_proba(values)
@@ -144,11 +145,11 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def _read(self, X: Any) -> NDArray[np.float64]:
+    def _read(self, X: Any) -> Floats:
         check_is_fitted(self)
         return self._encode(read_features(self, X, reset=False))
 
-    def _encode(self, frame: pd.DataFrame) -> NDArray[np.float64]:
+    def _encode(self, frame: pd.DataFrame) -> Floats:
         encoded = [coding.encode(frame[index]) for index, coding in enumerate(self._codings)]
         return np.array(encoded).T
 
@@ -162,7 +163,7 @@ class _NominalCoding:
     def levels(self) -> int:
         return len(self.codes)
 
-    def encode(self, column: pd.Series) -> NDArray[np.float64]:
+    def encode(self, column: pd.Series) -> Floats:
         indexes, values = column.factorize()
         # A missing value has the index -1, which picks the NaN at the end.
         codes = [*(self.codes.get(value, np.nan) for value in values), np.nan]
@@ -180,7 +181,7 @@ class _OrderedCoding:
     holds: str
     levels: int = 0
 
-    def encode(self, column: pd.Series) -> NDArray[np.float64]:
+    def encode(self, column: pd.Series) -> Floats:
         if column.isna().all():
             return np.full(len(column), np.nan)
         if _contents(column) != self.holds:

@@ -104,13 +104,13 @@ def column_names(estimator: Any) -> list[str]:
 def column_indexes(estimator: Any, option: str, columns: Any) -> list[int]:
     """The positions of the columns that an option gives by name or by position."""
     names = column_names(estimator)
-    indexes = set()
+    indexes, positions = set(), range(len(names))
     for column in () if columns is None else as_tuple(columns):
         if isinstance(column, str):
             if column not in names:
                 raise OptionError(f"{option} names no column: {column!r}. {suggest(column, names)}")
             indexes.add(names.index(column))
-        elif _is_position(column, len(names)):
+        elif isinstance(column, Integral) and not isinstance(column, bool) and column in positions:
             indexes.add(int(column))
         else:
             raise OptionError(
@@ -123,10 +123,6 @@ def column_indexes(estimator: Any, option: str, columns: Any) -> list[int]:
 def is_nominal(column: pd.Series) -> bool:
     """Whether a column from `read_features` holds anything but numbers, times or durations."""
     return isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind not in "iufMm"
-
-
-def _is_position(value: Any, count: int) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and 0 <= int(value) < count
 
 
 def _read_array(estimator: Any, X: Any) -> Any:

@@ -2,8 +2,8 @@
 
 import inspect
 import warnings
-from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sqlfs.api.rank import rank
 from sqlfs.api.select import select
 from sqlfs.declaration import Option, Options, Several, parameters_section
+from sqlfs.engines.table import unused_name
 from sqlfs.errors import DataError, OptionError, SqlfsWarning
 from sqlfs.estimators.frames import (
     as_array,
@@ -28,7 +29,7 @@ from sqlfs.estimators.frames import (
 )
 from sqlfs.options import ColumnOptions, EngineOptions, JobOptions, RankOptions, SelectOptions
 from sqlfs.progress import INTERRUPTED
-from sqlfs.results import FeatureResult, Ranking, Selection
+from sqlfs.results import FeatureResult
 
 _ATTRIBUTES = """
 Attributes
@@ -47,9 +48,7 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Hands X and y to a job as one frame, and the estimator's parameters as its options."""
 
     _declared: ClassVar[dict[str, tuple[inspect.Parameter, Option]]]
-
-    @abstractmethod
-    def _run(self, frame: pd.DataFrame, target: str, options: dict[str, Any]) -> FeatureResult: ...
+    _job: ClassVar[Callable[..., FeatureResult]]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Select from the columns of an array or a frame, given each row's class or number.
@@ -68,21 +67,18 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                     raise OptionError(f"{name} takes one column, not {options[name]!r}.")
                 options[name] = given if isinstance(option.check, Several) else given[0]
         as_classes = self.task == "classification" and self.target_bins is None
-        target = _append(
-            frame, getattr(y, "name", None), read_target(self, y, len(frame), as_classes)
-        )
+        labels = read_target(self, y, len(frame), as_classes)
+        target = _append(frame, getattr(y, "name", None), labels)
         if not pd.api.types.is_numeric_dtype(frame[target]):
             options["nominal"] = [*(options["nominal"] or ()), target]
         weights = None if sample_weight is None else read_weights(sample_weight, len(frame))
-        for name, argument, values in [
-            ("weight", "sample_weight", weights),
-            ("group", "groups", groups),
-        ]:
+        given_apart = [("weight", "sample_weight", weights), ("group", "groups", groups)]
+        for name, argument, values in given_apart:
             if values is not None:
                 if options[name] is not None:
                     raise OptionError(f"{argument} contradicts {name}. Drop one.")
                 options[name] = _append(frame, argument, values)
-        result = self._run(frame, target, options)
+        result = type(self)._job(frame, target, **options)
         # A job answers Ctrl-C with its best so far, on which a grid search would carry on.
         if result.stopped == INTERRUPTED:
             raise KeyboardInterrupt
@@ -131,8 +127,7 @@ def _append(frame: pd.DataFrame, wanted: object, values: Any) -> str:
     name = wanted if wanted and isinstance(wanted, str) else "y"
     if len(values) != len(frame):
         raise DataError(f"X has {len(frame)} rows but {name} has {len(values)}. Pass one a row.")
-    while name.casefold() in map(str.casefold, frame.columns):
-        name += "_"
+    name = unused_name(name, frame.columns)
     frame[name] = pd.Series(values).array
     return name
 
@@ -178,13 +173,10 @@ class InconsistencySelector(_Selector):
     ['sky']
     """
 
-    def _run(self, frame: pd.DataFrame, target: str, options: dict[str, Any]) -> Selection:
-        return select(frame, target, **options)
+    _job = select
 
 
 class _RankingSelector(_Selector):
-    _method: ClassVar[str]
-
     @property
     def scores_(self) -> NDArray[np.float64]:
         """Each column's score in `result_`, in the order of X; NaN for a skipped one."""
@@ -199,9 +191,6 @@ class _RankingSelector(_Selector):
         ranks = {each.name: each.rank for each in self.result_.columns if each.rank}
         return np.array([ranks.get(name, len(ranks) + 1) for name in column_names(self)])
 
-    def _run(self, frame: pd.DataFrame, target: str, options: dict[str, Any]) -> Ranking:
-        return rank(frame, target, method=self._method, **options)
-
 
 @_parameters_from(RankOptions, "method", "raw", "sample")
 class GainSelector(_RankingSelector):
@@ -214,7 +203,7 @@ class GainSelector(_RankingSelector):
     [1, 2]
     """
 
-    _method = "gain"
+    _job = partial(rank, method="gain")
 
 
 @_parameters_from(RankOptions, "method", "count", "weight", "order_by")
@@ -228,7 +217,7 @@ class ContextualMeritSelector(_RankingSelector):
     [True, False]
     """
 
-    _method = "merit"
+    _job = partial(rank, method="merit")
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:  # type: ignore[override]
         """Select from the columns of an array or a frame. Merit takes no weights."""

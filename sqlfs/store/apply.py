@@ -13,7 +13,7 @@ from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.engines.duckdb.lineage import mentions, patterns_and_folders, with_definitions
 from sqlfs.engines.duckdb.sources import as_subquery, find_table, stored_tables
-from sqlfs.engines.table import Column, Family, Table
+from sqlfs.engines.table import Column, Family, Table, unused_name
 from sqlfs.engines.templates import aliased
 from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
@@ -152,9 +152,8 @@ def _reopen(
     elif origin.source_kind == "file":
         yield engine
     else:
-        with (
-            open_memory() if origin.source == MEMORY else open_database(path, write=False) as other
-        ):
+        other = open_memory() if origin.source == MEMORY else open_database(path, write=False)
+        with other:
             yield other
 
 
@@ -189,16 +188,10 @@ def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) 
 def _predicting(selected: _Selected, prediction: Prediction, warnings: list[str]) -> _Selected:
     added: dict[str, str] = {}
     for wanted, sql in prediction.outputs:
-        added[name := _unused(wanted, [*selected.columns, *added])] = sql
+        added[name := unused_name(wanted, [*selected.columns, *added])] = sql
         if name != wanted:
             warnings = [*warnings, f"The name {wanted!r} is taken, so the model's is {name!r}."]
     return replace(selected, prediction=prediction, added=added, warnings=warnings)
-
-
-def _unused(name: str, taken: list[str]) -> str:
-    while name.casefold() in map(str.casefold, taken):
-        name += "_"
-    return name
 
 
 def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
@@ -239,7 +232,7 @@ def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[st
     picked = {each.name: each.sql for each in [*carried, *features] if each not in targets}
     for feature in result.columns if options.parts else ():
         for part in feature.parts if feature.name in result.selected else ():
-            name = _unused(f"{feature.name}_{part}", [*picked, *last])
+            name = unused_name(f"{feature.name}_{part}", [*picked, *last])
             # In UTC, as the selection took it, whatever time zone the reader's session has.
             date = still_there(feature.name)
             value = f"try_cast({date.sql} as timestamp)" if date.family is Family.TEXT else date.sql
@@ -300,9 +293,8 @@ def _apart_from(
     if not as_view or schema is None or any(each.in_current_schema for each in neighbours):
         return selected
     if source and source.in_current_database:
-        return replace(
-            selected, relation=f"{engine.quote(source.schema)}.{engine.quote(source.name)}"
-        )
+        in_its_schema = f"{engine.quote(source.schema)}.{engine.quote(source.name)}"
+        return replace(selected, relation=in_its_schema)
     for hiding in [name, *(each.name for each in neighbours)]:
         if mentions(relation, hiding):
             raise OptionError(

@@ -28,13 +28,10 @@ def require_free_name(
     if not name or name.lower() in OWN_NAMES:
         raise OptionError(f"{name!r} cannot be a name here. Choose another with {option}.")
     for each in tables_in(engine, schema):
-        if each.name.lower() == name.lower():
-            what = "view" if each.is_view else "table"
-            if not replace or each.is_view != as_view:
-                or_replace = (
-                    f", or pass {named('replace', True)}" if each.is_view == as_view else ""
-                )
-                raise OptionError(
-                    f"The {what} {each.name!r} already exists. "
-                    f"Choose another name with {option}{or_replace}."
-                )
+        is_alike = each.is_view == as_view
+        if each.name.lower() == name.lower() and not (replace and is_alike):
+            or_replace = f", or pass {named('replace', True)}" if is_alike else ""
+            raise OptionError(
+                f"The {'view' if each.is_view else 'table'} {each.name!r} already exists. "
+                f"Choose another name with {option}{or_replace}."
+            )

@@ -34,6 +34,5 @@ def find_preference(store: Store, run: int | str, table: Table, target: str) -> 
     present = {column.name for column in table.columns}
     gone = ", ".join(repr(name) for name in result.selected if name not in present)
     warnings = [f"Run {run} selected {gone}, which the table no longer has."] if gone else []
-    return Preference(
-        result.run_id, [name for name in result.selected if name in present], warnings
-    )
+    names = [name for name in result.selected if name in present]
+    return Preference(result.run_id, names, warnings)

@@ -29,10 +29,8 @@ def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[
 
 
 def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
-    write, missing = (
-        value_writer(not axis.part and sql_type),
-        {"kind": "missing", "label": "missing"},
-    )
+    write = value_writer(not axis.part and sql_type)
+    missing = {"kind": "missing", "label": "missing"}
     names = PART_NAMES[axis.part] if axis.part else None
     if isinstance(axis, Slope):
         low, high, centre = (write(float(f"{x:.10g}")) for x in (axis.low, axis.high, axis.centre))

@@ -70,9 +70,7 @@ class Store:
     def load(self, run_id: int | None, commands: Sequence[str] | None = None) -> Result:
         """A stored run; by default the newest, or the newest of some commands."""
         if run_id is None:
-            fitting = [
-                run for run in self.summaries() if commands is None or run["command"] in commands
-            ]
+            fitting = [r for r in self.summaries() if commands is None or r["command"] in commands]
             if not fitting:
                 raise StoreError(
                     f"{self.name} has no stored runs to use. Run `sqlfs select` first."
@@ -85,11 +83,10 @@ class Store:
     def delete(self, run_ids: Sequence[int]) -> None:
         self._require_runs(run_ids)
         tables = sorted((self._ours.keys() & TABLES) - {"sqlfs_format"}) if run_ids else []
+        runs = comma_list(map(int, run_ids))
         with self.engine.transaction():
             for table in tables:
-                self.engine.rows(
-                    self._sql("delete", table=table, runs=comma_list(map(int, run_ids)))
-                )
+                self.engine.rows(self._sql("delete", table=table, runs=runs))
 
     def _require_runs(self, run_ids: Sequence[int]) -> None:
         stored = [run["run_id"] for run in self.summaries()]
