@@ -1,7 +1,6 @@
 """Lays a summary out as one offline HTML page."""
 
 from base64 import b64encode
-from dataclasses import dataclass
 from pathlib import Path
 
 from sqlfs.engines.duckdb.files import is_database
@@ -15,15 +14,6 @@ from sqlfs.results import FeatureResult, Result, Selection
 # Rows beyond the first are folded away, and unselected columns beyond the second summed up.
 _MAX_ROWS, _MAX_UNSELECTED = 60, 200
 _PAGE_INCHES, _PHONE_INCHES = 8.4, 3.9
-
-
-@dataclass(frozen=True)
-class _Picture:
-    title: str
-    caption: str
-    wide: str
-    narrow: str
-    """Drawn again for a phone, where the wide one's labels would be too small to read."""
 
 
 def require_page_or_nothing(path: Path) -> None:
@@ -81,13 +71,14 @@ def _warnings(result: Result) -> list[str]:
     ]
 
 
-def _picture(result: Result, kind: str) -> _Picture:
+def _picture(result: Result, kind: str) -> dict[str, str]:
+    """Drawn again for a phone, where the wide one's labels would be too small to read."""
     wide, narrow = (
         "data:image/svg+xml;base64,"
         + b64encode(draw(result, kind, inches).as_svg().encode()).decode()
         for inches in (_PAGE_INCHES, _PHONE_INCHES)
     )
-    return _Picture(*described(result, kind), wide, narrow)
+    return described(result, kind)._asdict() | {"wide": wide, "narrow": narrow}
 
 
 def _source(result: Result) -> str:

@@ -146,9 +146,8 @@ def _meaning_of_d2(result: FeatureResult) -> str:
     low, high = result.d2_low, result.d2_high
     interval = "" if low is None else f"; 95% interval {low:z.1%} to {high:z.1%}"
     drift = f", but it drifts along {result.drifts_along}, so later rows may differ"
-    return (
-        f"of {result.target} explained on {rows} (D2{interval}){drift * bool(result.drifts_along)}"
-    )
+    meaning = f"of {result.target} explained on {rows} (D2{interval})"
+    return meaning + drift if result.drifts_along else meaning
 
 
 def _inconsistency(result: Selection | Score) -> str:

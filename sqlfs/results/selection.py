@@ -1,5 +1,6 @@
 """The result of `select`."""
 
+import inspect
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -47,13 +48,5 @@ class Selection(FeatureResult):
         return as_frame(self.generations, Generation)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            **super().to_dict(),
-            "inconsistent_rows": self.inconsistent_rows,
-            "inconsistency_rate": self.inconsistency_rate,
-            "baseline_rate": self.baseline_rate,
-            "proven_minimal": self.proven_minimal,
-            "lower_bound": self.lower_bound,
-            "proof": self.proof,
-            "cost": self.cost,
-        }
+        own = [name for name in inspect.get_annotations(Selection) if name != "generations"]
+        return super().to_dict() | {name: getattr(self, name) for name in own}

@@ -3,13 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import Mask as Mask
 from sqlfs.preparation.sample.folds import deal
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 _WATCHED_PART = 6
 
@@ -57,7 +54,7 @@ class Examples:
         return deal(self.units, self.targets, parts, np.random.default_rng(seed))
 
     def watched(self, seed: int) -> Mask:
-        """Rows to tune on, of classes that the others have too. Tiny tables may have none."""
+        """Rows held back for tuning, of classes that the rest have too. A tiny table has none."""
         mask = self.deal(_WATCHED_PART, seed) == _WATCHED_PART - 1
         if self.n_classes:
             mask &= np.isin(self.targets, self.targets[~mask])

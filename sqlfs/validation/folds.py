@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from sqlfs.arrays import Floats, Mask
 from sqlfs.progress import Progress
 from sqlfs.results.validation import ALL, MAJORITY, Fold
-from sqlfs.validation.examples import Floats, Mask
 from sqlfs.validation.judges import Judge, Prediction
 from sqlfs.validation.local_sample import LocalSample
 from sqlfs.validation.scoring import measure

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sqlfs.validation.examples import Examples, Floats, Integers
+from sqlfs.arrays import Floats, Integers
+from sqlfs.validation.examples import Examples
 
 
 def loss(rows: Examples, estimates: Floats) -> float:
@@ -41,8 +42,5 @@ def _auc(rows: Examples, scores: Floats, label: int) -> float:
     own = rows.targets == label
     order = np.argsort(scores[own])
     ranked, below = scores[own][order], np.r_[0, rows.weights[own][order].cumsum()]
-    others = scores[~own]
-    beaten = (
-        below[ranked.searchsorted(others, "left")] + below[ranked.searchsorted(others, "right")]
-    )
+    beaten = sum(below[ranked.searchsorted(scores[~own], side)] for side in ("left", "right"))
     return float(1 - np.average(beaten, weights=rows.weights[~own]) / (2 * below[-1]))

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+
+from sqlfs.arrays import Mask
 
 
 def interval(figures: Sequence[float], test_ratio: float) -> tuple[float | None, float | None]:
@@ -34,7 +35,7 @@ def five_by_two_tests(differences: Sequence[float]) -> tuple[float, float]:
     return float(2 * stdtr(5, -abs(t))), float(fdtrc(10, 5, f))
 
 
-def mcnemar_test(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
+def mcnemar_test(first: Mask, second: Mask) -> float:
     """The exact two-sided p-value, from which rows each of two classifiers got right."""
     from scipy.special import bdtr
 

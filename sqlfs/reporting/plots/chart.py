@@ -98,11 +98,8 @@ class Chart(Figure):
         sizes, shares = [x for x, _ in points], [y for _, y in points]
         axes.plot(sizes, shares, color=MUTED, marker=marker, markersize=4.5, label="best seen")
         axes.plot([size], [value], "o", color=ACCENT, markersize=10, label="selection")
-        widest, top, bottom = (
-            max([size, *sizes]) or 1,
-            max(0.01, value, *shares),
-            min(0, value, *shares),
-        )
+        widest = max([size, *sizes]) or 1
+        top, bottom = max(0.01, value, *shares), min(0, value, *shares)
         axes.set(xlabel="Number of columns", xlim=(-0.04 * widest, 1.04 * widest))
         axes.set_ylim(bottom - 0.05 * (top - bottom), top + 0.15 * (top - bottom))
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
@@ -140,8 +137,7 @@ class Chart(Figure):
             self.savefig(written, format="svg", metadata={"Date": None, "Creator": None})
         return written.getvalue()
 
-    def _repr_svg_(self) -> str:
-        return self.as_svg()
+    _repr_svg_ = as_svg
 
     def _repr_png_(self) -> bytes:
         written = io.BytesIO()

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.validation.c45.nodes import TOLERANCE, Floats, Integers
+from sqlfs.arrays import Floats, Integers
+from sqlfs.validation.c45.nodes import TOLERANCE
 
 LARGEST_MIN_SIDE = 25
 

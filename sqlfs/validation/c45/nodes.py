@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.intp]
+from sqlfs.arrays import Floats, Integers, Mask
+
 Descent: TypeAlias = Iterator["Descent"]
 
 # Weights, gains and error estimates that differ by less than this count as equal.
@@ -26,7 +25,7 @@ class Rows(NamedTuple):
     def whole(cls, count: int) -> "Rows":
         return cls(np.arange(count), np.ones(count))
 
-    def take(self, positions: Integers | NDArray[np.bool_]) -> "Rows":
+    def take(self, positions: Integers | Mask) -> "Rows":
         return Rows(self.indexes[positions], self.weights[positions])
 
 

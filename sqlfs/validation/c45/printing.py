@@ -16,12 +16,8 @@ def number_text(value: float) -> str:
 
 
 def tree_text(
-    root: Node,
-    column_names: Sequence[str],
-    class_names: Sequence[str],
-    value_names: ValueNames | None,
+    root: Node, column_names: Sequence[str], class_names: Sequence[str], name_value: ValueNames
 ) -> str:
-    name_value = value_names or (lambda _, value: number_text(value))
     lines: list[str] = []
 
     def condition(split: Split, branch: int) -> str:

@@ -5,11 +5,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from sqlfs.arrays import Floats, Integers
 from sqlfs.validation.c45.nodes import (
     TOLERANCE,
     Descent,
-    Floats,
-    Integers,
     Node,
     Rows,
     breadth_first,

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sqlfs.arrays import Floats, Integers
 from sqlfs.validation.c45.gains import NodeClasses, score_nominal, score_numeric
-from sqlfs.validation.c45.nodes import TOLERANCE, Floats, Integers, Rows, Split
+from sqlfs.validation.c45.nodes import TOLERANCE, Rows, Split
 from sqlfs.validation.c45.training import TrainingSet
 
 # Columns are scored in blocks of about this many cells, which stay in the processor's cache.
@@ -25,7 +26,7 @@ class Splitter:
         self.numbers = training.columns[self.numeric]
         self.min_gaps = _min_gaps(self.numbers)
         self.codes = np.nan_to_num(training.columns[self.nominal] + 1, copy=False).astype(np.int32)
-        # The gain of a near-identifier would lift the average beyond every honest column.
+        # A near-identifier is left out of the average gain, which a split must reach.
         few_valued = training.levels < MANY_VALUES_SHARE * training.rows.weights.sum() - TOLERANCE
         self.sets_average = few_valued if few_valued.any() else ~few_valued
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sqlfs.arrays import Floats
 from sqlfs.errors import DataError
-from sqlfs.validation.c45.nodes import Floats, Rows
+from sqlfs.validation.c45.nodes import Rows
 
 
 class TrainingSet:

@@ -6,10 +6,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sqlfs.arrays import Floats, Integers
 from sqlfs.validation.c45.nodes import (
     Descent,
-    Floats,
-    Integers,
     Node,
     Rows,
     Split,
@@ -18,7 +17,7 @@ from sqlfs.validation.c45.nodes import (
     majority,
     partition,
 )
-from sqlfs.validation.c45.printing import ValueNames, tree_text
+from sqlfs.validation.c45.printing import ValueNames, number_text, tree_text
 from sqlfs.validation.c45.training import by_column
 
 # The column count, and each node's class weights, split and branches in breadth-first order.
@@ -77,18 +76,16 @@ class Tree:
 
     def to_text(
         self,
-        column_names: Sequence[str] | None = None,
-        class_names: Sequence[str] | None = None,
-        value_names: ValueNames | None = None,
+        column_names: Sequence[str] = (),
+        class_names: Sequence[str] = (),
+        value_names: ValueNames = lambda _, value: number_text(value),
     ) -> str:
         """A line for each branch. A leaf shows its class and (training weight/errors).
 
         `value_names(column, value)` words a nominal code or a threshold.
         """
-        if column_names is None:
-            column_names = [f"x{column}" for column in range(self.n_columns)]
-        if class_names is None:
-            class_names = [str(code) for code in range(len(self.root.class_weights))]
+        column_names = column_names or [f"x{column}" for column in range(self.n_columns)]
+        class_names = class_names or [str(code) for code in range(len(self.root.class_weights))]
         return tree_text(self.root, column_names, class_names, value_names)
 
     def _splits(self) -> list[Split]:

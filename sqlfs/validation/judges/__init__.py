@@ -22,11 +22,8 @@ def choose_judge(name: str, estimator: Any, n_classes: int) -> tuple[str, Judge]
         from sklearn.base import is_classifier, is_regressor
 
         kind, fits = ("classifier", is_classifier) if n_classes else ("regressor", is_regressor)
-        if (
-            isinstance(estimator, type)
-            or not hasattr(estimator, "get_params")
-            or not fits(estimator)
-        ):
+        is_instance = hasattr(estimator, "get_params") and not isinstance(estimator, type)
+        if not (is_instance and fits(estimator)):
             raise OptionError(
                 f"For this target, classifier must be a scikit-learn {kind}, not {estimator!r}."
             )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlfs.validation.examples import Examples, Floats, Integers
+from sqlfs.arrays import Floats, Integers
+from sqlfs.validation.examples import Examples
 from sqlfs.validation.scoring import loss
 
 # scikit-learn's trees work in single precision.
@@ -48,7 +49,7 @@ def calibration(
     def blended(sharp: Floats, blend: float) -> Floats:
         return (1 - blend) * sharp + blend * floor
 
-    # A few rows cannot show that mistakes are rarer than one in their number.
+    # n rows cannot show that mistakes are rarer than 1 in n, so the blend is at least that.
     blends = [blend for blend in _BLENDS if blend * (len(watched) + 1) >= 1]
     losses = {(1.0, 1.0): np.inf}
     for power in powers if len(watched) else ():

@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from sqlfs.validation.examples import Examples, Floats, Mask
+from sqlfs.arrays import Floats, Mask
+from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread
 from sqlfs.validation.judges.encoding import target_encoded
 from sqlfs.validation.scoring import loss
 
-# Trees overfit the free choice among more values than this.
+# A nominal column with more values is target-encoded, since trees would overfit its splits.
 _MAX_NATIVE_LEVELS = 32
 _MAX_TREES = 2000
 # The D2 that the latest rounds must have added, for each tree of a round.
 _MIN_GAIN = 0.0005
-# With fewer rows the watched ones are missed, and a second fit costs little.
+# Up to this size the rows held back for early stopping matter, so it is refitted on all of them.
 _MAX_ROWS_TO_REFIT = 2500
 # Of more rows the library bins a draw of this size, which should hold 20 values of each column.
 _BINNED_ROWS = 200_000

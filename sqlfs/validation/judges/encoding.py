@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sqlfs.validation.examples import Examples, Floats, Integers, Mask
+from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.validation.examples import Examples
 
 _PARTS = 5
 # A value's mean counts as much as the overall mean once it has this many rows.

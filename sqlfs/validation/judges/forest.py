@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sqlfs.validation.examples import Examples, Floats
+from sqlfs.arrays import Floats
+from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.base import MAX_VALUE, Prediction, calibration
 from sqlfs.validation.judges.encoding import target_encoded, target_vectors
 

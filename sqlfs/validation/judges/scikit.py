@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from sqlfs.arrays import Floats
 from sqlfs.errors import OptionError
-from sqlfs.validation.examples import Examples, Floats
+from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread, tempered
 from sqlfs.validation.scoring import loss
 

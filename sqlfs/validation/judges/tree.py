@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from sqlfs.arrays import Floats
 from sqlfs.validation.c45 import grow_tree
 from sqlfs.validation.c45.nodes import majority
-from sqlfs.validation.examples import Examples, Floats
+from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.base import Prediction, spread, tempered
 
 
