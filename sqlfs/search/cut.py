@@ -1,8 +1,9 @@
 """The policy of a selection, and the one cut that it makes in the held-out curve."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sqlfs.model.held_out import Measured
 from sqlfs.search.forward import NEGLIGIBLE
 from sqlfs.search.units import Units
 
@@ -53,25 +54,33 @@ class Plan:
 
 
 def cut(
-    curve: Mapping[float, float], plan: Plan, limit: float | None, best: float | None = None
+    curve: Mapping[float, Measured],
+    plan: Plan,
+    limit: float | None,
+    best: float | None = None,
+    in_doubt: float = 0,
 ) -> tuple[float, float]:
     """The least price whose held-out D2 is within the allowance of the best, and that best.
 
-    A `best` that is known from elsewhere stands in for the curve's own.
+    A `best` that is known from elsewhere stands in for the curve's own. Up to the price
+    `in_doubt`, a curve that is flat within its noise is cut in the middle of that plateau.
     """
-    best = _top(curve, plan) if best is None else best
-    within = {price: d2 for price, d2 in curve.items() if limit is None or price <= limit}
-    reachable = min(best, max(within.values()))
-    enough = (
-        best - plan.allowance(best) if reachable == best else reachable - plan.allowance(reachable)
-    )
-    return min(price for price, d2 in within.items() if d2 >= enough), best
+    d2s = {price: each.steady for price, each in curve.items()}
+    best = _top(list(d2s.values()), plan) if best is None else best
+    d2s = {price: d2 for price, d2 in d2s.items() if limit is None or price <= limit}
+    goal = min(best, max(d2s.values()))
+    first = min(price for price, d2 in d2s.items() if d2 >= goal - plan.allowance(goal))
+    flat = [
+        price
+        for price, d2 in d2s.items()
+        if first <= price <= in_doubt and d2 >= d2s[first] - curve[first].error / 2
+    ]
+    return flat[len(flat) // 2] if flat and first and plan.retain is None else first, best
 
 
-def _top(curve: Mapping[float, float], plan: Plan) -> float:
+def _top(d2s: Sequence[float], plan: Plan) -> float:
     """The highest D2, but by default before a short rise of steps that each add next to nothing."""
-    highest = max(curve.values())
+    highest = max(d2s)
     allowance = plan.allowance(highest) * (plan.retain is None)
-    d2s = [curve[price] for price in sorted(curve)]
     near = [at for at, d2 in enumerate(d2s) if d2 >= highest - 2 * allowance]
     return d2s[max(near, key=lambda at: d2s[at] - at * allowance / 2)]

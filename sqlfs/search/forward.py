@@ -39,6 +39,8 @@ class Forward:
         self._items = moments.design.items(market.item_of, len(market.prices))
         # Under the low threshold, a table must pay in full for having been picked on all rows.
         self._fees = moments.design.is_screened * bool(ridge) * math.log(len(market.item_of))
+        # Shrunk so far, a slope can do little harm, and every item gets its own.
+        self._least = np.where(moments.design.is_screened | (not ridge), 0, -np.inf)
         self._fees[np.isinf(np.r_[market.prices, 0][self._items]).any(1)] = np.inf
         self._fees[np.flatnonzero([] if listed is None else ~listed)] = np.inf
         self.most = math.inf
@@ -84,7 +86,7 @@ class Forward:
     def plus(self, state: State, items: Collection[int]) -> State:
         """With the terms that have evidence beside the state, which may not be all."""
         scores, more = self._scores(state.fit), (*state.items, *items)
-        terms = ~self._missing(more).any(1) & (scores.evidence > 0)
+        terms = ~self._missing(more).any(1) & (scores.evidence > self._least)
         return State(more, state.fit.with_terms(terms, scores))
 
     def without(self, state: State, item: int) -> State:
@@ -121,7 +123,7 @@ class Forward:
         used = {*self._items[state.fit.terms].ravel().tolist(), *self.market.kept}
         state = State(tuple(item for item in state.items if item in used), state.fit)
         if is_record := self._path.is_record(self.price(state), state.fit.loss + margin):
-            self._path.best[self.price(state)] = state
+            self._path.add(self.price(state), state)
         return is_record
 
     def _moves(self, state: State, room: float, barred: int | None) -> list[_Move]:

@@ -45,18 +45,22 @@ class Path:
     peak: Floats
     """By item: its highest evidence in any context."""
     best: dict[float, State] = field(default_factory=dict)
-    """By price."""
+    """By price, the cheapest first."""
     decisive: set[int] = field(default_factory=set)
     """Items that settle the rows that they bear on, however few those are."""
 
     def within(self, price: float) -> State:
         """The best state that costs no more, or else the cheapest."""
-        affordable = [state for own, state in self.best.items() if own <= price]
-        return min(affordable or [self.best[min(self.best)]], key=lambda state: state.fit.loss)
+        return self.best[max((own for own in self.best if own <= price), default=min(self.best))]
+
+    def add(self, price: float, state: State) -> None:
+        """Drops the states that cost more and are no better."""
+        kept = {k: s for k, s in self.best.items() if k < price or s.fit.loss < state.fit.loss}
+        self.best = dict(sorted((kept | {price: state}).items()))
 
     def is_record(self, price: float, loss: float) -> bool:
         """Whether a loss is lower, beyond rounding, than any at this price or less."""
-        return all(loss < state.fit.loss - 1e-6 for own, state in self.best.items() if own <= price)
+        return not self.best or price < min(self.best) or loss < self.within(price).fit.loss - 1e-6
 
 
 def critical_evidence(evidence: Floats, tests: int) -> float:

@@ -8,7 +8,7 @@ from sqlfs.model.design import Moments
 from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import Measured, measure
 from sqlfs.preparation.sample.folds import FOLDS
-from sqlfs.search.forward import SHORTLIST, Forward
+from sqlfs.search.forward import MAX_ITEMS, SHORTLIST, Forward
 from sqlfs.search.market import Market, State
 
 MEASURING = FOLDS // 2
@@ -41,11 +41,24 @@ class Repeats:
 
     def subsets(self) -> dict[float, State]:
         """The best on all rows at each price that buys anything more, the cheapest first."""
-        subsets, least = {}, math.inf
-        for price, state in sorted(self.whole.path.best.items()):
-            if state.fit.loss < least:
-                subsets[price], least = state, state.fit.loss
-        return subsets
+        return self.whole.path.best
+
+    def favourites(self, repeats: int) -> list[int]:
+        """The items by how early, and how often, the search and some of its repeats took them."""
+        votes: dict[int, float] = {}
+        for search in (self.whole, *self.repeats[:repeats]):
+            for size in range(1, max(MAX_ITEMS, len(search.path.best)) + 1):
+                for item in search.path.within(size).items:
+                    votes[item] = votes.get(item, 0) + 1 / size
+        return sorted(votes, key=lambda item: -votes[item])
+
+    def vote(self) -> None:
+        """Bagging: on few rows, one search's own best subset owes much to chance."""
+        state, favourites = self.whole.path.within(0), self.favourites(len(self.repeats))
+        best = self.whole.path.best = {self.whole.price(state): state}
+        for item in [item for item in favourites[:MAX_ITEMS] if item not in state.items]:
+            state = self.whole.plus(state, [item])
+            best[self.whole.price(state)] = state
 
     def improve(self, limit: float | None) -> None:
         """By exchanges: of the weakest items at each price, and of any item at the limit."""
@@ -55,9 +68,9 @@ class Repeats:
             self.whole.exchange(limit)
 
     def pin(self, item: int, *, everywhere: bool) -> None:
-        """Makes an item the subset at its price."""
+        """Makes an item the best subset of one."""
         for each in [self.whole, *self.repeats * everywhere]:
-            each.path.best[each.market.price([item])] = each.settled([item])
+            each.path.best = dict(sorted((each.path.best | {1: each.settled([item])}).items()))
         self._curve.clear()
 
     def refitted(self, fits: Sequence[Fit]) -> list[Measured]:

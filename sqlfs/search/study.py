@@ -23,7 +23,7 @@ from sqlfs.search.repeats import MEASURING, Repeats
 from sqlfs.search.units import Units
 
 # As a share of the rows. Anything from 0.1 to 2 keeps columns that average out each other's noise.
-_RIDGE = 0.25
+_RIDGE = 0.6
 # With fewer rows than this, a column that explains a hundredth cannot beat chance on its own.
 _THIN = 1000
 
@@ -112,11 +112,16 @@ class Study:
         self.tested = self._repeats(market)
         """The search in which every column had to beat chance."""
         self.search = search = self._better(self.tested, market)
-        search.improve(plan.max_features)
+        if search is self.tested:
+            search.improve(plan.max_features)
+        else:
+            search.vote()
         self._pin_best_alone()
-        curve = {price: each.steady for price, each in search.curve(search.subsets()).items()}
-        self.price, self.best = cut(curve, plan, plan.max_features, best)
-        if self.price > 1:
+        # Where the columns outnumber the rows, those that tell alone are often needed together.
+        in_doubt = len(self.telling_alone) * (search is not self.tested and self.rows.is_short)
+        curve = search.curve(search.subsets())
+        self.price, self.best = cut(curve, plan, plan.max_features, best, in_doubt)
+        if self.price > 1 and search is self.tested:
             search.whole.exchange(self.price)
         items, path = search.whole.path.within(self.price).items, search.whole.path
         is_strict = bool(items) and plan.retain is None and search is self.tested
@@ -164,9 +169,10 @@ class Study:
         shop.item_of[np.isinf(market.prices)[market.item_of]] = len(shop.prices) - 1
         self.by_cost = search = self._better(self._repeats(shop), shop)
         search.improve(plan.budget)
-        curve = {price: each.steady for price, each in search.curve(search.subsets()).items()}
-        affordable = {k: d2 for k, d2 in curve.items() if plan.budget is None or k <= plan.budget}
-        self.spent, best = cut(affordable, plan, None)
+        affordable = [
+            cost for cost in search.subsets() if plan.budget is None or cost <= plan.budget
+        ]
+        self.spent, best = cut(search.curve(affordable), plan, None)
         unbought = costs.keys() - search.whole.path.within(self.spent).items
         self.unbought = set(plan.units.of(bundles.features(i for i in unbought if costs[i])))
         return market.without(self.unbought), best

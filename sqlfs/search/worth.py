@@ -20,10 +20,9 @@ WON_BACK = 0.8
 def ranked_units(study: Study) -> list[int]:
     """Every unit: the selected, the others that entered, and the rest by their evidence."""
     states, whole = list(study.search.subsets().values()), study.search.whole
-    # The best subsets are nearly nested, so a unit that is in more of them comes earlier.
-    entered = [
-        item for item, _ in Counter(i for state in states for i in state.items).most_common()
-    ]
+    entered = study.search.favourites(
+        MEASURING * (study.rows.is_short and study.search is study.tested)
+    )
     selected = [*(item for item in entered if item in study.selected), *study.selected]
     peak = np.maximum(study.tested.whole.path.peak, whole.path.peak)
     rest = np.argsort(-(whole.offers(states[-1])[0] + peak).round(3), kind="stable").tolist()
