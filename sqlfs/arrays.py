@@ -1,4 +1,4 @@
-"""The types of the arrays that the layers hand each other."""
+"""The types of the arrays that the layers hand each other, and their one GROUP BY."""
 
 from typing import Any
 
@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+def sum_by(keys: Integers, values: Floats, count: int = 0) -> Floats:
+    """The sum of the values for each key from 0, and for at least `count` keys."""
+    return np.bincount(keys, values, count).astype(float, copy=False)

@@ -3,8 +3,8 @@
 -- Placeholders: rows (labelled_rows with id, a hash of the row, frequency and rare, 0 or 1);
 -- rate (of a row, by label and rare); uniform (from 0 to 1, by id); name (a prefix that none of
 -- the user's columns has).
--- Output: id, rate (a row's), chance (that it was drawn), stored (how many rows have the id).
-select id as ${name}_id, rate as ${name}_rate, least(n * rate, 1) as ${name}_chance, stored
+-- Output: id, rate (a row's), stored (how many rows have the id).
+select id as ${name}_id, rate as ${name}_rate, stored
 from (
     select id, max($rate) as rate, cast(sum(frequency) as double) as n, count(*) as stored
     from ($rows) as labelled

@@ -8,6 +8,7 @@ from sqlfs.errors import named, plural
 from sqlfs.findings.explanation import Explanation
 from sqlfs.findings.leaks import examine_suspects, leak_warnings
 from sqlfs.findings.nothing import why_nothing
+from sqlfs.measures.inconsistency import Inconsistency
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import FINISHED, TIME_LIMIT
 from sqlfs.results import Feature, SubsetScore
@@ -22,47 +23,21 @@ _MAX_NAMED = 32
 
 
 def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
-    dataset, selected = selector.dataset, outcome.selected
-    explanation = outcome.study and Explanation(outcome.study, selected)
-    features = {each.name: each for each in explanation.features()} if explanation else {}
-    fields = (
-        explanation.fields()
-        if explanation
-        else {"d2": 0.0, "warnings": leak_warnings(dataset, None)}
-    )
-    subsets = (
-        explanation.subsets() if explanation else {Subset(): SubsetScore(0, [], None, None, 0.0)}
-    )
-    subsets = {
-        k: v for k, v in subsets.items() if v.size <= (selector.options.max_features or v.size)
-    }
-    # On a large table each count is a scan, so only the selection's own is sure to be made.
-    spare = SPARE_CELLS // dataset.rows.stored
-    counted = [
-        some for some in subsets if not some or (len(selected) <= spare and some <= selected)
-    ]
-    without = [selected - {feature} for feature in sorted(selected) if len(selected) <= spare]
-    count = selector.count(selected | outcome.baseline)
-    own, baseline, *_ = count([selected, outcome.baseline, *counted, *without])
-    limit, weights, proof = (
-        baseline + count.allowed(selector.tolerance),
-        count.weights,
-        outcome.proof,
-    )
-
-    for feature, cuts in selector.cuts.items():
-        name = dataset.usable[feature].name
-        features[name] = replace(features[name], cut_points=list(cuts))
-    for fewer in without:
-        [name] = dataset.names_of(selected - fewer)
-        features[name] = replace(features[name], rows_lost=weights.rows(count.of(fewer) - own))
-    for some in subsets.keys() & count.known:
-        rows, rate = weights.rows(count.of(some)), weights.rate(count.of(some))
-        subsets[some] = replace(subsets[some], inconsistent_rows=rows, inconsistency_rate=rate)
-    doubts = _doubts(selector, outcome, explanation.worth if explanation else None, own <= limit)
+    dataset, selected, proof = selector.dataset, outcome.selected, outcome.proof
+    features, subsets, worth = {}, {Subset(): SubsetScore(0, [], None, None, 0.0)}, None
+    if outcome.study:
+        explanation, most = Explanation(outcome.study, selected), selector.options.max_features
+        features = {each.name: each for each in explanation.features()}
+        subsets = {k: v for k, v in explanation.subsets().items() if v.size <= (most or v.size)}
+        fields, worth = explanation.fields(), explanation.worth
+    else:
+        fields = {"d2": 0.0, "warnings": leak_warnings(dataset, None)}
+    count = _add_counts(selector, outcome, features, subsets)
+    (own, baseline), weights = count([selected, outcome.baseline]), count.weights
+    passes = own <= baseline + count.allowed(selector.tolerance)
     return fields | {
         "stopped": outcome.stopped,
-        "warnings": [*fields["warnings"], *doubts],
+        "warnings": [*fields["warnings"], *_doubts(selector, outcome, worth, passes)],
         "columns": tuple(
             Feature(p.name, p.kind, SKIPPED, p.skipped) if p.skipped else features[p.name]
             for p in dataset.profiles
@@ -71,7 +46,7 @@ def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
         "inconsistent_rows": weights.rows(own),
         "inconsistency_rate": weights.rate(own),
         "baseline_rate": weights.rate(baseline),
-        "proven_minimal": bool(proof and own <= limit and proof.lower_bound == len(selected)),
+        "proven_minimal": bool(proof and passes and proof.lower_bound == len(selected)),
         "lower_bound": proof.lower_bound if proof else None,
         "proof": _proof(selector, proof) if proof and proof.lower_bound else None,
         "generations": tuple(selector.history.generations),
@@ -79,9 +54,35 @@ def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
     }
 
 
+def _add_counts(
+    selector: Selector,
+    outcome: Outcome,
+    features: dict[str, Feature],
+    subsets: dict[Subset, SubsetScore],
+) -> Inconsistency:
+    """On a large table each count is a scan, so only the selection's own is sure to be made."""
+    dataset, selected = selector.dataset, outcome.selected
+    spare = SPARE_CELLS // dataset.rows.stored
+    counted = list(subsets) if len(selected.union(*subsets)) <= spare else [Subset()]
+    without = [selected - {feature} for feature in sorted(selected) if len(selected) <= spare]
+    count = selector.count(selected.union(outcome.baseline, *counted))
+    own, *_ = count([selected, outcome.baseline, *counted, *without])
+    for feature, cuts in selector.cuts.items():
+        name = dataset.usable[feature].name
+        features[name] = replace(features[name], cut_points=list(cuts))
+    for fewer in without:
+        [name], lost = dataset.names_of(selected - fewer), count.of(fewer) - own
+        features[name] = replace(features[name], rows_lost=count.weights.rows(lost))
+    for some in subsets.keys() & count.known:
+        rows, rate = count.weights.rows(count.of(some)), count.weights.rate(count.of(some))
+        subsets[some] = replace(subsets[some], inconsistent_rows=rows, inconsistency_rate=rate)
+    return count
+
+
 def ranking_fields(ranked: Ranked, top: int | None) -> dict[str, Any]:
     dataset, columns = ranked.dataset, ranked.columns(top)
     selected = dataset.features_of(each.name for each in columns if each.status == SELECTED)
+    fields: dict[str, Any]
     if ranked.study:
         explanation = Explanation(ranked.study, selected)
         columns = replace(ranked, features=explanation.features()).columns(top)

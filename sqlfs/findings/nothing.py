@@ -4,6 +4,7 @@ from collections import Counter
 
 from sqlfs.errors import named, plural
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.search.study import Study
 from sqlfs.search.worth import Worth
 
 # A column that explains this much alone must not be passed over in silence.
@@ -11,28 +12,18 @@ _STRIKING = 0.1
 
 
 def why_nothing(dataset: Dataset, worth: Worth | None, *, screened: bool = True) -> str:
-    skipped = Counter(
-        each.skipped.split(":")[0]
-        for each in dataset.profiles
-        if each.skipped and each.column not in dataset.roles.set_aside
-    )
-    causes = "; ".join(f"{count:,}: {reason}" for reason, count in skipped.most_common())
-    if not worth:
-        return "No column was selected: every column was skipped" + (
-            f" ({causes})." if causes else "."
-        )
-    cause = (
-        _cause(dataset, worth)
-        if screened
-        else "none lowers the inconsistency by more than the tolerance."
-    )
-    return f"No column was selected: {cause}" + (
-        f" Some columns were skipped ({causes})." if causes else ""
-    )
+    unasked = (each for each in dataset.profiles if each.column not in dataset.roles.set_aside)
+    skipped = Counter(each.skipped.split(":")[0] for each in unasked if each.skipped)
+    causes = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
+    cause = "every column was skipped."
+    if worth:
+        by_rate = "none lowers the inconsistency by more than the tolerance."
+        cause = _cause(dataset, worth.study) if screened else by_rate
+    return f"No column was selected: {cause}" + (f" Skipped as {causes}." if causes else "")
 
 
-def _cause(dataset: Dataset, worth: Worth) -> str:
-    study, plan = worth.study, worth.study.plan
+def _cause(dataset: Dataset, study: Study) -> str:
+    plan = study.plan
     if plan.budget is not None and study.by_cost and len(study.by_cost.subsets()) > 1:
         return f"none that tells fits within {named('budget', plan.budget)}."
     if study.is_capped:
@@ -49,9 +40,7 @@ def _cause(dataset: Dataset, worth: Worth) -> str:
         evidence += f", within periods of {time.name!r}"
     elif study.sample.rows < dataset.rows.count:
         evidence = f"a sample of {evidence}"
-    cause = (
-        f"in {evidence}, none tells more about the target than chance would, alone or with others."
-    )
+    cause = f"in {evidence}, none tells more than chance would, alone or with others."
     if len(study.tested.subsets()) > 1:
         cause = f"in {evidence}, what seemed beyond chance did not hold on held-out rows."
     alone = study.alone[0]
@@ -64,4 +53,4 @@ def _cause(dataset: Dataset, worth: Worth) -> str:
         )
     if group or time:
         return cause
-    return f"{cause} For a small table that is free of noise, such as a truth table, select with {named('screen', False)}."
+    return f"{cause} For a small table without noise, select with {named('screen', False)}."

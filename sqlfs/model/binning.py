@@ -1,5 +1,6 @@
 """Quantile bins of a sample's values, and the robust range of its linear terms."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,5 @@ def linear_range(values: Floats) -> tuple[Floats, Floats]:
 def round_between(low: float, high: float) -> float:
     """The number with the fewest digits from `low` up to, but not including, `high`."""
     rounded = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
-    return (
-        low
-        if low == round(low, 0) and high - low <= 1
-        else next((each for each in (0.0, *rounded) if low <= each < high), low)
-    )
+    whole = [low] if low.is_integer() and high - low <= 1 else []
+    return next((each for each in chain(whole, [0.0], rounded) if low <= each < high), low)

@@ -85,7 +85,7 @@ class Fit:
 
     @cached_property
     def left(self) -> tuple[Floats, Floats]:
-        """Every function's product with the residuals, and the square of what the fit leaves of it."""
+        """Every function's product with the residuals, and the square of its own residual."""
         if self.step is None:
             return self.moments.cross, self.moments.gram.diagonal().astype(float)
         before, at, basis, coordinates, kept = self.step

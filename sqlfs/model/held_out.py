@@ -86,8 +86,8 @@ class _Judge:
         return measured._replace(steady=self._of_numbers(target.values[0, self._held], scores).d2)
 
     def _of_numbers(self, truth: Floats, scores: Floats) -> Measured:
-        weighted, unit = self._weights * scores, abs(truth).max() or 1
-        if not (scale := max(weighted @ truth, 0) / (weighted @ scores or 1)):
+        weighted, unit = self._weights * scores, float(abs(truth).max()) or 1
+        if not (scale := max(float(weighted @ truth), 0) / float(weighted @ scores or 1)):
             return NOTHING
         loss, null = np.square((truth - scale * scores) / unit), np.square(truth / unit)
         # A scale that is fitted to these rows gains one row's loss by chance.

@@ -44,7 +44,7 @@ def sum_by_class(moments: Moments, at: Integers) -> Floats:
     total = np.tensordot(
         moments.split.train.astype(np.float32), moments.design.class_sums[:, :, np.r_[0, 1 + at]], 1
     )
-    return np.c_[total[:, 0], total[:, 1:] - total[:, :1] * moments.means[at]]
+    return np.column_stack([total[:, 0], total[:, 1:] - total[:, :1] * moments.means[at]])
 
 
 class Calibration:
@@ -63,7 +63,7 @@ class Calibration:
         self._goal = (((1 - doubt) * self._truth + doubt * prior) * weights).astype(np.float32)
 
     def fit(self, scored: Sequence[Scored]) -> tuple[Floats, Floats]:
-        """The rows' log odds and log losses. Newton's method starts from the last model's scales."""
+        """The rows' log odds and log losses. Newton's method starts from the last scales."""
         parts, start = np.empty((2, *self._base.shape), np.float32), 0
         for scores, slopes, constants in scored:
             own = slice(start, start := start + scores.shape[1])
@@ -105,4 +105,5 @@ def fitted_log_odds(fit: Fit) -> Floats:
     """Of two classes, by row: calibrated on the rows that it was fitted to."""
     design, rows = fit.moments.design, fit.moments.design.rows
     scored = Scored(fit.fitted().astype(np.float32), *discriminants(fit))
-    return Calibration(design, np.arange(len(rows)), rows.weights).fit([scored])[0][0].astype(float)
+    log_odds, _ = Calibration(design, np.arange(len(rows)), rows.weights).fit([scored])
+    return log_odds.ravel().astype(float)

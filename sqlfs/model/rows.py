@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.folds import FOLDS, deal, periods
@@ -43,13 +43,10 @@ class Rows:
         edges = np.searchsorted(self.block, np.arange(len(numbers) + 1))
         self.slices = [slice(*ends) for ends in pairwise(edges.tolist())]
         self.is_later = self.by_time & (numbers >= min(_EARLIER, numbers[-1]))
-        self.target, self.weights = (
-            sample.target[own],
-            np.bincount(sample.originals, sample.weights)[own],
-        )
-        if balanced:
-            self.weights /= np.bincount(self.labels, self.weights)[self.labels]
-        self.weights /= self.weights.mean()
+        self.target, self._seed = sample.target[own], seed
+        weights = sum_by(sample.originals, sample.weights)[own]
+        weights /= sum_by(self.labels, weights)[self.labels] if balanced else 1
+        self.weights = weights / weights.mean()
         self.groups = None if sample.groups is None else sample.groups[own]
         self.times = None if sample.times is None else sample.times[own]
         self.values = sample.values.take(own, axis=1).clip(-HUGE, HUGE)
@@ -91,27 +88,22 @@ class Rows:
 
     def splits(self, count: int) -> list[Split]:
         """Each leaves out a fifth of the blocks. The first five hold every row out once."""
-        usable, splits = int((~self.is_later).sum()), []
-        for number in range(count if len(self.slices) > 1 else 0):
-            turn, first = divmod(2 * number, FOLDS)
-            second = first + turn + 1 + (turn // 2 % (FOLDS // 2)) * 2
-            pair = [first + turn, second] if usable > FOLDS // 2 else [number] * (usable > 1)
-            left_out = np.isin(np.arange(len(self.slices)), np.mod(pair, max(usable, 1)))
-            held = self.is_later if self.by_time else left_out
-            splits.append(Split(~left_out & ~self.is_later, held))
-        return splits
+        rng, blocks = np.random.default_rng(self._seed), np.arange(len(self.slices))
+        earlier, splits = blocks[~self.is_later], list[Split]()
+        while len(splits) < count and len(blocks) > 1:
+            for some in np.array_split(rng.permutation(earlier), min(FOLDS // 2, len(earlier))):
+                left_out = np.isin(blocks, some) & (len(earlier) > 1)
+                held = self.is_later if self.by_time else left_out
+                splits.append(Split(~left_out & ~self.is_later, held))
+        return splits[:count]
 
     def centred(self, values: Floats, weights: Floats) -> Floats:
         """In time each block has a level of its own, since a shift is no column's doing."""
-        parts = self.slices if self.by_time else [slice(None)]
-        shares = [(weights[part] / weights[part].sum()).astype(values.dtype) for part in parts]
-        return np.concatenate(
-            [
-                values[..., part] - (values[..., part] @ share)[..., None]
-                for part, share in zip(parts, shares, strict=True)
-            ],
-            axis=-1,
-        )
+        values = values.copy()
+        for part in self.slices if self.by_time else [slice(None)]:
+            shares = (weights[part] / weights[part].sum()).astype(values.dtype)
+            values[..., part] -= (values[..., part] @ shares)[..., None]
+        return values
 
     def _rank_categories(self, index: int) -> list[str | None]:
         """Missing is a value."""
@@ -148,7 +140,7 @@ class Rows:
         (distinct, counts), values = self.distinct(index), self.values[index]
         if index in self.categories:
             # The commonest values, and the others as one.
-            cuts = distinct[:-1][: count and (2 * FINE if count == FINE else count - (count == 2))]
+            cuts = distinct[:-1][: {FINE: 2 * FINE, 2: 1}.get(count or 0, count)]
             return Bins(index, cuts, 1 + np.minimum(values, len(cuts)).astype(np.intp))
         is_each = count is None or (count == FINE and len(distinct) <= 2 * FINE)
         cuts = distinct[:-1] if is_each else quantile_cuts(distinct, counts, count or 0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import Floats, Integers, sum_by
 from sqlfs.model.binning import FINE, Bins
 from sqlfs.model.rows import Rows
 
@@ -66,11 +66,11 @@ def table_term(rows: Rows, index: int, fee: float) -> Term | None:
     The prior is a random walk along ordered bins, and independent among categories.
     """
     bins, shares = rows.bins(index, FINE), rows.weights / len(rows)
-    slopes = np.bincount(bins.codes, shares * rows.linear[index], bins.levels)
-    shares = np.bincount(bins.codes, shares, bins.levels)
+    slopes = sum_by(bins.codes, shares * rows.linear[index], bins.levels)
+    shares = sum_by(bins.codes, shares, bins.levels)
     steps = np.eye(bins.levels)
     if index not in rows.categories:
-        # Missing is as far from the other bins as their two ends are from each other, halved.
+        # The walk ends two deviations from its start, and missing lies one away on its own.
         steps[1:, 1:] = np.tri(bins.levels - 1) / math.sqrt(bins.levels / 4)
     steps = (steps - shares @ steps) * (shares > 0)[:, None]
     covariance = np.diag(shares) - np.outer(slopes, slopes)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Mask
+from sqlfs.arrays import Floats, Mask, sum_by
 from sqlfs.model.design import Moments
 from sqlfs.model.fit import VARIANCES, Fit, Scores
 from sqlfs.search.market import Market, Path, State, critical_evidence
@@ -21,6 +21,7 @@ NEGLIGIBLE = 0.0005
 # Only a column that differs in fewer rows than this can settle them and yet add little.
 _RARE = 0.02
 
+GATE = 1
 _Move = tuple[float, tuple[int, ...]]
 """About what some items are worth for their price, and those items."""
 
@@ -98,10 +99,7 @@ class Forward:
         scores, missing = self._scores(state.fit), self._missing(state.items)
         terms, count = np.flatnonzero(missing.sum(1) == 1), len(self.market.prices)
         items, tells = self._items[terms][missing[terms]], scores.evidence[terms] > 0
-        evidence, gain, worth = (
-            np.bincount(items[tells], each[terms[tells]], count).astype(float)
-            for each in scores[:3]
-        )
+        evidence, gain, worth = (sum_by(items[tells], s[terms[tells]], count) for s in scores[:3])
         best = np.full(count, -np.inf)
         np.maximum.at(best, items, scores.evidence[terms])
         return np.where(best > 0, evidence, best), gain, worth
@@ -131,7 +129,7 @@ class Forward:
         path, market, error = self._path, self.market, state.fit.error
         (evidence, gain, worth), scores = self.offers(state), self._scores(state.fit)
         path.peak, tests = np.maximum(path.peak, evidence), len(market.item_of)
-        critical = 1 if self.ridge else critical_evidence(path.peak, tests)
+        critical = GATE if self.ridge else critical_evidence(path.peak, tests)
         null = self.moments.scatter.trace()
         # The threshold falls as D2 nears 1, so that a rule is completed.
         least = NEGLIGIBLE * min(null - error, 20 * error)

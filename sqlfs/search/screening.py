@@ -74,11 +74,9 @@ class Residuals:
         for index in (index for index in inputs if index not in done):
             distinct, counts = rows.distinct(index)
             levels = len(distinct) + (counts.sum() < len(rows))
-            if levels > 2 and (levels <= 2 * FINE or index not in rows.categories):
-                if any(self._fitted({index: bins}).gain > 0 for bins in (COARSE, FINE)):
-                    yield from filter(
-                        None, [table_term(rows, index, math.log(count / len(inputs)))]
-                    )
+            has_table = levels > 2 and (levels <= 2 * FINE or index not in rows.categories)
+            if has_table and any(self._fitted({index: bins}).gain > 0 for bins in (COARSE, FINE)):
+                yield from filter(None, [table_term(rows, index, math.log(count / len(inputs)))])
 
     def keys(self, inputs: Iterable[int]) -> Iterator[int]:
         """Those with too many values for a coefficient each. A number's values must repeat."""
@@ -88,7 +86,7 @@ class Residuals:
                 yield index
 
     def block(self, block: Block) -> Term | None:
-        """A table over two inputs or more: without those that add nothing, and with the best bins."""
+        """A table over two inputs or more: less those that add nothing, with the best bins."""
         if len(block) == 2:
             block = self._refined(
                 max(block, dict.fromkeys(block, FINE), key=self._evidence), FINE, COARSE

@@ -56,7 +56,7 @@ def make_plan(dataset: Dataset, options: SelectOptions, preferred: Sequence[str]
     for (one, its), (other, others) in combinations(purchases.items(), 2):
         if shared := dataset.names_of(its & others):
             raise OptionError(
-                f"{named('cost')}: {one!r} and {other!r} both match {shared[0]!r}. Give it one cost."
+                f"{named('cost')}: {one!r} and {other!r} both match {shared[0]!r}. Drop one."
             )
     plan = Plan(
         units=units,

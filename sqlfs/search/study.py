@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sqlfs.arrays import Floats
+from sqlfs.arrays import Floats, sum_by
 from sqlfs.model.rows import Rows
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
@@ -43,6 +43,7 @@ class Study:
         is_integer = np.array([each.is_integer for each in dataset.usable])[self.features]
         self.candidates = Candidates(self.rows, self.market, self.splits, is_integer)
         self.stopped = FINISHED
+        self.selected: list[int] = []
         self.by_cost: Repeats | None = None
         self.unbought: set[int] = set()
         """Units whose cost is not paid."""
@@ -95,7 +96,7 @@ class Study:
     def _market(self, items: Units, prices: Mapping[int, float], kept: Collection[int]) -> Market:
         item_of = np.array(items.of_feature)[self.features]
         by_item = np.array([prices.get(item, np.inf) for item in range(len(items.of_feature) + 1)])
-        support = np.bincount(item_of, self.rows.support, len(by_item))
+        support = sum_by(item_of, self.rows.support, len(by_item))
         return Market(item_of, by_item, support, items.of(self.plan.units.features(kept)))
 
     def _repeats(self, market: Market, ridge: float = 0) -> Repeats:

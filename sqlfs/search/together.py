@@ -100,7 +100,7 @@ def _packed(
         {i: (int(own.max()).bit_length(), int(own.max()) + 1) for i, own in codes.items()}
     )
     label = np.rint(256 * residuals / (residuals.std() or 1)).astype(np.int64)
-    table = {"label": label, "n": np.ones_like(label)}
+    table: dict[str, Integers] = {"label": label, "n": np.ones_like(label)}
     for index, field in fields.items():
         word = table.setdefault(f"w{field.word}", np.zeros_like(label))
         word |= codes[index].astype(np.int64) << field.shift

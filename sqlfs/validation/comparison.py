@@ -19,8 +19,6 @@ from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
 _MAX_TARGET = 1e100
-# A class gets at least this part of an equal share of the sample, if it has the rows.
-_MIN_CLASS_PART = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def compare(
         for p in dataset.profiles
     )
     judged = replace(dataset, profiles=tuple(profiles))
-    drawn = draw_sample(judged, options.seed, options.max_rows, _MIN_CLASS_PART)
+    drawn = draw_sample(judged, options.seed, options.max_rows, plain=True)
     sample, group = localise(judged, drawn), drawn.group
     if abs(sample.rows.targets).max(initial=0) > _MAX_TARGET:
         raise DataError(

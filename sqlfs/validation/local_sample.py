@@ -54,9 +54,7 @@ def localise(dataset: Dataset, sample: Sample) -> LocalSample:
     """Of the usable columns, without the rows that have no time."""
     import pandas as pd
 
-    profiles = [
-        each for each in dataset.profiles if not each.skipped and each.column != sample.group
-    ]
+    profiles = [p for p in dataset.profiles if not p.skipped and p.column != sample.group]
     places = {each.name: at for at, each in enumerate(profiles)}
     owners = [dataset.usable[each.feature].name for each in sample.inputs]
     # A selection may take a date for its hour, weekday or month, so the judge must see them too.
@@ -74,16 +72,13 @@ def localise(dataset: Dataset, sample: Sample) -> LocalSample:
             values[:, place], levels[place] = np.where(codes < 0, np.nan, codes), max(len(found), 1)
     # Judges learn from classes as they were drawn, and their predictions are corrected for it.
     shares = sample.rates if sample.classes else np.ones(1)
-    weights = (sample.weights * shares[sample.target.astype(np.intp) if sample.classes else 0])[
-        taken
-    ]
-    weights = (weights / weights.max(initial=1e-300)).astype(np.float32).astype(float)
-    if not dataset.roles.weight and np.ptp(weights) < 0.5:
-        weights[:] = 1
-    examples = Examples(
-        values, levels, sample.target[taken], sample.classes, weights, sample.clusters[taken]
+    weights = sample.weights * shares[sample.target.astype(np.intp) if sample.classes else 0]
+    # Through float32, so that weights that are equal but for rounding are equal.
+    weights = (weights / weights.max()).astype(np.float32).astype(float)
+    targets, weights, clusters = sample.target[taken], weights[taken], sample.clusters[taken]
+    examples = Examples(values, levels, targets, sample.classes, weights, clusters)
+    times, owners = (
+        None if sample.times is None else sample.times[taken],
+        [owners[at] for at in order],
     )
-    times = None if sample.times is None else sample.times[taken]
-    return LocalSample(
-        profiles, examples, [owners[at] for at in order], shares, times, bool(sample.group)
-    )
+    return LocalSample(profiles, examples, owners, shares, times, bool(sample.group))

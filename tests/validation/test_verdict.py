@@ -8,10 +8,10 @@ from scipy import special, stats
 from sklearn import metrics
 
 import sqlfs
+from sqlfs.preparation.sample.drawing import class_rates
 from sqlfs.results import Fold, Origin, Validation
 from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.encoding import target_encoded
-from sqlfs.validation.local_sample import class_shares
 from sqlfs.validation.scoring import measure
 from sqlfs.validation.significance import interval
 
@@ -112,8 +112,8 @@ def test_no_row_is_encoded_by_the_target_of_its_own_unit(rng):
 
 def test_a_sample_has_its_size_and_all_of_a_tiny_class():
     counts = np.array([1_000_000, 2000, 30])
-    assert class_shares(counts, 1200) * counts == pytest.approx([1070, 100, 30])
-    assert class_shares([600, 400], 100).tolist() == [0.1, 0.1]
+    assert class_rates(counts, 1200, 0.25) * counts == pytest.approx([1070, 100, 30])
+    assert class_rates([600, 400], 100, 0.25).tolist() == [0.1, 0.1]
 
 
 def test_selects_own_d2_is_the_true_one_on_a_sample_that_favours_the_rare_class(rng):

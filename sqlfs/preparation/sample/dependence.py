@@ -39,7 +39,9 @@ def are_copies(table: Floats, repeats: Floats, weights: Floats) -> Mask:
     # Rows that are equal but for the target are different observations. They are neighbours.
     bits = table[:-1].view(np.int64)
     is_twin = (bits[:, 1:] == bits[:, :-1]).all(0)
-    return is_copied & ~np.r_[is_twin, False] & ~np.r_[False, is_twin]
+    is_copied[1:] &= ~is_twin
+    is_copied[:-1] &= ~is_twin
+    return is_copied
 
 
 def possible_keys(dataset: Dataset) -> list[Column]:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ FEW_ROWS = 30
 """Fewer rows, or groups, than this show nothing beyond chance, however clear they look."""
 
 
+class Draw(NamedTuple):
+    rates: Floats
+    """The share of each class to draw."""
+    seed: int
+    favours_rare: bool
+    """Whether rows with a rare value are drawn more often."""
+
+
 def class_rates(counts: Sequence[int], size: int, least_part: float) -> Floats:
     """The share of each class to draw. Each gets `least_part` of an equal share, if it can."""
     sizes = np.array(counts, dtype=float).clip(1)
@@ -26,19 +35,19 @@ def class_rates(counts: Sequence[int], size: int, least_part: float) -> Floats:
 
 
 def fetch_rows(
-    dataset: Dataset, values: Mapping[str, str], read: Sequence[Column], rates: Floats, seed: int
+    dataset: Dataset, values: Mapping[str, str], read: Sequence[Column], draw: Draw
 ) -> Arrays:
-    """The `values`, which read those columns, with frequency, mass, rate and chance."""
-    rows, engine = dataset.rows, dataset.rows.engine
+    """The `values`, which read those columns, with frequency, mass and rate."""
+    rows, engine, rates = dataset.rows, dataset.rows.engine, draw.rates
     size = float(rates @ rows.class_counts)
     doubles = {"frequency": rows.frequency, "mass": rows.mass}
     values = {**values, **{name: f"cast({sql} as double)" for name, sql in doubles.items()}}
     if rows.stored <= size + 0.5:
         found = engine.arrays(rows.select(values))
-        return found | {"rate": rates[found["label"]], "chance": np.ones(rows.stored)}
+        return found | {"rate": rates[found["label"]]}
     name = f"sqlfs_{secrets.token_hex(4)}"
     identity = engine.fingerprint([column.sql for column in (*read, dataset.roles.target)])
-    rare, rare_rate = _rare_values(dataset, size)
+    rare, rare_rate = _rare_values(dataset, size) if draw.favours_rare else ("0", 0)
     by_stratum = np.c_[rates, np.maximum(rates, rare_rate)].ravel()
     rate = engine.functions.lookup((by_stratum * 2**52).astype(int), "2 * label + rare")
     with engine.scratch():
@@ -46,7 +55,7 @@ def fetch_rows(
             "sample/draw",
             rows=rows.select({"id": identity, "frequency": rows.frequency, "rare": rare}),
             rate=f"{rate} / {double(2**52)}",
-            uniform=seeded_hash(["id"], seed),
+            uniform=seeded_hash(["id"], draw.seed),
             name=name,
         )
         drawn = engine.materialize(statement)
@@ -61,7 +70,7 @@ def fetch_rows(
         )
         # Grouping by every column is slow, so it is left to Python unless there are many copies.
         if (engine.rows(f"select sum(stored) from {drawn}")[0][0] or 0) > 2 * size:
-            names = [key for key in (*values, "rate", "chance") if key not in ("frequency", "mass")]
+            names = [key for key in (*values, "rate") if key not in ("frequency", "mass")]
             statement = engine.sql("sample/merged", rows=statement, names=comma_list(names))
         return engine.arrays(statement)
 

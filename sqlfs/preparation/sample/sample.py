@@ -16,15 +16,13 @@ from sqlfs.preparation.sample.dependence import (
     find_group,
     possible_keys,
 )
-from sqlfs.preparation.sample.drawing import class_rates, fetch_rows
+from sqlfs.preparation.sample.drawing import Draw, class_rates, fetch_rows
 from sqlfs.preparation.sample.inputs import Input, list_inputs
 
 ROWS = 30_000
 """Enough to show a column that adds a thousandth to D2, and few enough to fit in a second."""
 GLANCE = 2000
 """Enough to see copies, or a column that gives the target away."""
-# A narrower table gets more rows for the same work, and a wider one fewer, but within bounds.
-_USUAL_WIDTHS = 8, 30, 100, 1500
 
 
 @dataclass(frozen=True)
@@ -66,24 +64,27 @@ class Sample:
 
 
 def sample_size(inputs: int) -> int:
-    narrowest, narrow, wide, widest = _USUAL_WIDTHS
-    share = narrow / max(inputs, narrowest) if inputs < narrow else wide / min(inputs, widest)
-    return int(ROWS * (min(share, 1) if inputs >= narrow else share))
+    """`ROWS` for 30 to 100 inputs. Otherwise as many cells, from 2,000 rows to 120,000."""
+    return int(np.clip(ROWS * np.clip(inputs, 30, 100) / max(inputs, 1), GLANCE, 4 * ROWS))
 
 
 def draw_sample(
-    dataset: Dataset, seed: int, size: int | None = None, least_part: float = 1
+    dataset: Dataset, seed: int, size: int | None = None, *, plain: bool = False
 ) -> Sample:
-    """About `size` rows of the usable columns. See `class_rates` for `least_part`."""
+    """About `size` rows of the usable columns. A `plain` one is more like the table."""
     rows, roles, inputs = dataset.rows, dataset.roles, list_inputs(dataset)
     keys = [roles.group] if roles.group else possible_keys(dataset)
-    rates = class_rates(rows.class_counts, size or sample_size(len(inputs)), least_part)
+    rates = class_rates(rows.class_counts, size or sample_size(len(inputs)), 1 / 4 if plain else 1)
     own = {dataset.usable[each.feature].column: at for at, each in enumerate(inputs)}
     extra = [key for key in keys if key not in own]
-    table, labels, (frequency, mass, rate, chance) = _fetch(dataset, inputs, extra, rates, seed)
+    table, labels, (frequency, mass, rate) = _fetch(
+        dataset, inputs, extra, Draw(rates, seed, not plain)
+    )
     values, target, times = table[: len(inputs)], table[-1], table[-2]
 
-    draws = np.maximum(np.rint(frequency * rate), 1).astype(np.intp)
+    # Rounded at random, so that each draw weighs the same.
+    draws = np.maximum(frequency * rate + np.random.default_rng(seed).random(len(rate)), 1)
+    draws, chance = draws.astype(np.intp), np.minimum(frequency * rate, 1)
     is_copied = are_copies(table, frequency, frequency / chance)
     pattern = np.repeat(np.arange(len(draws)), draws)
     first = (np.cumsum(draws) - draws)[pattern]
@@ -98,7 +99,7 @@ def draw_sample(
         labels={at: each for at, each in labels.items() if at < len(inputs)},
         target=target[pattern],
         classes=0 if rows.number else len(rows.class_names),
-        weights=(mass / chance / draws)[pattern],
+        weights=(mass / frequency / rate)[pattern],
         rates=rates,
         originals=originals,
         groups=_number_groups(members[group][pattern], originals) if group else None,
@@ -112,7 +113,7 @@ def draw_sample(
 
 
 def _fetch(
-    dataset: Dataset, inputs: Sequence[Input], keys: Sequence[Column], rates: Floats, seed: int
+    dataset: Dataset, inputs: Sequence[Input], keys: Sequence[Column], draw: Draw
 ) -> tuple[Floats, dict[int, list[str]], Floats]:
     """The different rows' inputs, keys, time and target; the labels; and what each stands for."""
     rows, engine, time = dataset.rows, dataset.rows.engine, dataset.roles.time
@@ -123,7 +124,7 @@ def _fetch(
         f"cast({rows.number or rows.label} as double)",
     ]
     read = [*(each.column for each in dataset.usable), *keys, *filter(None, [time])]
-    found = fetch_rows(dataset, {f"v{at}": sql for at, sql in enumerate(values)}, read, rates, seed)
+    found = fetch_rows(dataset, {f"v{at}": sql for at, sql in enumerate(values)}, read, draw)
     table, labels = np.empty((len(values), len(found["mass"]))), {}
     for at in range(len(values)):
         column = found.pop(f"v{at}")
@@ -137,8 +138,7 @@ def _fetch(
     by_row = np.ascontiguousarray(table.T).view(f"V{8 * len(values)}").ravel()
     _, first, pattern = np.unique(by_row, return_index=True, return_inverse=True)
     sums = [np.bincount(pattern, found[name], len(first)) for name in ("frequency", "mass")]
-    drawn = [found[name][first] for name in ("rate", "chance")]
-    return table.take(first, axis=1), labels, np.array([*sums, *drawn])
+    return table.take(first, axis=1), labels, np.array([*sums, found["rate"][first]])
 
 
 def _codes(column: NDArray[Any]) -> tuple[Floats, list[str]]:
