@@ -109,7 +109,7 @@ class Design:
         self.starts: Integers = np.cumsum([0, *sizes[:-1]])
         self.term_of: Integers = np.repeat(np.arange(len(sizes)), sizes)
         self.prior = np.concatenate([term.prior for term in self.terms])
-        self.fees = np.array([term.fee for term in self.terms])
+        self.fees = np.array([term.fee for term in self.terms], float)
         self.is_screened = np.array([bool(term.axes or term.inputs[1:]) for term in self.terms])
         self.penalty = np.zeros(len(self.prior))
         self._optimism = np.zeros((len(self.rows.slices), len(sizes)))

@@ -22,7 +22,7 @@ class Variance:
         self._clusterings = [] if rows.groups is None else [rows.groups]
         if rows.times is not None:
             # How long residuals stay alike is unknown, so windows of several lengths are added up.
-            count = len(rows.slices)
+            count = len(rows.slices) // 2 or 1
             while (count := 4 * count) < len(rows):
                 self._clusterings.append(periods(rows.times, count))
         constant = np.ones((1, len(rows)))

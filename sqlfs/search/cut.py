@@ -58,7 +58,7 @@ def cut(
     plan: Plan,
     limit: float | None,
     best: float | None = None,
-    in_doubt: float = 0,
+    in_doubt: int | None = None,
 ) -> tuple[float, float]:
     """The least price whose held-out D2 is within the allowance of the best, and that best.
 
@@ -69,13 +69,13 @@ def cut(
     best = _top(list(d2s.values()), plan) if best is None else best
     d2s = {price: d2 for price, d2 in d2s.items() if limit is None or price <= limit}
     goal = min(best, max(d2s.values()))
-    first = min(price for price, d2 in d2s.items() if d2 >= goal - plan.allowance(goal))
-    flat = [
-        price
-        for price, d2 in d2s.items()
-        if first <= price <= in_doubt and d2 >= d2s[first] - curve[first].error / 2
+    noise = min(curve[price].error for price in d2s if d2s[price] >= goal) / 2
+    is_noisy = in_doubt is not None and plan.retain is None
+    enough = [
+        p for p, d2 in d2s.items() if d2 >= goal - max(plan.allowance(goal), noise * is_noisy)
     ]
-    return flat[len(flat) // 2] if flat and first and plan.retain is None else first, best
+    plateau = [price for price in enough if is_noisy and price <= (in_doubt or 0)] or enough[:1]
+    return plateau[len(plateau) // 2], best
 
 
 def _top(d2s: Sequence[float], plan: Plan) -> float:

@@ -21,7 +21,6 @@ NEGLIGIBLE = 0.0005
 # Only a column that differs in fewer rows than this can settle them and yet add little.
 _RARE = 0.02
 
-GATE = 1
 _Move = tuple[float, tuple[int, ...]]
 """About what some items are worth for their price, and those items."""
 
@@ -39,7 +38,7 @@ class Forward:
         self._variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
         self._items = moments.design.items(market.item_of, len(market.prices))
         # Under the low threshold, a table must pay in full for having been picked on all rows.
-        self._fees = moments.design.is_screened * bool(ridge) * math.log(len(market.item_of))
+        self._fees = moments.design.is_screened * bool(ridge) * (moments.design.fees + 1)
         # Shrunk so far, a slope can do little harm, and every item gets its own.
         self._least = np.where(moments.design.is_screened | (not ridge), 0, -np.inf)
         self._fees[np.isinf(np.r_[market.prices, 0][self._items]).any(1)] = np.inf
@@ -129,7 +128,7 @@ class Forward:
         path, market, error = self._path, self.market, state.fit.error
         (evidence, gain, worth), scores = self.offers(state), self._scores(state.fit)
         path.peak, tests = np.maximum(path.peak, evidence), len(market.item_of)
-        critical = GATE if self.ridge else critical_evidence(path.peak, tests)
+        critical = 1 if self.ridge else critical_evidence(path.peak, tests)
         null = self.moments.scatter.trace()
         # The threshold falls as D2 nears 1, so that a rule is completed.
         least = NEGLIGIBLE * min(null - error, 20 * error)

@@ -1,6 +1,7 @@
 """Cross-validates the whole search: it is repeated without some rows, which then judge it."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from sqlfs.arrays import Mask
@@ -15,6 +16,20 @@ MEASURING = FOLDS // 2
 """The first splits hold every row out once. The others only add to the frequencies."""
 
 
+# With few columns, any is taken now and then, so one must be taken by a clear majority.
+_MAJORITY = 0.6
+
+
+def favourites(searches: Sequence[Forward]) -> list[int]:
+    """The items by how early, and how often, the searches took them."""
+    votes: dict[int, float] = {}
+    for search in searches:
+        for size in range(1, max(MAX_ITEMS, len(search.path.best)) + 1):
+            for item in search.path.within(size).items:
+                votes[item] = votes.get(item, 0) + 1 / size
+    return sorted(votes, key=lambda item: -votes[item])
+
+
 class Repeats:
     def __init__(
         self, moments: Sequence[Moments], market: Market, listed: Mask, ridge: float = 0
@@ -24,6 +39,11 @@ class Repeats:
             Forward(each, market, own, ridge) for each, own in zip(moments, listed, strict=True)
         )
         self._curve: dict[float, Measured] = {}
+
+    @property
+    def first(self) -> list[Forward]:
+        """The searches that a curve needs."""
+        return [self.whole, *self.repeats[:MEASURING]]
 
     def curve(self, prices: Collection[float]) -> dict[float, Measured]:
         """The D2 of each repeat's best subset at a price, on the rows that it has not seen."""
@@ -43,20 +63,17 @@ class Repeats:
         """The best on all rows at each price that buys anything more, the cheapest first."""
         return self.whole.path.best
 
-    def favourites(self, repeats: int) -> list[int]:
-        """The items by how early, and how often, the search and some of its repeats took them."""
-        votes: dict[int, float] = {}
-        for search in (self.whole, *self.repeats[:repeats]):
-            for size in range(1, max(MAX_ITEMS, len(search.path.best)) + 1):
-                for item in search.path.within(size).items:
-                    votes[item] = votes.get(item, 0) + 1 / size
-        return sorted(votes, key=lambda item: -votes[item])
+    def vote(self, others: Sequence[Forward]) -> None:
+        """Bagging: on few rows, one search's own best subset owes much to chance.
 
-    def vote(self) -> None:
-        """Bagging: on few rows, one search's own best subset owes much to chance."""
-        state, favourites = self.whole.path.within(0), self.favourites(len(self.repeats))
+        The `others` are searches of another kind, which have a say in the order.
+        """
+        searches, state = [self.whole, *self.repeats], self.whole.path.within(0)
+        counts = Counter(item for each in searches for item in each.path.within(math.inf).items)
+        least = len(searches) * min(MAX_ITEMS / len(self.whole.market.item_of), _MAJORITY)
+        common = [i for i in favourites([*searches, *others]) if counts[i] >= least]
         best = self.whole.path.best = {self.whole.price(state): state}
-        for item in [item for item in favourites[:MAX_ITEMS] if item not in state.items]:
+        for item in [item for item in common[:MAX_ITEMS] if item not in state.items]:
             state = self.whole.plus(state, [item])
             best[self.whole.price(state)] = state
 

@@ -18,7 +18,6 @@ from sqlfs.search.cut import DEFAULT_RETAIN, Plan
 from sqlfs.search.exact import ExactSearch
 from sqlfs.search.genesis import TRIALS, Genesis
 from sqlfs.search.history import History
-from sqlfs.search.market import critical_evidence
 from sqlfs.search.smallest import SmallestSearch
 from sqlfs.search.study import Study
 from sqlfs.search.units import Units, matching
@@ -147,9 +146,8 @@ class Selector:
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_RIVALS)
         if len(cut) <= spare and (options.tolerance is not None or self._is_trusted(study, cut)):
-            peak = study.tested.whole.path.peak
-            critical = critical_evidence(peak, len(study.features))
-            rivals = [u for u in ranked_units(study) if u in pool or peak[u] > critical][:spare]
+            telling = study.telling.union(pool)
+            rivals = [unit for unit in ranked_units(study) if unit in telling][:spare]
             candidates = Subset(self.units.features(rivals))
             if is_rule := self._is_rule(cut, candidates):
                 self.tolerance = 0.0

@@ -34,7 +34,8 @@ class Study:
         self.dataset, self.plan = dataset, plan
         self.sample = sample or draw_sample(dataset, plan.seed)
         self.rows = Rows(self.sample, plan.seed, balanced=plan.balanced)
-        self.splits = self.rows.splits(plan.resamples or FOLDS)
+        # On few rows, more repeats cost little and steady the vote.
+        self.splits = self.rows.splits(plan.resamples or FOLDS * (1 + (len(self.rows) < _THIN / 4)))
         self.features = np.array([each.feature for each in self.sample.inputs])
         """By input."""
         sizes = {unit: len(features) for unit, features in plan.units.members.items()}
@@ -87,6 +88,20 @@ class Study:
         return {unit: d2 for unit, d2 in d2s.items() if evidence[unit] > critical}
 
     @property
+    def evidence(self) -> Floats:
+        """By unit: its highest, alone or beside others."""
+        return np.maximum(self.tested.whole.path.peak, self.alone[1])
+
+    @property
+    def critical(self) -> float:
+        return critical_evidence(self.evidence, len(self.features))
+
+    @property
+    def telling(self) -> set[int]:
+        """The units that are beyond chance in some context."""
+        return set(np.flatnonzero(self.evidence > self.critical).tolist())
+
+    @property
     def is_capped(self) -> bool:
         """Whether the cap on the size keeps the selection from its share of the best."""
         [own] = self.search.curve([self.price]).values()
@@ -116,10 +131,9 @@ class Study:
         if search is self.tested:
             search.improve(plan.max_features)
         else:
-            search.vote()
+            search.vote(self.tested.first)
         self._pin_best_alone()
-        # Where the columns outnumber the rows, those that tell alone are often needed together.
-        in_doubt = len(self.telling_alone) * (search is not self.tested and self.rows.is_short)
+        in_doubt = None if search is self.tested else len(self.telling)
         curve = search.curve(search.subsets())
         self.price, self.best = cut(curve, plan, plan.max_features, best, in_doubt)
         if self.price > 1 and search is self.tested:

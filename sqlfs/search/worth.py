@@ -8,8 +8,8 @@ import numpy as np
 
 from sqlfs.model.held_out import NOTHING, Measured
 from sqlfs.search.forward import SHORTLIST
-from sqlfs.search.market import State, critical_evidence
-from sqlfs.search.repeats import MEASURING
+from sqlfs.search.market import State
+from sqlfs.search.repeats import MEASURING, favourites
 from sqlfs.search.screening import MAX_NEW
 from sqlfs.search.study import Study
 
@@ -20,11 +20,11 @@ WON_BACK = 0.8
 def ranked_units(study: Study) -> list[int]:
     """Every unit: the selected, the others that entered, and the rest by their evidence."""
     states, whole = list(study.search.subsets().values()), study.search.whole
-    entered = study.search.favourites(
-        MEASURING * (study.rows.is_short and study.search is study.tested)
+    entered = favourites(
+        study.search.first if study.rows.is_short and study.search is study.tested else [whole]
     )
     selected = [*(item for item in entered if item in study.selected), *study.selected]
-    peak = np.maximum(study.tested.whole.path.peak, whole.path.peak)
+    peak = np.maximum(study.evidence, whole.path.peak)
     rest = np.argsort(-(whole.offers(states[-1])[0] + peak).round(3), kind="stable").tolist()
     return [u for u in dict.fromkeys([*selected, *entered, *rest]) if u in study.plan.units.members]
 
@@ -48,8 +48,7 @@ class Worth:
         """Of the start of the order."""
         self.further = whole.offers(states[-1])[0]
         """The other units' evidence beside those."""
-        self.evidence = np.maximum(study.tested.whole.path.peak, study.alone[1])
-        self.critical = critical_evidence(study.tested.whole.path.peak, len(study.features))
+        self.evidence, self.critical = study.evidence, study.critical
 
     @cached_property
     def swaps(self) -> dict[int, tuple[float, list[int]]]:

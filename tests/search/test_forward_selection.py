@@ -1,5 +1,7 @@
 """The default method on made-up tables whose causes are known."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,7 +80,7 @@ def test_a_proxy_that_enters_first_leaves_once_its_causes_are_in(rng):
     result = sqlfs.select(frame, "y")
     assert result.selected == ["x0", "x1", "x2"]
     assert by_name(result)["proxy"].gain_alone > by_name(result)["x0"].gain_alone
-    assert "adds under 0.1%" in by_name(result)["proxy"].reason
+    assert re.search("alone, but adds (under 0.1%|no more than)", by_name(result)["proxy"].reason)
 
 
 @pytest.mark.parametrize("kind", [float, bool, str])
@@ -103,11 +105,9 @@ def test_a_short_wide_table_keeps_some_of_the_many_columns_that_tell(rng):
         hidden = rng.normal(size=(rows, 1))
         return (0.4 * normal(rng, rows, 40) + hidden).assign(y=toss(rng, 1.5 * hidden[:, 0]))
 
-    def in_doubt(rows):
-        return sum("too few" in column.reason for column in sqlfs.select(table(rows), "y").columns)
-
-    assert in_doubt(200) >= 3
-    assert in_doubt(6000) == 0
+    # Each is a noisy reading of one cause, and their noise averages out.
+    assert len(selected(table(200))) >= 8
+    assert len(selected(table(6000))) <= 8
 
 
 @pytest.mark.parametrize(
@@ -238,12 +238,12 @@ def test_a_preferred_run_settles_a_tie_but_keeps_no_dead_column(rng, tmp_path):
         assert set(selected(later, prefer_run=run, results=runs)) == {name, "x2"}
 
 
-def test_the_sample_grows_while_the_answer_is_in_doubt(monkeypatch, rng):
-    monkeypatch.setattr(sample, "ROWS", 2000)
-    frame = normal(rng, 30_000, 3)
-    faint, plain = (sqlfs.rank(frame.assign(y=toss(rng, k * frame.x1)), "y") for k in (0.1, 3))
-    assert faint.selected == plain.selected == ["x1"]
-    assert plain.sampled_rows < 3000 < 20_000 < faint.sampled_rows
+def test_a_narrow_table_gets_more_rows_and_so_shows_a_fainter_cause(monkeypatch, rng):
+    monkeypatch.setattr(sample, "ROWS", 6000)
+    frame = normal(rng, 40_000, 40).assign(y=lambda f: toss(rng, 0.08 * f.x1))
+    narrow, wide = sqlfs.rank(frame[["x0", "x1", "x2", "y"]], "y"), sqlfs.rank(frame, "y")
+    assert narrow.selected == ["x1"]
+    assert wide.sampled_rows < 7000 < 20_000 < narrow.sampled_rows
 
 
 def test_rank_fills_score_and_chance_score_and_no_merit(rng):

@@ -51,13 +51,13 @@ RULES = {
 @pytest.mark.parametrize("name", RULES)
 def test_the_default_method_selects_the_columns_of_the_rule(name):
     table, needed = RULES[name]
-    # With all six of MONK-2's columns each row is alone in its group, so the last shows no gain.
-    result = sqlfs.select(table, "y", screen=name != "monk2")
+    result = sqlfs.select(table, "y")
     assert (result.selected, result.inconsistent_rows) == (needed, 0)
 
 
-def test_columns_that_each_help_a_little_are_found_together():
-    assert len(sqlfs.select(RULES["monk2"][0], "y").selected) >= 5
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_a_rule_whose_last_column_leaves_each_row_alone_is_completed_at_any_seed(seed):
+    assert len(sqlfs.select(RULES["monk2"][0], "y", seed=seed).selected) == 6
 
 
 @pytest.mark.parametrize("name", RULES)

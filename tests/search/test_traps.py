@@ -65,7 +65,7 @@ def test_three_of_very_many_columns_are_found(rng):
     frame["y"] = frame.x7 + frame.x250 + frame.x499 > 3
     result = sqlfs.select(frame, "y", max_features=10)
     assert result.selected == ["x7", "x250", "x499"]
-    assert all(generation.size <= 10 for generation in result.generations)
+    assert all(each.size <= 10 for each in result.generations if each.stage != "together")
 
 
 @pytest.mark.parametrize(

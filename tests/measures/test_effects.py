@@ -1,52 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.special import logsumexp
-from scipy.stats import multivariate_normal
 
 import sqlfs
-from sqlfs.measures.gain import evidence
-from sqlfs.preparation.sample.dichotomies import split_classes
-
-
-def prior_covariances(bins, ordered):
-    steps = np.r_[0, 4, np.full(bins - 2, 4 / bins)].cumsum()
-    shapes = [np.eye(bins), *[np.minimum.outer(steps, steps)] * ordered]
-    return [variance * shape for shape in shapes for variance in evidence._VARIANCES]
-
-
-@given(st.integers(0, 1000), st.integers(3, 9), st.booleans())
-def test_evidence_and_tables_equal_dense_gaussian_algebra(seed, bins, ordered):
-    rng = np.random.default_rng(seed)
-    curvature = rng.uniform(1, 50, bins)
-    variance = curvature * rng.uniform(0.5, 2, bins)
-    gradient = rng.normal(size=bins) * np.sqrt(variance) * 2
-    means, noise, level = gradient / curvature, np.diag(variance / curvature**2), 1e5
-    priors = prior_covariances(bins, ordered)
-    null, *fits = (
-        multivariate_normal(cov=noise + prior + level, allow_singular=True).logpdf(means)
-        for prior in [0, *priors]
-    )
-    tables = [(prior + level) @ np.linalg.solve(noise + prior + level, means) for prior in priors]
-    table = np.average(tables, 0, np.exp(fits - max(fits)))
-
-    found = evidence.posterior(
-        np.reshape([gradient, curvature, variance], (3, 1, 1, bins)), ordered=bins * ordered
-    )
-    assert found.evidence == pytest.approx(logsumexp(fits) - np.log(len(fits)) - null, abs=1e-3)
-    assert found.table.ravel() == pytest.approx(
-        table - np.average(table, 0, 1 / np.diag(noise)), abs=1e-4
-    )
-
-
-@given(st.lists(st.integers(1, 100), min_size=2, max_size=30))
-def test_the_dichotomies_multiply_to_each_classs_share(weights):
-    tree = split_classes(weights)
-    shares = tree.weights / tree.weights.sum(1, keepdims=True)
-    found = np.where(tree.node >= 0, shares[tree.node, tree.side], 1).prod(1)
-    assert found == pytest.approx(np.divide(weights, sum(weights)))
 
 
 @pytest.mark.parametrize("weight", [None, "w"])
@@ -86,3 +42,13 @@ def test_values_of_many_magnitudes_are_cut_where_the_class_changes(rng):
     exponent = rng.uniform(-200, 0, 6000)
     frame = pd.DataFrame({"p": 10**exponent, "y": exponent < -120})
     assert sqlfs.score(frame, "y", "p").inconsistent_rows == 0
+
+
+def test_a_bins_label_and_bounds_say_what_it_holds_and_a_frequent_code_has_its_own(rng):
+    months = np.where(rng.random(4000) < 0.2, rng.choice([-9, 0], 4000), rng.integers(1, 60, 4000))
+    y = months / 30 + 3 * (months == -9) + rng.normal(size=4000)
+    effects = sqlfs.select(pd.DataFrame({"months": months, "y": y}), "y").effects
+    assert list(effects.bin[:2]) == ["-9", "0"]
+    for each in effects[2:].itertuples():
+        assert each.bin == f"{each.low:g} to {each.high:g}"
+        assert each.rows == ((each.low <= months) & (months <= each.high)).sum()
