@@ -1,5 +1,5 @@
 -- Poisson sampling of equal rows, all or none, so that the order of the rows cannot matter. Rows
--- whose hashes collide are only drawn together; fetch.sql tells them apart.
+-- whose hashes collide are only drawn together; their values tell them apart later.
 -- Placeholders: rows (labelled_rows with id, a hash of the row, frequency and rare, 0 or 1);
 -- rate (of a row, by label and rare); uniform (from 0 to 1, by id); name (a prefix that none of
 -- the user's columns has).

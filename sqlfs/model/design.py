@@ -16,6 +16,30 @@ MAX_FOUND = 600
 """Functions that may be added to the first ones. Work grows with the square of their number."""
 
 
+# On fewer rows, products are cheaper to make when needed than to store.
+_FEW_ROWS = 500
+
+
+class Gram(NamedTuple):
+    """The products of the functions with each other."""
+
+    matrix: Floats
+    is_root: bool
+    """Whether the matrix is the weighted functions themselves, by function and row."""
+
+    def part(self, some: Integers, others: Integers) -> Floats:
+        lines = self.matrix[some]
+        return (lines @ self.matrix[others].T if self.is_root else lines[:, others]).astype(float)
+
+    def times(self, combinations: Floats, of: Integers) -> Floats:
+        """The products of combinations of some functions with every function."""
+        lines = combinations.T.astype(np.float32) @ self.matrix[of]
+        return (lines @ self.matrix.T if self.is_root else lines).astype(float)
+
+    def diagonal(self) -> Floats:
+        return (np.square(self.matrix).sum(1) if self.is_root else self.matrix.diagonal()).astype(float)
+
+
 class Moments(NamedTuple):
     """All that a fit needs of its training rows. Products are centred."""
 
@@ -23,8 +47,7 @@ class Moments(NamedTuple):
     split: Split
     weight: float
     means: Floats
-    gram: Floats
-    """By function and function."""
+    gram: Gram
     cross: Floats
     """By function and dimension of the target."""
     scatter: Floats
@@ -73,10 +96,10 @@ class Design:
         for term in terms:
             if self._first + len(self.held_out) + len(term.prior) <= len(self._matrix):
                 self._append(term)
-        self._multiply()
+        if len(self.rows) >= _FEW_ROWS:
+            self._multiply()
         self.variances = np.c_[self.variances, self._variance.of(self.functions[start:])]
         self._index()
-        self._moments: dict[bytes, Moments] = {}
         vars(self).pop("class_sums", None)
 
     def _append(self, term: Term) -> None:
@@ -132,24 +155,20 @@ class Design:
         return list(dict.fromkeys(index for at in terms for index in self.terms[at].inputs))
 
     def moments(self, split: Split) -> Moments:
-        if (key := split.train.tobytes() + split.held.tobytes()) not in self._moments:
-            self._moments[key] = self._sum_up(split)
-        return self._moments[key]
-
-    def _sum_up(self, split: Split) -> Moments:
-        total = np.tensordot(split.train.astype(np.float32), self._grams, 1)
-        weight, first = float(total[0, 0]), self._first
-        means = total[0] / weight
-        for at in range(0, len(total), STRIP):
-            total[at : at + STRIP] -= means[at : at + STRIP, None] * (weight * means)
-        cross = total[1:, 1:first].astype(float)
-        return Moments(
-            self,
-            split,
-            weight,
-            means[first:].astype(float),
-            total[first:, first:],
-            cross[first - 1 :],
-            cross[: first - 1],
-            np.maximum(split.train @ self._optimism, 0),
-        )
+        first, is_root = self._first, len(self.rows) < _FEW_ROWS
+        if is_root:
+            own = split.train[self.rows.block]
+            weights = self.target.weights[own].astype(np.float32)
+            total = self._matrix[: first + len(self.held_out)].compress(own, axis=1)
+            weight, means = weights.sum(), total @ weights / weights.sum()
+            total = (total - means[:, None]) * np.sqrt(weights)
+            gram, cross = total[first:], total[1:] @ total[1:first].T
+        else:
+            total = np.tensordot(split.train.astype(np.float32), self._grams, 1)
+            weight, means = total[0, 0], total[0] / total[0, 0]
+            for at in range(0, len(total), STRIP):
+                total[at : at + STRIP] -= means[at : at + STRIP, None] * (weight * means)
+            gram, cross = total[first:, first:], total[1:, 1:first]
+        scatter, cross = np.split(cross.astype(float), [first - 1])
+        optimism, means = np.maximum(split.train @ self._optimism, 0), means[first:].astype(float)
+        return Moments(self, split, float(weight), means, Gram(gram, is_root), cross, scatter, optimism)

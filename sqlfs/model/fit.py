@@ -51,7 +51,7 @@ class Fit:
     @classmethod
     def solved(cls, moments: Moments, at: Integers, penalty: Floats) -> "Fit":
         """Only for prediction: it cannot be updated."""
-        matrix = moments.gram[np.ix_(at, at)] + np.diag(penalty)
+        matrix = moments.gram.part(at, at) + np.diag(penalty)
         beta = np.linalg.solve(matrix, moments.cross[at])
         return cls(moments, at, penalty, beta, moments.scatter - moments.cross[at].T @ beta)
 
@@ -87,20 +87,21 @@ class Fit:
     def left(self) -> tuple[Floats, Floats]:
         """Every function's product with the residuals, and the square of its own residual."""
         if self.step is None:
-            return self.moments.cross, self.moments.gram.diagonal().astype(float)
+            return self.moments.cross, self.moments.gram.diagonal()
         before, at, basis, coordinates, kept = self.step
         (gradient, curvature), sign = before.left, 1 if kept is None else -1
-        products = (basis.T.astype(np.float32) @ self.moments.gram[at]).astype(float)
+        products = self.moments.gram.times(basis, at)
         return (
             gradient - sign * (products.T @ coordinates),
             curvature - sign * np.square(products).sum(0),
         )
 
     def plus(self, new: Integers, penalty: Floats) -> "Fit":
-        rows, at = self.moments.gram[new], np.concatenate([self.at, new])
-        cross = rows[:, self.at].T.astype(float)
+        at = np.concatenate([self.at, new])
+        products = self.moments.gram.part(new, at)
+        cross, own = products[:, : len(self.at)].T, products[:, len(self.at) :]
         explained = self.inverse @ cross
-        values, vectors = np.linalg.eigh(rows[:, new] + np.diag(penalty) - cross.T @ explained)
+        values, vectors = np.linalg.eigh(own + np.diag(penalty) - cross.T @ explained)
         values = np.maximum(values, penalty.min())
         root = vectors / np.sqrt(values)
         basis = np.concatenate([-explained @ root, root])

@@ -55,7 +55,8 @@ class Rows:
         self.low, self.high = linear_range(self.values)
         self.low[list(sample.labels)], self.high[list(sample.labels)] = 0, 1
         self.linear, self.centre, self.spread = self._standardise()
-        self.distinct, self.bins = cache(self._distinct), cache(self._bins)
+        self._distinct: dict[int, tuple[Floats, Floats]] = {}
+        self._bins: dict[tuple[int, int | None], Bins] = {}
 
     def __len__(self) -> int:
         return len(self.block)
@@ -129,14 +130,21 @@ class Rows:
         linear /= deviation[:, None]
         return linear, self.low + mean * width, deviation * width
 
-    def _distinct(self, index: int) -> tuple[Floats, Floats]:
+    def distinct(self, index: int) -> tuple[Floats, Floats]:
         """An input's different values, and how many rows have each."""
-        values = self.values[index]
-        found, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        return found, counts.astype(float)
+        if index not in self._distinct:
+            values = self.values[index]
+            found, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+            self._distinct[index] = found, counts.astype(float)
+        return self._distinct[index]
 
-    def _bins(self, index: int, count: int | None) -> Bins:
+    def bins(self, index: int, count: int | None) -> Bins:
         """About so many bins, or with None one for each value."""
+        if (index, count) not in self._bins:
+            self._bins[index, count] = self._binned(index, count)
+        return self._bins[index, count]
+
+    def _binned(self, index: int, count: int | None) -> Bins:
         (distinct, counts), values = self.distinct(index), self.values[index]
         if index in self.categories:
             # The commonest values, and the others as one.

@@ -37,10 +37,12 @@ class Forward:
         self.market, self.ridge, self.moments = market, ridge, moments
         self._variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
         self._items = moments.design.items(market.item_of, len(market.prices))
-        # Under the low threshold, a table must pay in full for having been picked on all rows.
-        self._fees = moments.design.is_screened * bool(ridge) * (moments.design.fees + 1)
+        # The shrunk search is additive. Under its low threshold, a table that was picked on all
+        # rows pays twice for that.
+        design, is_block = moments.design, (self._items < len(market.prices)).sum(1) > 1
+        self._fees = np.where(is_block & bool(ridge), np.inf, bool(ridge) * design.is_screened * (design.fees + 1))
         # Shrunk so far, a slope can do little harm, and every item gets its own.
-        self._least = np.where(moments.design.is_screened | (not ridge), 0, -np.inf)
+        self._least = np.where(design.is_screened | (not ridge), 0, -np.inf)
         self._fees[np.isinf(np.r_[market.prices, 0][self._items]).any(1)] = np.inf
         self._fees[np.flatnonzero([] if listed is None else ~listed)] = np.inf
         self.most = math.inf

@@ -21,7 +21,7 @@ def find_dead(design: Design, market: Market) -> set[int]:
     def gain(fit: Fit) -> float:
         """The later rows' squared error that a fit to the earlier ones removes."""
         beta = Fit.solved(earlier, fit.at, fit.penalty).beta
-        curved = later.gram[np.ix_(fit.at, fit.at)] @ beta
+        curved = later.gram.part(fit.at, fit.at) @ beta
         return float((beta * (2 * later.cross[fit.at] - curved)).sum() - later.optimism @ fit.terms)
 
     forward = Forward(design.moments(design.rows.whole), market)

@@ -16,7 +16,8 @@ MEASURING = FOLDS // 2
 """The first splits hold every row out once. The others only add to the frequencies."""
 
 
-# With few columns, any is taken now and then, so one must be taken by a clear majority.
+# With few columns, any is taken now and then, so one that is not beyond chance must be
+# taken by a clear majority.
 _MAJORITY = 0.6
 
 
@@ -63,7 +64,7 @@ class Repeats:
         """The best on all rows at each price that buys anything more, the cheapest first."""
         return self.whole.path.best
 
-    def vote(self, others: Sequence[Forward]) -> None:
+    def vote(self, others: Sequence[Forward], telling: Collection[int]) -> None:
         """Bagging: on few rows, one search's own best subset owes much to chance.
 
         The `others` are searches of another kind, which have a say in the order.
@@ -71,7 +72,7 @@ class Repeats:
         searches, state = [self.whole, *self.repeats], self.whole.path.within(0)
         counts = Counter(item for each in searches for item in each.path.within(math.inf).items)
         least = len(searches) * min(MAX_ITEMS / len(self.whole.market.item_of), _MAJORITY)
-        common = [i for i in favourites([*searches, *others]) if counts[i] >= least]
+        common = [i for i in favourites([*searches, *others]) if counts[i] >= least or i in telling]
         best = self.whole.path.best = {self.whole.price(state): state}
         for item in [item for item in common[:MAX_ITEMS] if item not in state.items]:
             state = self.whole.plus(state, [item])

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from sqlfs.arrays import Floats, sum_by
+from sqlfs.model.design import Moments
 from sqlfs.model.rows import Rows
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
@@ -114,13 +115,17 @@ class Study:
         support = sum_by(item_of, self.rows.support, len(by_item))
         return Market(item_of, by_item, support, items.of(self.plan.units.features(kept)))
 
+    @cached_property
+    def _moments(self) -> list[Moments]:
+        return [self.candidates.design.moments(each) for each in (*self.splits, self.rows.whole)]
+
     def _repeats(self, market: Market, ridge: float = 0) -> Repeats:
-        moments = [self.candidates.design.moments(each) for each in (*self.splits, self.rows.whole)]
         listed = self.candidates.listed[[*range(len(self.splits)), -1]]
-        return Repeats(moments, market, listed, ridge)
+        return Repeats(self._moments, market, listed, ridge)
 
     def _select(self) -> None:
         plan, best = self.plan, None
+        vars(self).pop("_moments", None)  # The terms or the splits may have changed.
         self.dead = find_dead(self.candidates.design, self.market)
         market = self._holding_preferred(self.market.without(self.dead))
         if plan.purchases:
@@ -131,7 +136,7 @@ class Study:
         if search is self.tested:
             search.improve(plan.max_features)
         else:
-            search.vote(self.tested.first)
+            search.vote(self.tested.first, self.telling)
         self._pin_best_alone()
         in_doubt = None if search is self.tested else len(self.telling)
         curve = search.curve(search.subsets())
@@ -151,7 +156,7 @@ class Study:
         shrunk = self._repeats(market, _RIDGE)
         own, other = (each.best(self.plan.max_features, MEASURING) for each in (tested, shrunk))
         # A near tie goes to the shrunk search only if the columns outnumber the rows.
-        margin = -own.error if len(self.rows) < len(self.features) else own.error / 2
+        margin = -own.error if len(self.rows) < len(self.features) else own.error / 2 + own.d2 / 100
         # If no column beat chance, the held-out rows must do so instead.
         floor = 0 if len(tested.subsets()) > 1 else 1.5 * other.error
         return shrunk if other.steady > max(own.steady + margin, floor) else tested
@@ -169,7 +174,7 @@ class Study:
         """Those that still have a nat of evidence in any context."""
         if not self.plan.preferred:
             return market
-        peak = Forward(self.candidates.design.moments(self.rows.whole), market).path.peak
+        peak = Forward(self._moments[-1], market).path.peak
         telling = sorted((u for u in self.plan.preferred if peak[u] > 1), key=lambda u: -peak[u])
         kept = self.plan.fitting(dict.fromkeys([*market.kept, *telling]))
         return replace(market, kept=frozenset(kept))

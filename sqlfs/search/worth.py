@@ -92,12 +92,7 @@ class Worth:
 
     def partners(self, unit: int, *, by_genetic: bool = False) -> list[int]:
         """The units that share a table with a selected one; or a table by which it was found."""
-        blocks = self._blocks.get((unit, by_genetic), ())
-        return (
-            [other for other in self.selected if other in blocks and other != unit]
-            if blocks
-            else []
-        )
+        return sorted(self._blocks.get((unit, by_genetic), set()) - {unit})
 
     @cached_property
     def _blocks(self) -> dict[tuple[int, bool], set[int]]:

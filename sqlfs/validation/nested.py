@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sqlfs.arrays import Mask
 from sqlfs.engines.table import Table
 from sqlfs.errors import named
 from sqlfs.options import SEARCH_METHODS, RankingOptions, SourceOptions, ValidateOptions
@@ -15,7 +16,6 @@ from sqlfs.results.features import SELECTED
 from sqlfs.search.ranking import RANKERS
 from sqlfs.search.selection import choose_columns
 from sqlfs.sources.opening import open_source
-from sqlfs.validation.examples import Mask
 from sqlfs.validation.local_sample import LocalSample
 
 

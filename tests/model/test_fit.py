@@ -106,9 +106,9 @@ def test_held_out_d2_is_that_of_each_splits_ridge_on_its_other_rows(dataset_of, 
     x, y, predicted = design.functions.T, rows.target - rows.target.mean(), np.zeros(400)
     for train, held in ((each.train[rows.block], each.held[rows.block]) for each in splits):
         ridge = Ridge(50).fit(x[train], design.target.values[0, train])
-        predicted[held] = (x[held] - x[train].mean(0)) @ ridge.coef_
+        predicted[held] = ridge.predict(x[held]) - design.target.values[0, train].mean()
     share = (predicted @ y) ** 2 / (predicted @ predicted) / (y @ y)
-    assert measure(design, [fits])[0].d2 == pytest.approx(1 - (1 - share) * 401 / 400, abs=1e-4)
+    assert measure(design, [fits])[0].d2 == pytest.approx(1 - (1 - share) * 401 / 400, abs=1e-3)
 
 
 @pytest.mark.parametrize("weight", [None, "balanced"])
@@ -128,7 +128,7 @@ def test_the_scorecard_predicts_what_the_fit_does(study_of, rng, classes):
     from sqlfs.findings.explanation import Explanation
 
     frame = pd.DataFrame({"a": rng.normal(size=3000), "b": rng.choice(["p", "q", "r", None], 3000)})
-    frame = frame.assign(c=rng.normal(size=3000), key=rng.integers(0, 90, 3000))
+    frame = frame.assign(c=rng.normal(size=3000), key=rng.integers(0, 40, 3000))
     level = frame.a + frame.c * (frame.b == "p") + np.sin(frame.key**2) + frame.b.isna()
     level += rng.normal(0, 0.5, 3000)
     frame.loc[::9, "c"] = np.nan

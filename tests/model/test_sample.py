@@ -17,7 +17,7 @@ def test_weights_undo_the_draw_of_a_rare_class_a_rare_value_and_a_frequent_row(d
     frame.loc[40_000:, "x"] = 0
     frame["y"] = (rng.random(60_000) < 0.03) & (frame.x != 0)
     sample = draw_sample(dataset_of(frame), seed=1, size=3000)
-    flag, x = sample.values
+    x, flag = sample.values
     assert 2500 < len(x) < 3500 and sample.target.mean() > 0.35 and flag.sum() == 90
     for drawn, whole in [
         (sample.target == 1, frame.y),

@@ -107,7 +107,7 @@ def test_in_time_slow_series_do_not_pass_for_causes(rng):
 
 
 def test_an_empty_selection_names_a_column_that_looks_strong_and_those_skipped(rng):
-    frame = normal(rng, 16, 2000).assign(y=rng.normal(size=16), blob=[b"\0"] * 16)
+    frame = normal(rng, 30, 2000).assign(y=rng.normal(size=30), blob=[b"\0"] * 30)
     result = sqlfs.select(frame, "y")
     assert result.selected == []
     assert "alone, but the best of 2,000 columns" in result.warnings[-1]
