@@ -37,7 +37,9 @@ class Gram(NamedTuple):
         return (lines @ self.matrix.T if self.is_root else lines).astype(float)
 
     def diagonal(self) -> Floats:
-        return (np.square(self.matrix).sum(1) if self.is_root else self.matrix.diagonal()).astype(float)
+        return (np.square(self.matrix).sum(1) if self.is_root else self.matrix.diagonal()).astype(
+            float
+        )
 
 
 class Moments(NamedTuple):
@@ -171,4 +173,6 @@ class Design:
             gram, cross = total[first:, first:], total[1:, 1:first]
         scatter, cross = np.split(cross.astype(float), [first - 1])
         optimism, means = np.maximum(split.train @ self._optimism, 0), means[first:].astype(float)
-        return Moments(self, split, float(weight), means, Gram(gram, is_root), cross, scatter, optimism)
+        return Moments(
+            self, split, float(weight), means, Gram(gram, is_root), cross, scatter, optimism
+        )

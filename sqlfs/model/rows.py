@@ -1,6 +1,5 @@
 """The sample as the model reads it: copies merged, sorted into blocks, scaled and binned."""
 
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 

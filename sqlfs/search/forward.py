@@ -40,7 +40,9 @@ class Forward:
         # The shrunk search is additive. Under its low threshold, a table that was picked on all
         # rows pays twice for that.
         design, is_block = moments.design, (self._items < len(market.prices)).sum(1) > 1
-        self._fees = np.where(is_block & bool(ridge), np.inf, bool(ridge) * design.is_screened * (design.fees + 1))
+        self._fees = np.where(
+            is_block & bool(ridge), np.inf, bool(ridge) * design.is_screened * (design.fees + 1)
+        )
         # Shrunk so far, a slope can do little harm, and every item gets its own.
         self._least = np.where(design.is_screened | (not ridge), 0, -np.inf)
         self._fees[np.isinf(np.r_[market.prices, 0][self._items]).any(1)] = np.inf

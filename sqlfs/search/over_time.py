@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from sqlfs.model.design import Design
 from sqlfs.model.fit import Fit
 from sqlfs.model.rows import Split

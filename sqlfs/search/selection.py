@@ -141,7 +141,11 @@ class Selector:
             study.selected,
         )
         outcome = Outcome(cut, study, cut, None, study.stopped)
-        is_bound = self.plan.preferred or options.cost or (study.rows.by_time and options.method != "exact")
+        is_bound = (
+            self.plan.preferred
+            or options.cost
+            or (study.rows.by_time and options.method != "exact")
+        )
         if study.stopped != FINISHED or not cut or study.is_capped or is_bound:
             return outcome
         spare = min(SPARE_CELLS // self.dataset.rows.stored, _MAX_RIVALS)

@@ -158,7 +158,7 @@ class Study:
         # A near tie goes to the shrunk search only if the columns outnumber the rows.
         margin = -own.error if len(self.rows) < len(self.features) else own.error / 2 + own.d2 / 100
         # If no column beat chance, the held-out rows must do so instead.
-        floor = 0 if len(tested.subsets()) > 1 else 1.5 * other.error
+        floor = 0 if len(tested.subsets()) > 1 else 2 * other.error
         return shrunk if other.steady > max(own.steady + margin, floor) else tested
 
     def _pin_best_alone(self) -> None:

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers
-from sqlfs.arrays import Mask as Mask
+from sqlfs.arrays import Floats, Integers, Mask
 from sqlfs.preparation.sample.folds import deal
 
 _WATCHED_PART = 6

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sqlfs.arrays import Mask
-from sqlfs.engines.table import Table
+from sqlfs.engines.table import Table, unused_name
 from sqlfs.errors import named
 from sqlfs.options import SEARCH_METHODS, RankingOptions, SourceOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset, prepare
@@ -99,7 +99,6 @@ class NestedSelection:
         """Adds a column under a name that none of the user's has."""
         if values is None:
             return None
-        while role in {str(name).casefold() for name in self._frame}:
-            role += "_"
+        role = unused_name(role, map(str, self._frame))
         self._frame = self._frame.assign(**{role: values})
         return role
