@@ -6,6 +6,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
@@ -32,6 +33,11 @@ class HeldOut:
             self.X[texts] = encoder.fit_transform(self.X[texts].astype(str), y)
             self._test_X[texts] = encoder.transform(self._test_X[texts].astype(str))
         self.X, self._test_X = self.X.astype(float), self._test_X.astype(float)
+        middle, spread = self.X.mean(), self.X.std()
+        self.standardised, self._test_standardised = (
+            ((each - middle) / spread).clip(-6, 6).fillna(0).to_numpy()
+            for each in (self.X, self._test_X)
+        )
 
     def model(self, **settings: Any) -> Any:
         """Small trees and leaves that shrink, which hold on a few hundred rows too."""
@@ -42,12 +48,23 @@ class HeldOut:
 
     def d2(self, columns: Sequence[str]) -> float:
         """The share of the held-out loss that is removed, against predicting the average."""
+        model = self.model(learning_rate=0.05, n_estimators=150)
+        return self._d2(model, self.X.to_numpy(), self._test_X.to_numpy(), columns)
+
+    def linear_d2(self, columns: Sequence[str]) -> float:
+        """The same for a ridge or logistic regression, whose penalty is cross-validated."""
+        logistic = LogisticRegressionCV(Cs=np.logspace(-3, 1, 5), cv=3, scoring="neg_log_loss")
+        model = logistic if self.has_classes else RidgeCV(np.logspace(-4, 5, 19))
+        return self._d2(model, self.standardised, self._test_standardised, columns)
+
+    def _d2(
+        self, model: Any, seen: np.ndarray, unseen: np.ndarray, columns: Sequence[str]
+    ) -> float:
         if not columns:
             return 0.0
-        names = [name for name in self.X if name in columns]
-        model = self.model(learning_rate=0.05, n_estimators=150)
-        model.fit(self.X[names].to_numpy(), self.y)
-        values, truth = self._test_X[names].to_numpy(), self._test_y
+        used = self.X.columns.isin(columns)
+        model.fit(seen[:, used], self.y)
+        values, truth = unseen[:, used], self._test_y
         if self.has_classes:
             shares = self.y.value_counts(normalize=True)
             loss = log_loss(truth, model.predict_proba(values), labels=model.classes_)

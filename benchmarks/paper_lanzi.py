@@ -3,13 +3,18 @@
 import random
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from statistics import fmean
 
+import numpy as np
+
 import sqlfs
 from benchmarks.harness import data_folder, print_heading, print_row
+from sqlfs.arrays import Mask
 from sqlfs.options import SelectOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset, prepare
+from sqlfs.preparation.sample import draw_sample
 from sqlfs.progress import Progress
 from sqlfs.results import Fold
 from sqlfs.search.genesis import Genesis
@@ -17,10 +22,9 @@ from sqlfs.search.history import History
 from sqlfs.search.selection import choose_columns
 from sqlfs.sources.opening import open_source
 from sqlfs.validation.c45 import grow_tree
-from sqlfs.validation.examples import Mask
 from sqlfs.validation.folds import cross_validate
 from sqlfs.validation.judges.tree import c45
-from sqlfs.validation.local_sample import LocalSample, fetch_sample
+from sqlfs.validation.local_sample import LocalSample, localise
 from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import TrainTest, halves
 
@@ -44,17 +48,13 @@ Figures = Sequence[float]
 
 def _fetched(name: str) -> tuple[Dataset, LocalSample, list[TrainTest]]:
     """As in the paper, every row is its own unit."""
-    options = ValidateOptions("class", task="classification")
+    options = ValidateOptions("class", task="classification", group=False)
     with open_source(data_folder("lanzi") / f"{name}.csv", options, "class") as source:
         dataset = prepare(source.engine, source.table, options)
-        sample = fetch_sample(
-            dataset,
-            dataset.profiles,
-            group=None,
-            has_copies=False,
-            max_rows=dataset.rows.count,
-            seed=0,
-        )
+        # The paper's protocol takes every column, and every row as one of its own.
+        whole = replace(dataset, profiles=tuple(replace(p, skipped=None) for p in dataset.profiles))
+        drawn = draw_sample(whole, 0, dataset.rows.count, plain=True)
+        sample = localise(whole, replace(drawn, originals=np.arange(len(drawn.target))))
     return dataset, sample, halves(sample.rows, 0)
 
 

@@ -70,9 +70,15 @@ def pure_noise(tables: int = 200) -> None:
         )
         table = _noise(seed, rows, columns, has_classes=has_classes)
         task = "classification" if has_classes else "regression"
-        empty[has_classes] += not sqlfs.select(table, "label", task=task).selected
+        group = "subject" if seed % 5 == 0 else None
+        if group:
+            # Five visits to each subject, whose target and every other column stay the same.
+            again = table.loc[table.index // 5].reset_index(names=group)
+            table = table.assign(**again[[group, "label", *table.columns[:-1:2]]])
+        empty[has_classes] += not sqlfs.select(table, "label", task=task, group=group).selected
     print(
-        f"Noise, 80 to 8,000 rows x 2 to 150 mixed columns: nothing selected in {empty[True]} of "
+        f"Noise, 80 to 8,000 rows x 2 to 150 mixed columns, a fifth in groups: "
+        f"nothing selected in {empty[True]} of "
         f"{tables // 2} tables with classes, and {empty[False]} of {tables // 2} with numbers."
     )
     for screen in (True, False):

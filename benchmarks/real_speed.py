@@ -1,9 +1,15 @@
 """`sqlfs select` as a whole command beside model fits, on wide tables and under its limits."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from timeit import timeit
 
+import lightgbm
+import pandas as pd
+
+import sqlfs
 from benchmarks.harness import data_folder, print_heading, print_row, scaled
 from benchmarks.processes import Run, command, made, python
 
@@ -39,6 +45,21 @@ def against_elimination() -> None:
         )
         ratios.append(rfecv / ours)
         print_row(name, f"{ours:.2f}", f"{ours / fit:.2f}", f"{rfecv:.1f}", f"{ratios[-1]:.1f}")
+    print_row("**Geometric mean**", "", "", "", f"{geometric_mean(ratios):.1f}")
+
+
+def wide_against_a_fit() -> None:
+    """Both are one call on a frame, on one thread."""
+    print_heading("Table", "Columns", "`select`, s", "LightGBM, s", "Fits")
+    ratios = []
+    for path in sorted(data_folder("wide").glob("*.parquet")):
+        (name, task, _), table = path.name.split("."), pd.read_parquet(path)
+        kind = lightgbm.LGBMRegressor if task == "regression" else lightgbm.LGBMClassifier
+        values, model = table.drop(columns="target").to_numpy(), kind(n_jobs=1, verbose=-1)
+        ours = timeit(partial(sqlfs.select, table, "target", task=task, threads=1), number=1)
+        fit = timeit(partial(model.fit, values, table["target"]), number=1)
+        ratios.append(ours / fit)
+        print_row(name, f"{values.shape[1]:,}", f"{ours:.2f}", f"{fit:.2f}", f"{ours / fit:.1f}")
     print_row("**Geometric mean**", "", "", "", f"{geometric_mean(ratios):.1f}")
 
 

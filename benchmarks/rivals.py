@@ -1,14 +1,15 @@
 """The default beside other ways to select, at equal sizes, on real tables. Needs the bench extra.
 
-SQLFS_DATA=path/to/data python -m benchmarks.rivals [TABLE ...]
+SQLFS_DATA=path/to/data python -m benchmarks.rivals [modern|wide]
 
 Every method sees the same training rows, on one thread, and is cut to the number of columns that
-`select` chose, and to five. LightGBM then judges each set on other rows.
+`select` chose, and to five. LightGBM then judges each set on other rows. On the wide tables
+they are cut to ten, and the better of LightGBM and a linear model counts.
 """
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -16,18 +17,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+import abess
 import numpy as np
 import pandas as pd
 from boruta import BorutaPy
 from sklearn.feature_selection import RFE, f_classif, f_regression
+from sklearn.linear_model import lars_path
 from threadpoolctl import threadpool_limits
 
 import sqlfs
 from benchmarks.boosting import HeldOut
-from benchmarks.harness import chosen_parts, data_folder, print_heading, print_row, scaled
+from benchmarks.harness import data_folder, print_heading, print_row, run_parts, scaled
 
 MAX_ROWS = 10_000
-FEW = 5
+FEW = {"modern": 5, "wide": 10}
 
 
 def by_importance(rows: HeldOut, _: int) -> np.ndarray:
@@ -37,7 +40,7 @@ def by_importance(rows: HeldOut, _: int) -> np.ndarray:
 def by_elimination(rows: HeldOut, size: int) -> np.ndarray:
     """A tenth of the columns goes each round down to `size`, and a quarter of those left after."""
     order, left = np.arange(rows.X.shape[1]), rows.X.shape[1]
-    for wanted, step in [(max(size, FEW), 0.1), (min(size, FEW), 0.25)]:
+    for wanted, step in [(max(size, 5), 0.1), (min(size, 5), 0.25)]:
         if 0 < wanted < left:
             search = RFE(rows.model(), n_features_to_select=wanted, step=step)
             search.fit(rows.X.to_numpy()[:, order[:left]], rows.y)
@@ -49,25 +52,45 @@ def by_boruta(rows: HeldOut, _: int) -> np.ndarray:
     """Around LightGBM's random forest. Columns of one verdict go by their mean importance."""
     forest = rows.model(boosting_type="rf", subsample=0.6, subsample_freq=1, colsample_bytree=0.3)
     search = BorutaPy(forest, n_estimators=50, max_iter=20, random_state=0)
-    search.fit(_filled(rows), rows.y.factorize()[0] if rows.has_classes else rows.y.to_numpy())
+    search.fit(rows.standardised, rows.y.factorize()[0] if rows.has_classes else rows.y.to_numpy())
     return np.lexsort([-np.nanmean(search.importance_history_, axis=0), search.ranking_])
 
 
 def by_mrmr(rows: HeldOut, size: int) -> np.ndarray:
     """The quotient of a column's F statistic and its mean correlation with those chosen."""
-    values = _filled(rows)
+    values = rows.standardised
     relevance = np.nan_to_num((f_classif if rows.has_classes else f_regression)(values, rows.y)[0])
-    correlation = np.nan_to_num(np.abs(np.corrcoef(values.T)), nan=1).clip(min=0.001)
-    order = [int(relevance.argmax())]
-    while len(order) < max(size, FEW):
-        quotient = relevance / correlation[order].mean(axis=0)
+    order, redundancy = [int(relevance.argmax())], np.zeros(values.shape[1])
+    while len(order) < size:
+        redundancy += np.abs(values[:, order[-1]] @ values / len(values)).clip(min=0.001)
+        quotient = relevance / redundancy
         quotient[order] = -1
         order.append(int(quotient.argmax()))
     return np.array(order)
 
 
-def _filled(rows: HeldOut) -> np.ndarray:
-    return rows.X.fillna(rows.X.median()).fillna(0).to_numpy()
+def by_lasso(rows: HeldOut, size: int) -> np.ndarray:
+    """In the order of entry on the path; of many classes, each one's against the rest in turn."""
+    goals = _numbers(rows).T
+    paths = [
+        lars_path(rows.standardised, y - y.mean(), max_iter=2 * size, method="lasso") for y in goals
+    ]
+    entries = np.min([np.where(p.any(1), (p != 0).argmax(1), np.inf) for *_, p in paths], axis=0)
+    return np.argsort(entries, kind="stable")
+
+
+def by_abess(rows: HeldOut, size: int) -> np.ndarray:
+    """The best subset of this size for least squares, the largest coefficients first."""
+    goals = _numbers(rows)
+    kind = abess.MultiTaskRegression if goals.shape[1] > 1 else abess.LinearRegression
+    model = kind(support_size=[min(size, len(goals) - 2)]).fit(rows.standardised, goals.squeeze())
+    return np.argsort(-np.square(model.coef_).reshape(rows.X.shape[1], -1).sum(1), kind="stable")
+
+
+def _numbers(rows: HeldOut) -> np.ndarray:
+    if not rows.has_classes:
+        return rows.y.to_numpy(float)[:, None]
+    return pd.get_dummies(rows.y, drop_first=rows.y.nunique() == 2).to_numpy(float)
 
 
 RIVALS: dict[str, Callable[[HeldOut, int], np.ndarray]] = {
@@ -75,7 +98,13 @@ RIVALS: dict[str, Callable[[HeldOut, int], np.ndarray]] = {
     "Recursive elimination": by_elimination,
     "Boruta": by_boruta,
     "mRMR": by_mrmr,
+    "Lasso": by_lasso,
+    "abess": by_abess,
 }
+# These take minutes on a wide table.
+TOO_SLOW = {"modern": set(), "wide": {"Recursive elimination", "Boruta"}}
+# These choose anew for each size.
+BY_SIZE = {by_mrmr, by_lasso, by_abess}
 
 
 class Figures(NamedTuple):
@@ -95,30 +124,41 @@ class Compared(NamedTuple):
 def compare(path: Path, max_rows: int) -> Compared:
     warnings.simplefilter("ignore")
     threadpool_limits(1)
-    name, task, _ = path.name.split(".")
-    rows = HeldOut(pd.read_parquet(path), task == "classification", max_rows, seed=0)
+    (name, task, _), folder = path.name.split("."), path.parent.name
+    rows, few = (
+        HeldOut(pd.read_parquet(path), task == "classification", max_rows, seed=0),
+        FEW[folder],
+    )
+
+    def judged(columns: Sequence[str]) -> float:
+        return (
+            max(rows.d2(columns), rows.linear_d2(columns)) if folder == "wide" else rows.d2(columns)
+        )
+
     ours = sqlfs.select(rows.train, "target", task=task, threads=1)
-    few = sqlfs.rank(rows.train, "target", task=task, top=FEW, threads=1).selected
+    first = sqlfs.rank(rows.train, "target", task=task, top=few, threads=1).selected
     size, methods = (
         len(ours.selected),
-        [Figures(rows.d2(ours.selected), rows.d2(few), ours.seconds)],
+        [Figures(judged(ours.selected), judged(first), ours.seconds)],
     )
-    for rival in RIVALS.values():
+    for rival in (rival for key, rival in RIVALS.items() if key not in TOO_SLOW[folder]):
         started = time.perf_counter()
-        order = list(rows.X.columns[rival(rows, size)])
+        order = rival(rows, max(size, 1))
         seconds = time.perf_counter() - started
-        methods.append(Figures(rows.d2(order[:size]), rows.d2(order[:FEW]), seconds))
-    return Compared(name, rows.X.shape[1], size, rows.d2(list(rows.X)), methods)
+        shorter = rival(rows, few) if rival in BY_SIZE else order
+        d2s = (judged(list(rows.X.columns[each])) for each in (order[:size], shorter[:few]))
+        methods.append(Figures(*d2s, seconds))
+    return Compared(name, rows.X.shape[1], size, judged(list(rows.X)), methods)
 
 
-def main() -> None:
-    paths = {p.name.split(".")[0]: p for p in sorted(data_folder("modern").glob("*.parquet"))}
-    chosen = [paths[name] for name in chosen_parts(__doc__, list(paths))]
-    print("Held-out D2 in percent, at the size that `select` chose (and with five columns)\n")
-    print_heading("Table", "Columns", "All", "sqlfs", *RIVALS)
-    tables = []
+def main(folder: str) -> None:
+    print(f"Held-out D2 in percent, at the size that `select` chose (and with {FEW[folder]})\n")
+    print_heading(
+        "Table", "Columns", "All", "sqlfs", *(k for k in RIVALS if k not in TOO_SLOW[folder])
+    )
+    tables, paths = [], sorted(data_folder(folder).glob("*.parquet"))
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        for table in pool.map(partial(compare, max_rows=scaled(MAX_ROWS)), chosen):
+        for table in pool.map(partial(compare, max_rows=scaled(MAX_ROWS)), paths):
             tables.append(table)
             cells = (f"{100 * m.d2:.1f} ({100 * m.d2_of_few:.1f})" for m in table.methods)
             size = f"{table.selected} of {table.columns}"
@@ -133,4 +173,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {folder: partial(main, folder) for folder in FEW})

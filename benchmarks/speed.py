@@ -17,6 +17,7 @@ def merit() -> None:
 if __name__ == "__main__":
     parts = {
         "elimination": real_speed.against_elimination,
+        "real-wide": real_speed.wide_against_a_fit,
         "weak-causes": real_speed.weak_causes,
         "many-floats": real_speed.many_floats,
         "limits": real_speed.limits,

@@ -2,7 +2,8 @@
 
 SQLFS_DATA=path/to/data python -m benchmarks.stages
 
-Real tables are halved, and LightGBM judges on one half what was selected on the other.
+Real tables are halved, and LightGBM or a linear model, whichever does better, judges on one half
+what was selected on the other.
 """
 
 from collections.abc import Callable
@@ -19,14 +20,13 @@ import sqlfs
 from benchmarks.boosting import HeldOut
 from benchmarks.harness import data_folder, print_heading, print_row
 from benchmarks.planted import planted
-from sqlfs.measures.gain import interactions, screening
 from sqlfs.preparation.sample import drawing
-from sqlfs.search import forward, ordering, selection
+from sqlfs.search import candidates, cut, forward, screening, selection, study, together
 
 
 @cache
 def _real(name: str) -> HeldOut:
-    [path] = data_folder("modern").glob(f"{name}.*")
+    [path] = data_folder("").glob(f"*/{name}.*.parquet")
     return HeldOut(pd.read_parquet(path), "classification" in path.name, 20_000, seed=0)
 
 
@@ -34,7 +34,7 @@ def real(name: str, **options: Any) -> str:
     rows = _real(name)
     task = "classification" if rows.has_classes else "regression"
     chosen = sqlfs.select(rows.train, "target", task=task, **options).selected
-    return f"{len(chosen)} columns, D2 {rows.d2(chosen):.1%}"
+    return f"{len(chosen)} columns, D2 {max(rows.d2(chosen), rows.linear_d2(chosen)):.1%}"
 
 
 def classic(name: str) -> str:
@@ -65,19 +65,20 @@ def _normal(rng: np.random.Generator, rows: int) -> pd.DataFrame:
 def _proxy(rng: np.random.Generator) -> tuple[Any, set[str]]:
     rows = _normal(rng, 20_000)
     total = rows.a + rows.b + rows.c
-    more = {
-        "proxy": total + rng.normal(size=len(rows)),
-        "class": total > rng.logistic(size=len(rows)),
-    }
-    return rows.assign(**more), {"a", "b", "c"}
+    rows["proxy"] = total + rng.normal(size=len(rows))
+    return rows.assign(**{"class": total > rng.logistic(size=len(rows))}), {"a", "b", "c"}
 
 
-def _faint(rng: np.random.Generator) -> tuple[Any, set[str]]:
-    rows = _normal(rng, 500_000)
-    return rows.assign(**{"class": 0.025 * (rows.a + rows.b) > rng.logistic(size=len(rows))}), {
-        "a",
-        "b",
-    }
+def _twins(rng: np.random.Generator) -> tuple[Any, set[str]]:
+    rows = _normal(rng, 3000)
+    return rows.assign(**{"b": rows.a + 0.02 * rows.b, "class": rows.b + rows.c}).drop(
+        columns="c"
+    ), {"a", "b"}
+
+
+def _wild(rng: np.random.Generator) -> tuple[Any, set[str]]:
+    rows = _normal(rng, 1000)
+    return rows.assign(**{"class": rows.a + rows.b / 2 + rng.standard_cauchy(1000)}), {"a", "b"}
 
 
 def _rare(rng: np.random.Generator) -> tuple[Any, set[str]]:
@@ -92,53 +93,52 @@ def _giving(where: Any, name: str, value: Any) -> Callable[[], AbstractContextMa
     return partial(patch.object, where, name, lambda *_, **__: value)
 
 
+def _unchanged(_: Any, fit: Any) -> Any:
+    return fit
+
+
+CLASSIC = "gametes_3way parity5+5 monk2 mux6 mux11 corral kr-vs-kp mushroom letter madelon"
 STAGES = {
-    "Pairs with the first columns": (
-        _giving(screening, "_context_of", ()),
-        {"planted": partial(made_up, _planted), "madelon": partial(classic, "madelon")},
+    "The genetic search": (
+        _giving(together.Together, "find", []),
+        {name: partial(classic, name) for name in CLASSIC.split()},
     ),
-    "Pairs with fine bins": (
-        _giving(screening, "_fine_pairing", screening.Pairing((), [])),
-        {"soil_spectra": partial(real, "soil_spectra")},
+    "The genetic search for a smaller rule": (
+        _giving(selection.Selector, "_holds_up", False),
+        {"mushroom": partial(classic, "mushroom")},
     ),
-    "One table over the first columns": (
-        _giving(forward, "joint_proposals", []),
-        {
-            "planted": lambda: own_d2(duckdb.sql(planted(20_000).query)),
-            "kr-vs-kp": partial(classic, "kr-vs-kp"),
-        },
+    "Tables over bins": (
+        _giving(screening.Residuals, "tables", []),
+        {"bike_sharing": lambda: real("bike_sharing", max_features=5)},
     ),
-    "All pairs": (
-        _giving(interactions, "_best_pairs", []),
+    "Keys": (
+        _giving(screening.Residuals, "keys", []),
+        {"king_county": partial(real, "king_county")},
+    ),
+    "Pairs": (
+        _giving(candidates, "find_pairs", []),
         {"planted, 500 columns": partial(made_up, partial(_planted, columns=500))},
     ),
-    "Tests of blocks": (
-        _giving(interactions, "_best_blocks", []),
-        {name: partial(classic, name) for name in ("gametes_3way", "parity5+5")},
+    "Differences of near twins": (
+        _giving(candidates, "find_twins", []),
+        {"two readings 2% apart": partial(made_up, _twins)},
     ),
-    "Backward elimination": (
-        _giving(ordering, "find_redundant", set()),
+    "Reweighting and clipping": (
+        partial(patch.object, candidates.Candidates, "_with_better_target", _unchanged),
+        {"adult": partial(classic, "adult"), "Cauchy errors": partial(made_up, _wild)},
+    ),
+    "Removals and exchanges": (
+        _giving(forward.Forward, "_rises", {}),
         {"a proxy of three causes": partial(made_up, _proxy)},
     ),
-    "The cut": (
-        _giving(ordering.Plan, "allowance", 0),
-        {"ames": partial(real, "ames")},
+    "The shrunk search": (
+        partial(patch.object, study.Study, "_better", lambda _, tested, __: tested),
+        {name: partial(real, name) for name in ("khan_srbct", "riboflavin")},
     ),
-    "Columns in doubt": (
-        _giving(ordering, "_in_doubt", []),
-        {name: partial(real, name) for name in ("tissue_genes", "soil_spectra")},
-    ),
-    "A growing sample": (
-        partial(patch.object, ordering, "_EFFORTS", (1,)),
-        {"faint causes in 500,000 rows": partial(made_up, _faint)},
-    ),
+    "The cut": (_giving(cut.Plan, "allowance", 0), {"ames": partial(real, "ames")}),
     "Rare values drawn more": (
-        _giving(drawing, "_has_rare_value", "0"),
+        _giving(drawing, "_rare_values", ("0", 0)),
         {"a flag in 50 of 500,000 rows": partial(made_up, _rare)},
-    ),
-    "The genetic search": (
-        _giving(selection.Selector, "_if_as_good", None),
-        {"mushroom": partial(classic, "mushroom")},
     ),
 }
 
