@@ -52,7 +52,7 @@ class Reasons:
         though = f", though it {reason}" if gain < 0 else ""
         if unit in study.plan.kept:
             return f"kept on request{though}"
-        if (partners := self._worth.partners(unit)) and lost > 2 * max(gain, _LEAST_SHOWN):
+        if (partners := self._worth.partners(unit)) and lost > 5 * max(gain, _LEAST_SHOWN):
             others = ", ".join(repr(self._names[other]) for other in partners)
             return f"tells together with {others}: {_share(lost)} goes without it{though}"
         if gain >= _LEAST_SHOWN / 2:

@@ -25,6 +25,10 @@ class Plan:
     purchases: Mapping[frozenset[int], float] = field(default_factory=dict)
     """Sets of features, each with what it costs to use any of them."""
     budget: float | None = None
+    in_doubt: int | None = None
+    """After the shrunk search: how many units are beyond chance, and so may be worth keeping."""
+    is_wide: bool = False
+    """Whether the rows are too few to show that such a unit can go."""
 
     def cost(self, features: Iterable[int]) -> float | None:
         used = set(features)
@@ -54,28 +58,24 @@ class Plan:
 
 
 def cut(
-    curve: Mapping[float, Measured],
-    plan: Plan,
-    limit: float | None,
-    best: float | None = None,
-    in_doubt: int | None = None,
+    curve: Mapping[float, Measured], plan: Plan, limit: float | None, best: float | None = None
 ) -> tuple[float, float]:
     """The least price whose held-out D2 is within the allowance of the best, and that best.
 
-    A `best` that is known from elsewhere stands in for the curve's own. Up to the price
-    `in_doubt`, a curve that is flat within its noise is cut in the middle of that plateau.
+    A `best` that is known from elsewhere stands in for the curve's own.
     """
     d2s = {price: each.steady for price, each in curve.items()}
     best = _top(list(d2s.values()), plan) if best is None else best
     d2s = {price: d2 for price, d2 in d2s.items() if limit is None or price <= limit}
     goal = min(best, max(d2s.values()))
-    noise = min(curve[price].error for price in d2s if d2s[price] >= goal) / 2
-    is_noisy = in_doubt is not None and plan.retain is None
-    enough = [
-        p for p, d2 in d2s.items() if d2 >= goal - max(plan.allowance(goal), noise * is_noisy)
-    ]
-    plateau = [price for price in enough if is_noisy and price <= (in_doubt or 0)] or enough[:1]
-    return plateau[len(plateau) // 2], best
+    least = min(price for price, d2 in d2s.items() if d2 >= goal - plan.allowance(goal))
+    if plan.in_doubt is None or plan.retain is not None:
+        return least, best
+    # The curve is flat within its noise, so the middle of the plateau is safer than its start.
+    plateau = [price for price, d2 in d2s.items() if d2 >= goal - curve[least].error / 2]
+    plateau = [price for price in plateau if price <= plan.in_doubt] or plateau[:1]
+    middle = plateau[len(plateau) // 2]
+    return middle if plan.is_wide else min(middle, least), best
 
 
 def _top(d2s: Sequence[float], plan: Plan) -> float:

@@ -91,6 +91,9 @@ class Forward:
         """With the terms that have evidence beside the state, which may not be all."""
         scores, more = self._scores(state.fit), (*state.items, *items)
         terms = ~self._missing(more).any(1) & (scores.evidence > self._least)
+        # Learnt tables that overlap would each pay for their cells and share one gain.
+        costly = np.flatnonzero(terms & (4 * self.moments.optimism > scores.gain))
+        terms[costly[np.argsort(-scores.worth[costly])[1:]]] = False
         return State(more, state.fit.with_terms(terms, scores))
 
     def without(self, state: State, item: int) -> State:

@@ -137,10 +137,11 @@ class Study:
             search.improve(plan.max_features)
         else:
             search.vote(self.tested.first, self.telling)
+            is_wide = len(self.rows) < 2 * len(self.features)
+            plan = replace(plan, in_doubt=len(self.telling), is_wide=is_wide)
         self._pin_best_alone()
-        in_doubt = None if search is self.tested else len(self.telling)
         curve = search.curve(search.subsets())
-        self.price, self.best = cut(curve, plan, plan.max_features, best, in_doubt)
+        self.price, self.best = cut(curve, plan, plan.max_features, best)
         if self.price > 1 and search is self.tested:
             search.whole.exchange(self.price)
         items, path = search.whole.path.within(self.price).items, search.whole.path
@@ -155,8 +156,10 @@ class Study:
             return tested
         shrunk = self._repeats(market, _RIDGE)
         own, other = (each.best(self.plan.max_features, MEASURING) for each in (tested, shrunk))
-        # A near tie goes to the shrunk search only if the columns outnumber the rows.
-        margin = -own.error if len(self.rows) < len(self.features) else own.error / 2 + own.d2 / 100
+        # A near tie goes to the plain search, unless many columns tell alone that it leaves out.
+        margin = own.error / 2 + own.d2 / 100
+        if len(self.telling_alone) > 2 * len(tested.subsets()):
+            margin = -own.error if len(self.rows) < len(self.features) else 0
         # If no column beat chance, the held-out rows must do so instead.
         floor = 0 if len(tested.subsets()) > 1 else 2 * other.error
         return shrunk if other.steady > max(own.steady + margin, floor) else tested

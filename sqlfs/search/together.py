@@ -66,7 +66,7 @@ class Together:
                 cost, first + self._draw(codes, evaluations // 2), evaluations, SHORTLIST
             )
         best = sorted((each for each in scores if len(each) > 1), key=lambda each: -scores[each])
-        by_chance = math.sqrt(2 * math.log(len(scores))) + 1
+        by_chance = math.sqrt(2 * math.log(len(scores)))
         return [{i: bins[i] for i in sorted(s)} for s in best[:SHORTLIST] if scores[s] > by_chance]
 
     def _agreement(self, encoded: Encoded, subsets: Sequence[Subset]) -> dict[Subset, float]:

@@ -58,4 +58,4 @@ def test_counts_that_are_too_large_are_called_so(table):
 def test_the_baseline_is_said_to_be_of_all_columns_only_where_it_is(table):
     for screen in (True, False):
         [detail, *_] = sqlfs.summarize(sqlfs.select(table, "y", screen=screen)).details
-        assert ("With all" in detail) != screen
+        assert ("with all" in detail) != screen

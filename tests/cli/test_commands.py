@@ -22,7 +22,7 @@ def test_select_prints_the_answer_first_and_a_reason_for_every_column(run, bank)
     assert (printed.code, printed.err) == (0, "")
     assert printed.out.startswith("Selected 2 of 4 columns for risk: owner, income\n")
     assert "identifier" in printed.out
-    assert "adds under 0.1% to" in printed.out
+    assert "adds no more than chance would" in printed.out
     assert run("show", bank).out == printed.out
     assert run("select", bank, "--target", "risk", "--quiet").out == "income\nowner\n"
 

@@ -19,7 +19,7 @@ def test_d2_is_of_rows_that_did_not_choose_the_columns(rng):
         chosen_on_all = sqlfs.select(frame[:80][[*result.selected, "y"]], "y", keep=result.selected)
         excess.append([result.d2 - true, chosen_on_all.d2 - true])
     honest, flattered = np.mean(excess, 0)
-    assert -0.15 < honest < 0.04 and flattered > 0.08
+    assert -0.15 < honest < 0.04 and flattered > honest + 0.06
 
 
 def test_the_interval_covers_the_true_d2_and_narrows_with_the_rows(rng):
