@@ -14,6 +14,7 @@ from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.model.binning import COARSE, FINE
 from sqlfs.model.design import Design
 from sqlfs.model.fit import Fit
+from sqlfs.model.held_out import measure
 from sqlfs.model.link import fitted_log_odds
 from sqlfs.model.rows import Rows, Split
 from sqlfs.model.target import Target, logistic_target, plain_target, robust_target
@@ -23,6 +24,7 @@ from sqlfs.search.forward import SHORTLIST, Forward
 from sqlfs.search.history import History
 from sqlfs.search.market import Market
 from sqlfs.search.pairs import find_pairs, find_twins
+from sqlfs.search.repeats import MEASURING
 from sqlfs.search.screening import MAX_NEW, POOL, Residuals, shortlists
 from sqlfs.search.together import Together
 
@@ -92,8 +94,18 @@ class Candidates:
             target = logistic_target(rows, target, fitted_log_odds(fit))
         if target is self.design.target:
             return fit
-        self.design = self._start(target, [t for t in self.design.terms if t.axes and not t.learnt])
-        return self._search()
+        plain, tables = self.design, [t for t in self.design.terms if t.axes and not t.learnt]
+        self.design = self._start(target, tables)
+        other = self._search()
+        # Weights that favour doubtful rows can hide causes that are many and weak.
+        if rows.classes and self._d2(other) < (1 + _NOTABLE / 4) * self._d2(fit):
+            self.design = plain
+        return other if self.design is not plain else fit
+
+    def _d2(self, fit: Fit) -> float:
+        design, splits = fit.moments.design, self._rows.splits(MEASURING)
+        refits = [Fit.solved(design.moments(split), fit.at, fit.penalty) for split in splits]
+        return measure(design, [refits])[0].d2
 
     def _screen(self, fit: Fit, together: Together, *, is_first: bool) -> list[Term]:
         design, market = self.design, self._market

@@ -83,4 +83,4 @@ def _top(d2s: Sequence[float], plan: Plan) -> float:
     highest = max(d2s)
     allowance = plan.allowance(highest) * (plan.retain is None)
     near = [at for at, d2 in enumerate(d2s) if d2 >= highest - 2 * allowance]
-    return d2s[max(near, key=lambda at: d2s[at] - at * allowance / 2)]
+    return d2s[max(near, key=lambda at: d2s[at] - at * allowance / 3)]
