@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlfs.model.held_out import Measured
 from sqlfs.search.forward import NEGLIGIBLE
@@ -10,6 +11,8 @@ from sqlfs.search.units import Units
 DEFAULT_RETAIN = 0.99
 # By default the loss may not rise by more than this either, so a rule without noise stays whole.
 _MAX_LOSS_RISE = 0.2
+# A D2 that is uncertain by 1% may keep 1% of the columns as a precaution, but no more than this.
+_MAX_SPARE = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,10 +28,6 @@ class Plan:
     purchases: Mapping[frozenset[int], float] = field(default_factory=dict)
     """Sets of features, each with what it costs to use any of them."""
     budget: float | None = None
-    in_doubt: int | None = None
-    """After the shrunk search: how many units are beyond chance, and so may be worth keeping."""
-    is_wide: bool = False
-    """Whether the rows are too few to show that such a unit can go."""
 
     def cost(self, features: Iterable[int]) -> float | None:
         used = set(features)
@@ -57,8 +56,23 @@ class Plan:
         return min((1 - DEFAULT_RETAIN) * max(best, 0), _MAX_LOSS_RISE * (1 + NEGLIGIBLE - best))
 
 
+class Doubt(NamedTuple):
+    """How far a cut may go beyond the least size, where the curve is too noisy to trust that."""
+
+    telling: int
+    """The number of units that are surely beyond chance."""
+    columns: int
+    rows: int
+    is_shrunk: bool
+    """Whether columns entered without beating chance, so that the cut may also stop earlier."""
+
+
 def cut(
-    curve: Mapping[float, Measured], plan: Plan, limit: float | None, best: float | None = None
+    curve: Mapping[float, Measured],
+    plan: Plan,
+    limit: float | None,
+    best: float | None = None,
+    doubt: Doubt | None = None,
 ) -> tuple[float, float]:
     """The least price whose held-out D2 is within the allowance of the best, and that best.
 
@@ -69,13 +83,18 @@ def cut(
     d2s = {price: d2 for price, d2 in d2s.items() if limit is None or price <= limit}
     goal = min(best, max(d2s.values()))
     least = min(price for price, d2 in d2s.items() if d2 >= goal - plan.allowance(goal))
-    if plan.in_doubt is None or plan.retain is not None:
+    if doubt is None or plan.retain is not None or goal <= 0:
         return least, best
-    # The curve is flat within its noise, so the middle of the plateau is safer than its start.
-    plateau = [price for price, d2 in d2s.items() if d2 >= goal - curve[least].error / 2]
-    plateau = [price for price in plateau if price <= plan.in_doubt] or plateau[:1]
-    middle = plateau[len(plateau) // 2]
-    return middle if plan.is_wide else min(middle, least), best
+    # Sizes that the held-out rows cannot tell from the best. Their middle is safer than their ends.
+    error = curve[least].error
+    plateau = [price for price, d2 in d2s.items() if d2 >= min(goal - error / 2, d2s[least])]
+    most = doubt.telling if doubt.is_shrunk else max(doubt.telling, least)
+    plateau = [price for price in plateau if price <= most] or plateau[:1]
+    if doubt.is_shrunk and doubt.rows < 2 * doubt.columns:
+        return plateau[len(plateau) // 2], best
+    later = [price for price in plateau if price >= least] or plateau[-1:]
+    spare = round(min(error / goal, _MAX_SPARE) * doubt.columns)
+    return later[min(spare, len(later) // 2)], best
 
 
 def _top(d2s: Sequence[float], plan: Plan) -> float:
@@ -83,4 +102,4 @@ def _top(d2s: Sequence[float], plan: Plan) -> float:
     highest = max(d2s)
     allowance = plan.allowance(highest) * (plan.retain is None)
     near = [at for at, d2 in enumerate(d2s) if d2 >= highest - 2 * allowance]
-    return d2s[max(near, key=lambda at: d2s[at] - at * allowance / 3)]
+    return d2s[max(near, key=lambda at: d2s[at] - at * allowance * 3 / 4)]

@@ -15,7 +15,7 @@ from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.preparation.sample.folds import FOLDS
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.candidates import Candidates
-from sqlfs.search.cut import Plan, cut
+from sqlfs.search.cut import Doubt, Plan, cut
 from sqlfs.search.forward import MAX_ITEMS, Forward
 from sqlfs.search.history import History
 from sqlfs.search.market import Market, critical_evidence
@@ -137,17 +137,21 @@ class Study:
             search.improve(plan.max_features)
         else:
             search.vote(self.tested.first, self.telling)
-            is_wide = len(self.rows) < 2 * len(self.features)
-            plan = replace(plan, in_doubt=len(self.telling), is_wide=is_wide)
         self._pin_best_alone()
         curve = search.curve(search.subsets())
-        self.price, self.best = cut(curve, plan, plan.max_features, best)
+        self.price, self.best = cut(curve, plan, plan.max_features, best, self._doubt())
         if self.price > 1 and search is self.tested:
             search.whole.exchange(self.price)
         items, path = search.whole.path.within(self.price).items, search.whole.path
         is_strict = bool(items) and plan.retain is None and search is self.tested
         decisive = [item for item in path.within(math.inf).items if item in path.decisive]
         self.selected = plan.fitting(dict.fromkeys([*items, *decisive * is_strict]))
+
+    def _doubt(self) -> Doubt:
+        inputs, is_shrunk = len(self.features), self.search is not self.tested
+        # After the plain search, a unit that passed only because many others did is no reason.
+        least = self.critical if is_shrunk else math.log(2 * inputs) + 1
+        return Doubt(int((self.evidence > least).sum()), inputs, len(self.rows), is_shrunk)
 
     def _better(self, tested: Repeats, market: Market) -> Repeats:
         """Where evidence is thin, a heavily shrunk search may do better on held-out rows."""

@@ -9,7 +9,7 @@ import numpy as np
 from sqlfs.model.held_out import NOTHING, Measured
 from sqlfs.search.forward import SHORTLIST
 from sqlfs.search.market import State
-from sqlfs.search.repeats import MEASURING, favourites
+from sqlfs.search.repeats import MEASURING
 from sqlfs.search.screening import MAX_NEW
 from sqlfs.search.study import Study
 
@@ -20,9 +20,10 @@ WON_BACK = 0.8
 def ranked_units(study: Study) -> list[int]:
     """Every unit: the selected, the others that entered, and the rest by their evidence."""
     states, whole = list(study.search.subsets().values()), study.search.whole
-    entered = favourites(
-        study.search.first if study.rows.is_short and study.search is study.tested else [whole]
-    )
+    # The best subsets are nearly nested, so a unit that is in more of them comes earlier.
+    entered = [
+        unit for unit, _ in Counter(u for state in states for u in state.items).most_common()
+    ]
     selected = [*(item for item in entered if item in study.selected), *study.selected]
     peak = np.maximum(study.evidence, whole.path.peak)
     rest = np.argsort(-(whole.offers(states[-1])[0] + peak).round(3), kind="stable").tolist()
