@@ -6,6 +6,7 @@ Real tables are halved, and LightGBM or a linear model, whichever does better, j
 what was selected on the other.
 """
 
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache, partial
@@ -76,13 +77,19 @@ def _twins(rng: np.random.Generator) -> tuple[Any, set[str]]:
     ), {"a", "b"}
 
 
+def _key(rng: np.random.Generator) -> tuple[Any, set[str]]:
+    rows = _normal(rng, 20_000).assign(product=rng.integers(0, 2000, 20_000))
+    level = rng.normal(size=2000)[rows["product"]]
+    return rows.assign(**{"class": level + rows.a + rng.normal(size=20_000)}), {"a", "product"}
+
+
 def _wild(rng: np.random.Generator) -> tuple[Any, set[str]]:
-    rows = _normal(rng, 1000)
-    return rows.assign(**{"class": rows.a + rows.b / 2 + rng.standard_cauchy(1000)}), {"a", "b"}
+    rows = _normal(rng, 2000)
+    return rows.assign(**{"class": rows.a + rows.b / 3 + rng.standard_cauchy(2000)}), {"a", "b"}
 
 
 def _rare(rng: np.random.Generator) -> tuple[Any, set[str]]:
-    rows = _normal(rng, 500_000).assign(flag=lambda t: t.index < 50)
+    rows = _normal(rng, 2_000_000).assign(flag=lambda t: t.index < 60)
     return rows.assign(**{"class": rows.flag | (rows.a > rng.logistic(size=len(rows)))}), {
         "a",
         "flag",
@@ -97,7 +104,7 @@ def _unchanged(_: Any, fit: Any) -> Any:
     return fit
 
 
-CLASSIC = "gametes_3way parity5+5 monk2 mux6 mux11 corral kr-vs-kp mushroom letter madelon"
+CLASSIC = "gametes_3way parity5+5 monk2 mux6 mux11 kr-vs-kp letter madelon"
 STAGES = {
     "The genetic search": (
         _giving(together.Together, "find", []),
@@ -109,11 +116,11 @@ STAGES = {
     ),
     "Tables over bins": (
         _giving(screening.Residuals, "tables", []),
-        {"bike_sharing": lambda: real("bike_sharing", max_features=5)},
+        {"splice": partial(classic, "splice"), "letter": partial(classic, "letter")},
     ),
     "Keys": (
         _giving(screening.Residuals, "keys", []),
-        {"king_county": partial(real, "king_county")},
+        {"a product among 2,000": partial(made_up, _key)},
     ),
     "Pairs": (
         _giving(candidates, "find_pairs", []),
@@ -138,12 +145,13 @@ STAGES = {
     "The cut": (_giving(cut.Plan, "allowance", 0), {"ames": partial(real, "ames")}),
     "Rare values drawn more": (
         _giving(drawing, "_rare_values", ("0", 0)),
-        {"a flag in 50 of 500,000 rows": partial(made_up, _rare)},
+        {"a flag in 60 of 2M rows": partial(made_up, _rare)},
     ),
 }
 
 
 def main() -> None:
+    warnings.simplefilter("ignore")
     print_heading("Stage", "Table", "With it", "Without it")
     for stage, (turned_off, tables) in STAGES.items():
         for name, outcome in tables.items():

@@ -107,7 +107,8 @@ class Design:
     def _append(self, term: Term) -> None:
         rows, weights, at = self.rows, self.target.weights, self._first + len(self.held_out)
         values = self._matrix[at : at + len(term.prior)]
-        values[:], levels = term.values(rows), [0.0] * len(values)
+        term.write(rows, values)
+        levels = [0.0] * len(values)
         held_out = term.learnt.held_out if term.learnt else values
         if rows.by_time:
             levels = np.average(values, 1, weights * rows.is_later[rows.block]).tolist()

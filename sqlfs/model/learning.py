@@ -61,8 +61,8 @@ def _held_out_gains(sources: Floats, sums: Floats, shrinkages: Floats) -> Floats
     """By shrinkage and block. `sources` says which blocks each one's table is learnt from."""
     others = sources @ sums
     agreement, squares = (others[1:] * sums[1:]).sum(0), np.square(others[1:]).sum(0) * sums[0]
-    damping = 1 / (others[0] + shrinkages[:, None, None])
-    return np.asarray((damping * (2 * agreement - squares * damping)).sum(-1))
+    dampings = (1 / (others[0] + shrinkage) for shrinkage in shrinkages)
+    return np.array([np.einsum("bc,bc->b", d, 2 * agreement - squares * d) for d in dampings])
 
 
 def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:

@@ -47,12 +47,14 @@ class Term:
     table: Table | None = None
     learnt: Learnt | None = None
 
-    def values(self, rows: Rows) -> Floats:
-        """By function and row."""
-        values = np.dot(self.slopes.astype(np.float32), rows.linear[list(self.inputs)])
-        if self.table:
-            values += self.table.values.astype(np.float32).take(self.table.places, axis=1)
-        return np.asarray(values)
+    def write(self, rows: Rows, values: Floats) -> None:
+        """Fills in its values, by function and row."""
+        linear = rows.linear[list(self.inputs)]
+        # Line by line, which stays in the processor's cache.
+        for at, line in enumerate(values):
+            np.dot(self.slopes[at].astype(np.float32), linear, out=line)
+            if self.table:
+                line += self.table.values[at].astype(np.float32).take(self.table.places)
 
 
 def linear_term(index: int, fee: float = 0) -> Term:

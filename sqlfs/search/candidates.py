@@ -79,7 +79,9 @@ class Candidates:
         residuals = Residuals(self._rows, target)
         keys = (residuals.learnt({index: None}) for index in residuals.keys(self._rows.categories))
         linear = map(linear_term, self._linear.tolist())
-        return Design(self._rows, target, [*linear, *tables, *filter(None, keys)])
+        # A repeat may need a difference to get started, even if the search on all rows does not.
+        twins = find_twins(residuals, residuals.by_promise()[:POOL])
+        return Design(self._rows, target, [*linear, *tables, *filter(None, keys), *twins])
 
     def _search(self) -> Fit:
         moments = self.design.moments(self._rows.whole)
