@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlfs.arrays import Floats
+from sqlfs.arrays import Floats, sum_by
 from sqlfs.model.binning import FINE, TAIL
 from sqlfs.model.rows import HUGE, Rows
 
@@ -37,19 +37,39 @@ def plain_target(rows: Rows) -> Target:
         truth, clipped = _winsorised(rows.target.clip(-HUGE, HUGE))
         return _weighted(rows, clipped[None], rows.weights, truth)
     cells = rows.labels * len(rows.slices) + rows.block
-    sums = np.bincount(cells, rows.weights, rows.classes * len(rows.slices))
+    sums = sum_by(cells, rows.weights, rows.classes * len(rows.slices))
     sums = sums.reshape(rows.classes, -1)
     overall = (sums.sum(1) + TAIL) / (sums.sum() + TAIL * rows.classes)
     # In time, each block has its own class shares, with one row's worth of the overall ones.
     prior = (sums * rows.by_time + overall[:, None]) / (sums.sum(0) * rows.by_time + 1)
     if rows.classes == 2:
-        codes = np.array([[0.0, 1.0]])
+        values = rows.target[None]
     elif rows.classes <= 2 * FINE:
-        codes = np.diag(np.sqrt(-np.log(overall) / (1 - overall)))
+        values = np.diag(np.sqrt(-np.log(overall) / (1 - overall)))[:, rows.labels]
     else:
-        # A random projection keeps the classes apart, at a cost that does not grow with them.
-        codes = np.random.default_rng(0).normal(size=(2 * FINE, rows.classes))
-    return _weighted(rows, codes[:, rows.labels], rows.weights, prior)
+        values = _few_dimensions(rows)
+    return _weighted(rows, values, rows.weights, prior)
+
+
+def _few_dimensions(rows: Rows) -> Floats:
+    """Codes for many classes, at a cost that does not grow with them.
+
+    Half are random, which keeps any classes apart if they have rows enough. The others are the
+    class's means, in other blocks, of the inputs that differ most between classes.
+    """
+    order = np.argsort(rows.labels, kind="stable")
+    starts, sizes = np.unique(rows.labels[order], return_index=True, return_counts=True)[1:]
+    between = np.square(np.add.reduceat(rows.linear.take(order, axis=1), starts, axis=1)) @ (
+        1 / sizes
+    )
+    cells, count = rows.block * rows.classes + rows.labels, len(rows.slices) * rows.classes
+    lines = [np.ones(len(rows)), *rows.linear[np.argsort(-between, kind="stable")[:FINE]]]
+    sums = np.reshape(
+        [sum_by(cells, line, count) for line in lines], (len(lines), -1, rows.classes)
+    )
+    others = (rows.others @ sums)[:, rows.block, rows.labels]
+    random = np.random.default_rng(0).normal(size=(FINE, rows.classes))[:, rows.labels]
+    return np.concatenate([others[1:] / (others[0] + 1), random / 2])
 
 
 def logistic_target(rows: Rows, plain: Target, log_odds: Floats) -> Target:

@@ -25,6 +25,8 @@ class Variance:
             count = len(rows.slices) // 2 or 1
             while (count := 4 * count) < len(rows):
                 self._clusterings.append(periods(rows.times, count))
+        # Each length stands for the two doublings up to the next.
+        self._octaves = 2 if rows.by_time else 1
         constant = np.ones((1, len(rows)))
         self._covariances = [
             max(self._paired(target.values, each).sum(), 0) / (self._paired(constant, each)[0] or 1)
@@ -49,9 +51,18 @@ class Variance:
             np.maximum(self._paired(functions, each), 0) / (plain * self._weights.sum())
             for each in self._clusterings
         ]
-        added = np.array(self._covariances) @ np.reshape(sizes, (len(sizes), len(functions)))
+        added = (
+            self._octaves
+            * np.array(self._covariances)
+            @ np.reshape(sizes, (len(sizes), len(functions)))
+        )
         return np.array(
-            [robust / plain, fourth / plain**2, added, np.max([0 * plain, *sizes], axis=0)]
+            [
+                robust / plain,
+                fourth / plain**2,
+                added,
+                self._octaves * np.max([0 * plain, *sizes], axis=0),
+            ]
         )
 
     def _paired(self, values: Floats, clusters: Integers) -> Floats:

@@ -149,9 +149,17 @@ class Study:
 
     def _doubt(self) -> Doubt:
         inputs, is_shrunk = len(self.features), self.search is not self.tested
-        # After the plain search, a unit that passed only because many others did is no reason.
-        least = self.critical if is_shrunk else math.log(2 * inputs) + 1
-        return Doubt(int((self.evidence > least).sum()), inputs, len(self.rows), is_shrunk)
+        telling, states = len(self.telling), self.search.subsets()
+        if not is_shrunk:
+            # Only as far as the last step that is itself beyond chance.
+            nats = (
+                -np.diff([state.fit.loss for state in states.values()])
+                * self._moments[-1].weight
+                / 2
+            )
+            sure = np.array(list(states)[1:])[nats > self.critical]
+            telling = min(telling, int(sure.max(initial=0)))
+        return Doubt(telling, inputs, len(self.rows), is_shrunk)
 
     def _better(self, tested: Repeats, market: Market) -> Repeats:
         """Where evidence is thin, a heavily shrunk search may do better on held-out rows."""
