@@ -112,3 +112,10 @@ def test_an_empty_selection_names_a_column_that_looks_strong_and_those_skipped(r
     assert result.selected == []
     assert "alone, but the best of 2,000 columns" in result.warnings[-1]
     assert "Skipped as" in result.warnings[-1]
+
+
+def test_a_thousand_classes_of_a_few_rows_each_show_their_causes(rng):
+    frame = normal(rng, 5000, 12)
+    cells = [np.floor(10 * frame[name].rank(pct=True) - 1e-9) for name in ("x0", "x1", "x2")]
+    frame["y"] = (100 * cells[0] + 10 * cells[1] + cells[2]).map("class {:.0f}".format)
+    assert set(sqlfs.select(frame, "y").selected) == {"x0", "x1", "x2"}
