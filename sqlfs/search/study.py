@@ -148,18 +148,18 @@ class Study:
         self.selected = plan.fitting(dict.fromkeys([*items, *decisive * is_strict]))
 
     def _doubt(self) -> Doubt:
-        inputs, is_shrunk = len(self.features), self.search is not self.tested
-        telling, states = len(self.telling), self.search.subsets()
-        if not is_shrunk:
-            # Only as far as the last step that is itself beyond chance.
-            nats = (
-                -np.diff([state.fit.loss for state in states.values()])
-                * self._moments[-1].weight
-                / 2
-            )
-            sure = np.array(list(states)[1:])[nats > self.critical]
-            telling = min(telling, int(sure.max(initial=0)))
-        return Doubt(telling, inputs, len(self.rows), is_shrunk)
+        inputs, states = len(self.features), self.search.subsets()
+        if self.search is not self.tested:
+            return Doubt(len(self.telling), inputs, len(self.rows), is_shrunk=True)
+        # A unit that passed only because many others did is no reason to go on, nor is a
+        # step that gains no more than chance would.
+        least = math.log(2 * inputs) + 1
+        nats = (
+            -np.diff([state.fit.loss for state in states.values()]) * self._moments[-1].weight / 2
+        )
+        last = np.array(list(states)[1:])[nats > self.critical].max(initial=0)
+        sure = int(min((self.evidence > least).sum(), last))
+        return Doubt(sure, inputs, len(self.rows), is_shrunk=False)
 
     def _better(self, tested: Repeats, market: Market) -> Repeats:
         """Where evidence is thin, a heavily shrunk search may do better on held-out rows."""
