@@ -92,7 +92,8 @@ def cut(
     plateau = [price for price in plateau if price <= most] or plateau[:1]
     if doubt.is_shrunk and doubt.rows < 2 * doubt.columns:
         return plateau[len(plateau) // 2], best
-    later = [price for price in plateau if price >= least] or plateau[-1:]
+    # A precaution must not lower the held-out D2.
+    later = [p for p in plateau if p >= least and d2s[p] >= d2s[least]] or plateau[-1:]
     spare = round(min(error / goal, _MAX_SPARE) * doubt.columns)
     return later[min(spare, len(later) // 2)], best
 

@@ -121,3 +121,10 @@ def test_costs_go_with_a_cap_kept_columns_and_validation(shop):
 def test_costs_that_cannot_be_met_are_refused(shop, options, message):
     with pytest.raises(sqlfs.OptionError, match=message):
         sqlfs.select(shop, "y", **options)
+
+
+def test_columns_that_only_follow_the_causes_are_not_kept_as_a_precaution(rng):
+    """Through common factors, hundreds tell alone, and none beside the causes."""
+    frame = normal(rng, 8000, 300) + rng.normal(size=(8000, 10)) @ rng.normal(0, 0.3, (10, 300))
+    frame["y"] = rng.logistic(size=8000) < frame.iloc[:, :5].sum(axis=1)
+    assert set(sqlfs.select(frame, "y").selected) == {f"x{index}" for index in range(5)}
