@@ -81,10 +81,13 @@ def by_lasso(rows: HeldOut, size: int) -> np.ndarray:
 
 def by_abess(rows: HeldOut, size: int) -> np.ndarray:
     """The best subset of this size for least squares, the largest coefficients first."""
-    goals = _numbers(rows)
+    # abess refuses a constant column.
+    goals, varying = _numbers(rows), np.flatnonzero(np.ptp(rows.standardised, axis=0))
     kind = abess.MultiTaskRegression if goals.shape[1] > 1 else abess.LinearRegression
-    model = kind(support_size=[min(size, len(goals) - 2)]).fit(rows.standardised, goals.squeeze())
-    return np.argsort(-np.square(model.coef_).reshape(rows.X.shape[1], -1).sum(1), kind="stable")
+    model = kind(support_size=[min(size, len(goals) - 2)])
+    model.fit(rows.standardised[:, varying], goals.squeeze())
+    sizes = np.square(model.coef_).reshape(len(varying), -1).sum(1)
+    return varying[np.argsort(-sizes, kind="stable")]
 
 
 def _numbers(rows: HeldOut) -> np.ndarray:
