@@ -77,10 +77,10 @@ def _twins(rng: np.random.Generator) -> tuple[Any, set[str]]:
     ), {"a", "b"}
 
 
-def _key(rng: np.random.Generator) -> tuple[Any, set[str]]:
+def _key(rng: np.random.Generator) -> pd.DataFrame:
     rows = _normal(rng, 20_000).assign(product=rng.integers(0, 2000, 20_000))
     level = rng.normal(size=2000)[rows["product"]]
-    return rows.assign(**{"class": level + rows.a + rng.normal(size=20_000)}), {"a", "product"}
+    return rows.assign(**{"class": level + rows.a + rng.normal(size=20_000)})
 
 
 def _wild(rng: np.random.Generator) -> tuple[Any, set[str]]:
@@ -89,11 +89,9 @@ def _wild(rng: np.random.Generator) -> tuple[Any, set[str]]:
 
 
 def _rare(rng: np.random.Generator) -> tuple[Any, set[str]]:
-    rows = _normal(rng, 2_000_000).assign(flag=lambda t: t.index < 60)
-    return rows.assign(**{"class": rows.flag | (rows.a > rng.logistic(size=len(rows)))}), {
-        "a",
-        "flag",
-    }
+    rows = _normal(rng, 2_000_000).assign(flag=lambda t: t.index < 20)
+    is_case = rows.flag | (rows.a > 1 + rng.logistic(size=len(rows)))
+    return rows.assign(**{"class": is_case}), {"a", "flag"}
 
 
 def _giving(where: Any, name: str, value: Any) -> Callable[[], AbstractContextManager[Any]]:
@@ -116,11 +114,11 @@ STAGES = {
     ),
     "Tables over bins": (
         _giving(screening.Residuals, "tables", []),
-        {"splice": partial(classic, "splice"), "letter": partial(classic, "letter")},
+        {"bike_sharing": partial(real, "bike_sharing"), "adult": partial(classic, "adult")},
     ),
     "Keys": (
         _giving(screening.Residuals, "keys", []),
-        {"a product among 2,000": partial(made_up, _key)},
+        {"a product among 2,000": lambda: own_d2(_key(np.random.default_rng(0)))},
     ),
     "Pairs": (
         _giving(candidates, "find_pairs", []),
@@ -145,7 +143,7 @@ STAGES = {
     "The cut": (_giving(cut.Plan, "allowance", 0), {"ames": partial(real, "ames")}),
     "Rare values drawn more": (
         _giving(drawing, "_rare_values", ("0", 0)),
-        {"a flag in 60 of 2M rows": partial(made_up, _rare)},
+        {"a flag in 20 of 2M rows": partial(made_up, _rare)},
     ),
 }
 
