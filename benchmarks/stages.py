@@ -89,9 +89,9 @@ def _wild(rng: np.random.Generator) -> tuple[Any, set[str]]:
 
 
 def _rare(rng: np.random.Generator) -> tuple[Any, set[str]]:
-    rows = _normal(rng, 2_000_000).assign(flag=lambda t: t.index < 20)
-    is_case = rows.flag | (rows.a > 1 + rng.logistic(size=len(rows)))
-    return rows.assign(**{"class": is_case}), {"a", "flag"}
+    rows = _normal(rng, 2_000_000).assign(flag=lambda t: t.index < 30)
+    target = rows.a + rng.normal(size=len(rows)) + 8 * rows.flag
+    return rows.assign(**{"class": target}), {"a", "flag"}
 
 
 def _giving(where: Any, name: str, value: Any) -> Callable[[], AbstractContextManager[Any]]:
@@ -143,7 +143,7 @@ STAGES = {
     "The cut": (_giving(cut.Plan, "allowance", 0), {"ames": partial(real, "ames")}),
     "Rare values drawn more": (
         _giving(drawing, "_rare_values", ("0", 0)),
-        {"a flag in 20 of 2M rows": partial(made_up, _rare)},
+        {"a flag in 30 of 2M rows": partial(made_up, _rare)},
     ),
 }
 
