@@ -21,7 +21,7 @@ MEASURING = FOLDS // 2
 _MAJORITY = 0.6
 
 
-def _favourites(searches: Sequence[Forward]) -> list[int]:
+def favourites(searches: Sequence[Forward]) -> list[int]:
     """The items by how early, and how often, the searches took them."""
     votes: dict[int, float] = {}
     for search in searches:
@@ -72,9 +72,7 @@ class Repeats:
         searches, state = [self.whole, *self.repeats], self.whole.path.within(0)
         counts = Counter(item for each in searches for item in each.path.within(math.inf).items)
         least = len(searches) * min(MAX_ITEMS / len(self.whole.market.item_of), _MAJORITY)
-        common = [
-            i for i in _favourites([*searches, *others]) if counts[i] >= least or i in telling
-        ]
+        common = [i for i in favourites([*searches, *others]) if counts[i] >= least or i in telling]
         best = self.whole.path.best = {self.whole.price(state): state}
         for item in [item for item in common[:MAX_ITEMS] if item not in state.items]:
             state = self.whole.plus(state, [item])

@@ -9,7 +9,7 @@ import numpy as np
 from sqlfs.model.held_out import NOTHING, Measured
 from sqlfs.search.forward import SHORTLIST
 from sqlfs.search.market import State
-from sqlfs.search.repeats import MEASURING
+from sqlfs.search.repeats import MEASURING, favourites
 from sqlfs.search.screening import MAX_NEW
 from sqlfs.search.study import Study
 
@@ -84,6 +84,10 @@ class Worth:
         for at, repeat in enumerate(self._search.repeats):
             repeat.most = len(self.selected) + SHORTLIST
             chosen = {*repeat.path.within(price).items, *(repeat.path.decisive & {*self.selected})}
+            if study.search is not study.tested:
+                # As in the vote on all rows, the plain search has half the say of the shrunk one.
+                voters = [repeat, repeat, study.tested.repeats[at]]
+                chosen = set(favourites(voters)[: len(self.selected)])
             if study.by_cost:
                 # A unit with a cost must first have been bought.
                 bought = self._units_of(study.by_cost.repeats[at].path.within(study.spent))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 import sqlfs
 from tests import reference
@@ -128,3 +129,10 @@ def test_columns_that_only_follow_the_causes_are_not_kept_as_a_precaution(rng):
     frame = normal(rng, 8000, 300) + rng.normal(size=(8000, 10)) @ rng.normal(0, 0.3, (10, 300))
     frame["y"] = rng.logistic(size=8000) < frame.iloc[:, :5].sum(axis=1)
     assert set(sqlfs.select(frame, "y").selected) == {f"x{index}" for index in range(5)}
+
+
+def test_frequencies_are_those_of_the_vote_that_made_the_selection():
+    """On these rows the shrunk search wins, and the plain one adds columns that it ranks late."""
+    table = load_breast_cancer(as_frame=True).frame
+    columns = sqlfs.select(table, "target").columns
+    assert min(each.frequency for each in columns if each.status == "selected") > 0
