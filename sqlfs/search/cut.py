@@ -94,7 +94,7 @@ def cut(
         return plateau[len(plateau) // 2], best
     # A precaution must not lower the held-out D2.
     later = [p for p in plateau if p >= least and d2s[p] >= d2s[least]] or plateau[-1:]
-    spare = round(min(error / goal, _MAX_SPARE) * doubt.columns)
+    spare = round(min(error / goal, _MAX_SPARE) * min(doubt.columns, doubt.rows / 2))
     return later[min(spare, len(later) // 2)], best
 
 

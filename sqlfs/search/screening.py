@@ -51,6 +51,11 @@ class Residuals:
         self._weighted = np.r_[target.weights[None], values * target.weights]
         scatter = self._weighted[1:] @ values.T
         self._variance = max(scatter.trace() / target.weights.sum() / max(len(values) / 2, 1), 1e-9)
+        self._design_effect = 1.0
+        """Kish's: how many rows make one piece of evidence, if residuals agree within groups."""
+        if rows.groups is not None:
+            between = np.square([np.bincount(rows.groups, each) for each in self._weighted[1:]])
+            self._design_effect = max(between.sum() / (np.square(self._weighted[1:]).sum() or 1), 1)
         self.leading = (np.linalg.eigh(scatter)[1][:, :-3:-1].T @ self._weighted[1:]).astype(
             np.float32
         )
@@ -124,7 +129,14 @@ class Residuals:
 
     def _evidence(self, block: Block) -> float:
         """In nats, and rather high: the searches test it again."""
-        return self._fitted(block).gain / self._variance / 2 - self.fee(block)
+        fitted, pieces = self._fitted(block), len(self.rows) / self._design_effect
+        # With more cells than pieces of evidence, an interaction only tells the groups apart.
+        is_interaction = self._design_effect > 1 and len(block) > 1
+        if is_interaction and math.prod(axis.levels for axis in fitted.axes) > pieces:
+            return -math.inf
+        nats = fitted.gain / self._variance / self._design_effect / 2
+        # The searches' own test overrates a table that groups share, so here it must do better.
+        return nats - self.fee(block) - 2 * math.log(self._design_effect)
 
     def _refined(self, block: Block, *choices: int) -> Block:
         for index in list(block):

@@ -57,5 +57,7 @@ def test_counts_that_are_too_large_are_called_so(table):
 
 def test_the_baseline_is_said_to_be_of_all_columns_only_where_it_is(table):
     for screen in (True, False):
-        [detail, *_] = sqlfs.summarize(sqlfs.select(table, "y", screen=screen)).details
+        # A baseline that equals the rate is not repeated, so the noise must be free to go.
+        result = sqlfs.select(table, "y", screen=screen, tolerance=0.05)
+        [detail, *_] = sqlfs.summarize(result).details
         assert ("with all" in detail) != screen
