@@ -1,12 +1,12 @@
-"""Declarative options: annotated dataclass fields, from which signatures and help are made."""
+"""Declarative options: dataclass fields, from which signatures and help are made."""
 
 import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, cast, get_args
+from typing import Any, ParamSpec, Protocol, Self, TypeVar, cast, dataclass_transform
 
 from sqlfs.errors import OptionError, named, suggest
 
@@ -119,16 +119,40 @@ class Pairs:
 @dataclass(frozen=True)
 class Option:
     help: str
-    metavar: str | None = None
-    check: Check = text
+    metavar: str | None
+    check: Check
     in_shell: bool = True
     without: str | None = None
     """The help of a flag --no-NAME, which gives False to an option that otherwise takes a value."""
 
 
+def option(
+    help: str, metavar: str | None = None, check: Check = text, default: object = None, **shell: Any
+) -> Any:
+    """A field that is given by keyword. `shell` is the rest of an `Option`."""
+    return field(default=default, metadata={Option: Option(help, metavar, check, **shell)})
+
+
+def positional(
+    help: str, metavar: str, check: Check = text, *, default: object = MISSING, kw_only: bool
+) -> Any:
+    """A field that may be given by position. Type checkers need `kw_only=False` in each call."""
+    return field(default=default, kw_only=kw_only, metadata={Option: Option(help, metavar, check)})
+
+
+@dataclass_transform(
+    kw_only_default=True, frozen_default=True, field_specifiers=(field, positional)
+)
 @dataclass(frozen=True)
 class Options:
-    """A group of options, checked on creation. None stands for an option's default."""
+    """A group of options, checked on creation. None stands for an option's default.
+
+    Each subclass is a frozen dataclass. It may check its options against each other in a method
+    `_check`, which runs after those of its bases.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
         for name, (parameter, option) in self.declared().items():
@@ -138,19 +162,19 @@ class Options:
             if value is not parameter.default:
                 value = option.check(named(name), value)
             object.__setattr__(self, name, value)
+        for group in reversed(type(self).__mro__):
+            if check := vars(group).get("_check"):
+                check(self)
 
     @classmethod
     @functools.cache
     def declared(cls) -> dict[str, tuple[inspect.Parameter, Option]]:
         """Positional options first; then the group's own, and those of its bases in order."""
-        by_name = inspect.signature(cls).parameters
-        names = [name for name, each in by_name.items() if each.kind is not each.KEYWORD_ONLY]
+        parameters = inspect.signature(cls).parameters
+        options = {each.name: each.metadata[Option] for each in fields(cls) if each.init}
+        names = [each.name for each in fields(cls) if not each.kw_only]
         names += [name for group in cls.__mro__ for name in inspect.get_annotations(group)]
-        declared = {}
-        for each in (by_name[name] for name in names if name in by_name):
-            annotation, option = get_args(each.annotation)
-            declared[each.name] = each.replace(annotation=annotation), option
-        return declared
+        return {name: (parameters[name], options[name]) for name in names if name in options}
 
     @classmethod
     def given(cls, options: "Options") -> dict[str, Any]:
@@ -164,7 +188,7 @@ class Options:
         return cls(**{each.name: getattr(options, each.name) for each in fields(cls)} | changes)
 
 
-class Command(Protocol, Generic[P, OptionsT, ResultT]):
+class Command(Protocol[P, OptionsT, ResultT]):
     """A public function, whose keywords are the fields of a group of options."""
 
     run: Callable[[Any, OptionsT], ResultT]

@@ -3,11 +3,11 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from dataclasses import field
+from typing import Any
 
+from sqlfs.declaration import Options as Options
 from sqlfs.declaration import (
-    Option,
     Pairs,
     Several,
     anything,
@@ -15,141 +15,131 @@ from sqlfs.declaration import (
     flag,
     number,
     one_of,
+    option,
+    positional,
     text_or_false,
     whole,
     whole_or,
 )
-from sqlfs.declaration import Options as Options
 from sqlfs.errors import OptionError, named
 from sqlfs.progress import OnProgress
 
 SEARCH_METHODS = ("ga", "lanzi", "exact")
 RANKING_METHODS = ("gain", "merit")
 GIVEN, LATEST = "given", "latest"
+_BINNINGS = ("mdl", "chimerge", "quantile", "none")
 DEFAULT_TOLERANCE = 0.001
 MAX_BINS = 1000
 
 Names = Sequence[str]
 """One name or several; a tuple once it is checked."""
+FilePath = str | os.PathLike[str]
 
-
+_RUN = "The stored run. Default: the latest."
 _amount = number(lambda amount: 0 <= amount < math.inf, "an amount of 0 or more")
 _seconds = number(lambda seconds: seconds > 0, "above 0 seconds")
 _bins = whole(2, MAX_BINS)
-_engine = one_of("duckdb", "spark")
-_task = one_of("auto", "classification", "regression")
-_binning = one_of("auto", "mdl", "chimerge", "quantile", "none")
-_ranking = one_of("auto", *RANKING_METHODS)
 
 
-def columns(help: str) -> Option:
-    return Option(help, "COL", Several())
+def names(help: str, metavar: str = "COL") -> Any:
+    return option(help, metavar, Several(), default=())
+
+
+def switch(help: str) -> Any:
+    return option(help, check=flag, default=False)
+
+
+def choice(help: str, default: str, *others: str) -> Any:
+    return option(help, "NAME", one_of(default, *others), default)
 
 
 def contradiction(first: str, second: str) -> OptionError:
     return OptionError(f"{first} contradicts {second}. Drop one.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class FileOptions(Options):
-    """Each overrides what would be taken from a data file."""
+    """Each overrides what the reader would detect in a data file."""
 
-    delimiter: Annotated[str | None, Option("What separates a file's values.", "CHAR")] = None
-    header: Annotated[
-        int | None, Option("The line that holds a file's names, from 1; 0 if none.", "N", whole(0))
-    ] = None
-    encoding: Annotated[str | None, Option("A file's encoding, such as cp1252.", "NAME")] = None
-    sheet: Annotated[str | None, Option("An Excel file's sheet.", "NAME")] = None
-    missing: Annotated[Names, Option("Text that means no value in a file.", "MARK", Several())] = ()
-    decimal: Annotated[str | None, Option("A file's decimal mark.", ".|,", one_of(".", ","))] = None
-    date_format: Annotated[str | None, Option("A file's dates, such as %d/%m/%Y.", "FORMAT")] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class NominalOptions(Options):
-    nominal: Annotated[Names, columns("Treat a column's values as labels.")] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions(NominalOptions, FileOptions):
-    """What the readers of data files go by."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class EngineOptions(Options):
-    threads: Annotated[int | None, Option("How many threads DuckDB may use.", "N", whole(1))] = None
-    memory_limit: Annotated[
-        str | None, Option("Such as 2GB. DuckDB spills to disk beyond it.", "SIZE")
-    ] = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class InitOptions(Options):
-    init: Annotated[str | None, Option("Statements to run first, such as ATTACH.", "FILE.sql")] = (
-        None
+    delimiter: str | None = option("What separates a file's values.", "CHAR")
+    header: int | None = option(
+        "The line that holds a file's names, from 1; 0 if none.",
+        "N",
+        whole(0),
+        without="No line of a file holds names.",
     )
+    encoding: str | None = option("A file's encoding, such as cp1252.", "NAME")
+    sheet: str | None = option("An Excel file's sheet.", "NAME")
+    missing: Names = names("Text that means no value in a file.", "MARK")
+    decimal: str | None = option("A file's decimal mark.", ".|,", one_of(".", ","))
+    date_format: str | None = option("A file's dates, such as %d/%m/%Y.", "FORMAT")
 
 
-@dataclass(frozen=True, kw_only=True)
+class NominalOptions(Options):
+    nominal: Names = names("Treat a column's values as labels.")
+
+
+class ReadOptions(NominalOptions, FileOptions):
+    """The options that the readers of data files take."""
+
+
+class EngineOptions(Options):
+    threads: int | None = option("How many threads DuckDB may use.", "N", whole(1))
+    memory_limit: str | None = option("Such as 2GB. DuckDB spills to disk beyond it.", "SIZE")
+
+
+class InitOptions(Options):
+    init: str | None = option("Statements to run first, such as ATTACH.", "FILE.sql")
+
+
 class SourceOptions(ReadOptions, EngineOptions, InitOptions):
-    table: Annotated[str | None, Option("The table or view, if there are several.", "NAME")] = None
-    query: Annotated[str | None, Option("A SELECT that gives the rows.", "SQL")] = None
-    engine: Annotated[str | None, Option("duckdb or spark.", "NAME", _engine)] = None
-    master: Annotated[str | None, Option("Spark's master.", "URL")] = None
+    table: str | None = option("The table or view, if there are several.", "NAME")
+    query: str | None = option("A SELECT that gives the rows.", "SQL")
+    engine: str | None = option("duckdb or spark.", "NAME", one_of("duckdb", "spark"))
+    master: str | None = option("Spark's master.", "URL")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.table is not None and self.query is not None:
             raise OptionError(
                 f"{named('table')} and {named('query')} both name the rows. Drop one."
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class StoreOptions(Options):
-    results: Annotated[
-        Any, Option("Store the run in this database, not in the source.", "FILE.duckdb", anything)
-    ] = None
-    save: Annotated[
-        bool | None, Option("Store the run. A database file does by default.", check=flag)
-    ] = None
+    results: Any = option(
+        "Store the run in this database, not in the source.", "FILE.duckdb", anything
+    )
+    save: bool | None = option("Store the run. A database file does by default.", check=flag)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.results is not None and self.save is False:
             raise contradiction(named("results"), named("save", False))
 
 
-@dataclass(frozen=True, kw_only=True)
 class ColumnOptions(NominalOptions):
     """Which columns take part, and as what."""
 
-    target: Annotated[str, Option("The column to predict.", "COL")] = field(kw_only=False)
-    keep: Annotated[Names, columns("Always select this column.")] = ()
-    exclude: Annotated[Names, columns("Leave this column out.")] = ()
-    exclude_like: Annotated[
-        Names, Option("Leave out the columns that match a glob.", "PATTERN", Several())
-    ] = ()
-    numeric: Annotated[Names, columns("Treat a column as numbers.")] = ()
-    target_bins: Annotated[
-        int | None, Option("Cut a numeric target into N classes of equal size.", "N", _bins)
-    ] = None
-    task: Annotated[str, Option("auto, classification or regression.", "NAME", _task)] = "auto"
-    count: Annotated[str | None, Option("Each row stands for that many rows.", "COL")] = None
-    weight: Annotated[str | None, Option("How much each row matters.", "COL")] = None
-    group: Annotated[
-        str | bool | None,
-        Option(
-            "Rows that share this value are one piece of evidence.",
-            "COL",
-            text_or_false,
-            without="Take no column for the group.",
-        ),
-    ] = None
-    order_by: Annotated[str | None, Option("Hold out the later rows, by this time.", "COL")] = None
+    target: str = positional("The column to predict.", "COL", kw_only=False)
+    keep: Names = names("Always select this column.")
+    exclude: Names = names("Leave this column out.")
+    exclude_like: Names = names("Leave out the columns that match a glob.", "PATTERN")
+    numeric: Names = names("Treat a column as numbers.")
+    target_bins: int | None = option(
+        "Cut a numeric target into N classes of equal size.", "N", _bins
+    )
+    task: str = choice(
+        "auto, classification or regression.", "auto", "classification", "regression"
+    )
+    count: str | None = option("Each row stands for that many rows.", "COL")
+    weight: str | None = option("How much each row matters.", "COL")
+    group: str | bool | None = option(
+        "Rows that share this value are not independent, and are held out together.",
+        "COL",
+        text_or_false,
+        without="Do not detect a group column.",
+    )
+    order_by: str | None = option("Hold out the later rows, by this time.", "COL")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.target_bins and self.task == "regression":
             raise contradiction(named("target_bins"), named("task", self.task))
 
@@ -161,85 +151,61 @@ class ColumnOptions(NominalOptions):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class CountOptions(Options):
     """How rows are grouped and weighed when their inconsistency is counted."""
 
-    discretize: Annotated[
-        str,
-        Option("How numbers are binned: auto, mdl, chimerge, quantile or none.", "HOW", _binning),
-    ] = "auto"
-    bins: Annotated[int | None, Option("How many quantile bins.", "N", _bins)] = None
-    class_weight: Annotated[
-        str | None, Option("Let every class count equally.", "balanced", one_of("balanced"))
-    ] = None
+    discretize: str = choice(
+        "How numbers are binned: auto, mdl, chimerge, quantile or none.", "auto", *_BINNINGS
+    )
+    bins: int | None = option("How many quantile bins.", "N", _bins)
+    class_weight: str | None = option(
+        "Let every class count equally.", "balanced", one_of("balanced")
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.bins is not None and self.discretize not in ("auto", "quantile"):
             own = f"{named('discretize', self.discretize)}, which sets its own number of bins"
             raise contradiction(named("bins"), own)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
-    seed: Annotated[int, Option("The seed of every random choice.", "N", whole(0, 2**63 - 1))] = 0
-    time_limit: Annotated[
-        float | None,
-        Option("Stop after so many seconds, with the best so far.", "SECONDS", _seconds),
-    ] = None
+    seed: int = option("The seed of every random choice.", "N", whole(0, 2**63 - 1), default=0)
+    time_limit: float | None = option(
+        "Stop after so many seconds, with the best so far.", "SECONDS", _seconds
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ResampleOptions(RunOptions):
-    resamples: Annotated[
-        int | None,
-        Option("How often the search is repeated on part of the rows.", "N", whole(1, 1000)),
-    ] = None
+    resamples: int | None = option(
+        "How often the search is repeated on part of the rows.", "N", whole(1, 1000)
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SearchOptions(ResampleOptions):
-    method: Annotated[
-        str, Option("ga, lanzi (the paper's) or exact (a proof).", "NAME", one_of(*SEARCH_METHODS))
-    ] = "ga"
-    screen: Annotated[
-        bool, Option("Drop the columns that tell no more than chance would.", check=flag)
-    ] = True
-    tolerance: Annotated[
-        float | None,
-        Option(
-            "The allowed rise of the inconsistency rate. Default: 0.001, or 0 unscreened.",
-            "RATE",
-            number(lambda rate: 0 <= rate < 1, "a share of the rows, at least 0 and below 1"),
-        ),
-    ] = None
-    max_features: Annotated[int | None, Option("Select at most N columns.", "N", whole(1))] = None
-    retain: Annotated[
-        float | None,
-        Option(
-            "The share of the best held-out D2 to keep. Default: 0.99, and more for a clear rule.",
-            "SHARE",
-            number(lambda share: 0 < share <= 1, "a share above 0 and at most 1"),
-        ),
-    ] = None
-    family: Annotated[
-        Names, Option("Keep or drop the columns that match a glob together.", "PATTERN", Several())
-    ] = ()
-    cost: Annotated[
-        Mapping[str, float] | None,
-        Option(
-            "What the columns that match a glob cost together. Others are free.",
-            "PATTERN=AMOUNT",
-            Pairs(_amount),
-        ),
-    ] = None
-    budget: Annotated[
-        float | None, Option("Select the best that costs at most this.", "AMOUNT", _amount)
-    ] = None
+    method: str = choice("ga, lanzi (the paper's) or exact (a proof).", *SEARCH_METHODS)
+    screen: bool = option(
+        "Drop the columns that tell no more than chance would.", check=flag, default=True
+    )
+    tolerance: float | None = option(
+        "The allowed rise of the inconsistency rate. Default: 0.001, or 0 without screening.",
+        "RATE",
+        number(lambda rate: 0 <= rate < 1, "a share of the rows, at least 0 and below 1"),
+    )
+    max_features: int | None = option("Select at most N columns.", "N", whole(1))
+    retain: float | None = option(
+        "The share of the best held-out D2 to keep. Default: 0.99, or more if there is no noise.",
+        "SHARE",
+        number(lambda share: 0 < share <= 1, "a share above 0 and at most 1"),
+    )
+    family: Names = names("Keep or drop the columns that match a glob together.", "PATTERN")
+    cost: Mapping[str, float] | None = option(
+        "What the columns that match a glob cost together. Others are free.",
+        "PATTERN=AMOUNT",
+        Pairs(_amount),
+    )
+    budget: float | None = option("Select the best that costs at most this.", "AMOUNT", _amount)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.budget is not None and not self.cost:
             raise OptionError(f"{named('budget')} needs prices. Give them with {named('cost')}.")
         if self.cost and self.method == "exact":
@@ -259,17 +225,14 @@ class SearchOptions(ResampleOptions):
         return DEFAULT_TOLERANCE if self.screen and self.method != "lanzi" else 0.0
 
 
-@dataclass(frozen=True, kw_only=True)
 class MeritOptions(RunOptions):
-    raw: Annotated[
-        bool, Option("Order by the paper's merit, uncorrected for chance.", check=flag)
-    ] = False
-    sample: Annotated[
-        int | str | None, Option("How many rows look for neighbours.", "N|all", whole_or("all", 2))
-    ] = None
+    raw: bool = switch("Order by the paper's merit, uncorrected for chance.")
+    sample: int | str | None = option(
+        "How many rows look for neighbours.", "N|all", whole_or("all", 2)
+    )
 
     def ranking_method(self, given: str) -> str:
-        """Resolves `auto`."""
+        """`auto` means merit if one of merit's options is given, and otherwise gain."""
         implied = "merit" if self.raw or self.sample is not None else None
         if implied and given == "gain":
             raise contradiction(named("raw" if self.raw else "sample"), named("method", given))
@@ -284,100 +247,76 @@ class MeritOptions(RunOptions):
                 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class RankingOptions(MeritOptions, ResampleOptions):
-    method: Annotated[
-        str,
-        Option(
-            "gain or merit. auto is gain, unless an option of merit is given.", "NAME", _ranking
-        ),
-    ] = "auto"
-    top: Annotated[
-        int | None, Option("Select the first N. Default: those that count.", "N", whole(1))
-    ] = None
+    method: str = choice(
+        "gain or merit. auto is gain, unless an option of merit is given.", "auto", *RANKING_METHODS
+    )
+    top: int | None = option("Select the first N. Default: the useful ones.", "N", whole(1))
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         object.__setattr__(self, "method", self.ranking_method(self.method))
 
 
-@dataclass(frozen=True, kw_only=True)
 class JobOptions(ColumnOptions, StoreOptions, SourceOptions):
     """What select, rank, score and validate share."""
 
-    progress: Annotated[
-        OnProgress | None,
-        Option("Called with what is being done and the share done.", None, anything, False),
-    ] = None
+    progress: OnProgress | None = option(
+        "Called with the current step and the share done.", check=anything, in_shell=False
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SelectOptions(SearchOptions, CountOptions, JobOptions):
-    prefer_run: Annotated[
-        int | str | None,
-        Option(
-            "Among subsets that do equally well, stay with this stored run's columns.",
-            f"N|{LATEST}",
-            whole_or(LATEST, 1),
-        ),
-    ] = None
+    prefer_run: int | str | None = option(
+        "Among subsets that do equally well, stay with this stored run's columns.",
+        f"N|{LATEST}",
+        whole_or(LATEST, 1),
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         self.require_room_for_kept("max_features", self.max_features)
         if self.prefer_run is not None and (self.method != "ga" or not self.screen):
             by_rate = named("method", self.method) if self.screen else named("screen", False)
             raise contradiction(named("prefer_run"), by_rate)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RankOptions(RankingOptions, JobOptions):
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         self.require_room_for_kept("top", self.top)
         self.refuse_with_merit(self.method, "count", "weight", "order_by", "resamples")
-        self.refuse_with_merit(self.method, *["group"] * self.raw)
+        if self.raw:
+            self.refuse_with_merit(self.method, "group")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScoreOptions(CountOptions, JobOptions):
-    features: Annotated[Names, columns("A column of the subset.")] = field(kw_only=False)
-    sql: Annotated[bool, Option("Give a query that computes it without sqlfs.", check=flag)] = False
+    features: Names = positional("A column of the subset.", "COL", Several(), kw_only=False)
+    sql: bool = switch("Give a query that computes it without sqlfs.")
     keep: Names = field(default=(), init=False)
     group: None = field(default=None, init=False)
     order_by: None = field(default=None, init=False)
     results: Any = field(default=None, init=False)
-    save: Annotated[
-        bool | None, Option("Store the result. A score never does.", check=one_of(False))
-    ] = None
+    save: bool | None = option("Store the result. A score never does.", check=one_of(False))
 
 
-@dataclass(frozen=True, kw_only=True)
 class ValidateOptions(SelectOptions, MeritOptions):
-    method: Annotated[
-        str,
-        Option(
-            "How to select: a method of select or of rank. auto goes by the other options.",
-            "NAME",
-            one_of("auto", *SEARCH_METHODS, *RANKING_METHODS, GIVEN),
-        ),
-    ] = "auto"
-    features: Annotated[Names | None, columns("Judge these columns, and select none.")] = None
-    top: Annotated[
-        int | Iterable[int],
-        Option("Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1))),
-    ] = ()
-    max_rows: Annotated[int, Option("Use a sample of about N rows.", "N", whole(10))] = 20_000
-    judge: Annotated[
-        str, Option("The model that judges.", "NAME", one_of("boosting", "c45", "linear"))
-    ] = "boosting"
-    classifier: Annotated[
-        Any, Option("A scikit-learn classifier or regressor to judge by.", None, anything, False)
-    ] = None
+    method: str = choice(
+        "How to select: a method of select or of rank. auto goes by the other options.",
+        "auto",
+        *SEARCH_METHODS,
+        *RANKING_METHODS,
+        GIVEN,
+    )
+    features: Names | None = option("Judge these columns, and select none.", "COL", Several())
+    top: int | Iterable[int] = option(
+        "Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1)), default=()
+    )
+    max_rows: int = option("Use a sample of about N rows.", "N", whole(10), default=20_000)
+    judge: str = choice("The model that judges.", "boosting", "c45", "linear")
+    classifier: Any = option(
+        "A scikit-learn classifier or regressor to judge by.", check=anything, in_shell=False
+    )
     prefer_run: None = field(default=None, init=False)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if self.method in ("auto", *RANKING_METHODS) and self.features is None:
             is_ranked = self.method != "auto" or self.top or self.raw or self.sample
             method = self.ranking_method(self.method) if is_ranked else "ga"
@@ -411,82 +350,55 @@ class ValidateOptions(SelectOptions, MeritOptions):
         return set().union(*read_by.values()) - own
 
 
-@dataclass(frozen=True, kw_only=True)
 class LoadOptions(ReadOptions, EngineOptions):
-    database: Annotated[Any, Option("A DuckDB file or connection.", "DB", anything)] = field(
-        kw_only=False
+    database: Any = positional("A DuckDB file or connection.", "DB", anything, kw_only=False)
+    table: str | None = positional(
+        "The table's name. Default: the file's.", "NAME", default=None, kw_only=False
     )
-    table: Annotated[str | None, Option("The table's name. Default: the file's.", "NAME")] = field(
-        default=None, kw_only=False
-    )
-    replace: Annotated[bool, Option("Replace a table of that name.", check=flag)] = False
-    target: Annotated[
-        str | None, Option("Any column's name, which tells the header's row.", "COL")
-    ] = None
+    replace: bool = switch("Replace a table of that name.")
+    target: str | None = option("Any column's name, to find the header by.", "COL")
 
 
-@dataclass(frozen=True, kw_only=True)
 class DemoOptions(RunOptions, StoreOptions):
     pass
 
 
-Run = Annotated[int | None, Option("The stored run. Default: the latest.", "N", whole(0))]
-
-
-@dataclass(frozen=True)
 class ShowOptions(Options):
-    run: Run = None
+    run: int | None = positional(_RUN, "N", whole(0), default=None, kw_only=False)
 
 
-@dataclass(frozen=True)
 class ReportOptions(Options):
-    output: Annotated[str | os.PathLike[str], Option("The page to write.", "FILE.html", anything)]
-    run: Run = None
+    output: FilePath = positional("The page to write.", "FILE.html", anything, kw_only=False)
+    run: int | None = positional(_RUN, "N", whole(0), default=None, kw_only=False)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ForgetOptions(Options):
-    run: Annotated[
-        int | Iterable[int] | None, Option("A run to delete.", "N", Several(whole(0)))
-    ] = field(default=None, kw_only=False)
-    keep_last: Annotated[int | None, Option("Delete all but the newest N.", "N", whole(0))] = None
+    run: int | Iterable[int] | None = positional(
+        "A run to delete.", "N", Several(whole(0)), default=None, kw_only=False
+    )
+    keep_last: int | None = option("Delete all but the newest N.", "N", whole(0))
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if (self.run is None) == (self.keep_last is None):
             ways = f"{named('run')} or {named('keep_last')}"
             raise OptionError(f"Say which runs to delete, with either {ways}.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ApplyOptions(InitOptions):
-    run: Annotated[
-        int | None, Option("The run. Default: the latest of select or rank.", "N", whole(0))
-    ] = field(default=None, kw_only=False)
-    view: Annotated[str | None, Option("Create a view, which follows the source.", "NAME")] = None
-    into: Annotated[str | None, Option("Copy the rows into a table.", "TABLE")] = None
-    output: Annotated[
-        str | os.PathLike[str] | None, Option("Write the rows to a file.", "FILE.parquet", anything)
-    ] = None
-    schema: Annotated[
-        str | None, Option("The view's or table's schema, which is created if need be.", "NAME")
-    ] = None
-    predict: Annotated[
-        bool, Option("Add the model's prediction, and each class's probability.", check=flag)
-    ] = False
-    on: Annotated[
-        str | None, Option("Take the rows from this table or view. It needs no target.", "TABLE")
-    ] = None
-    carry: Annotated[Names, columns("Also pass this column through, such as a key.")] = ()
-    parts: Annotated[
-        bool, Option("Also add the parts of dates that were selected.", check=flag)
-    ] = False
-    replace: Annotated[
-        bool, Option("Replace what has that name, unless it is the source.", check=flag)
-    ] = False
+    run: int | None = positional(
+        "The run. Default: the last select or rank.", "N", whole(0), default=None, kw_only=False
+    )
+    view: str | None = option("Create a view, which follows the source.", "NAME")
+    into: str | None = option("Copy the rows into a table.", "TABLE")
+    output: FilePath | None = option("Write the rows to a file.", "FILE.parquet", anything)
+    schema: str | None = option("The view's or table's schema, created if need be.", "NAME")
+    predict: bool = switch("Add the model's prediction, and each class's probability.")
+    on: str | None = option("Take the rows from this table or view. It needs no target.", "TABLE")
+    carry: Names = names("Also pass this column through, such as a key.")
+    parts: bool = switch("Also add the parts of dates that were selected.")
+    replace: bool = switch("Replace what has that name, unless it is the source.")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _check(self) -> None:
         if [self.view, self.into, self.output].count(None) != 2:
             places = f"{named('view')}, {named('into')} and {named('output')}"
             raise OptionError(f"Say where the columns go, with one of {places}.")

@@ -46,38 +46,31 @@ def _job(
     out.show(result)
 
 
-@command(app, declared.SelectOptions, "SOURCE", "bank.duckdb --target risk --exclude branch")
+@command(app, "SOURCE", "bank.duckdb --target risk --exclude branch")
 def select(source: str, options: declared.SelectOptions, out: Output) -> None:
     """Find the fewest columns that predict as well as all of them."""
     _job(sqlfs.select.run, source, options, out)
 
 
-@command(app, declared.RankOptions, "SOURCE", "bank.duckdb --target risk --top 3")
+@command(app, "SOURCE", "bank.duckdb --target risk --top 3")
 def rank(source: str, options: declared.RankOptions, out: Output) -> None:
     """Rank every column by what it adds to the others."""
     _job(sqlfs.rank.run, source, options, out)
 
 
-@command(
-    app,
-    declared.ScoreOptions,
-    "SOURCE",
-    "bank.duckdb --target risk --feature income --feature debt",
-)
+@command(app, "SOURCE", "bank.duckdb --target risk --feature income --feature debt")
 def score(source: str, options: declared.ScoreOptions, out: Output) -> None:
     """Count the inconsistency of one subset of columns."""
     _job(sqlfs.score.run, source, options, out)
 
 
-@command(
-    app, declared.ValidateOptions, "SOURCE", "bank.duckdb --target risk --method merit --top 3"
-)
+@command(app, "SOURCE", "bank.duckdb --target risk --method merit --top 3")
 def validate(source: str, options: declared.ValidateOptions, out: Output) -> None:
     """Compare the selection with all columns, on held-out rows."""
     _job(sqlfs.validate.run, source, options, out)
 
 
-@command(app, declared.DemoOptions, "", "--results demo.duckdb")
+@command(app, "", "--results demo.duckdb")
 def demo(_: str, options: declared.DemoOptions, out: Output) -> None:
     """Select from scikit-learn's Wisconsin breast cancer table."""
     from sklearn.datasets import load_breast_cancer
@@ -87,9 +80,7 @@ def demo(_: str, options: declared.DemoOptions, out: Output) -> None:
     _job(sqlfs.select.run, rows, declared.SelectOptions("diagnosis", **vars(options)), out)
 
 
-@command(
-    app, declared.LoadOptions, "FILE DATABASE", "clients.csv bank.duckdb --table clients --replace"
-)
+@command(app, "FILE DATABASE", "clients.csv bank.duckdb --table clients --replace")
 def load(file: str, options: declared.LoadOptions, out: Output) -> None:
     """Copy a data file into a table of a .duckdb file."""
     loaded = sqlfs.load.run(file, options)
@@ -98,34 +89,34 @@ def load(file: str, options: declared.LoadOptions, out: Output) -> None:
     out.tell(asdict(loaded), f"Loaded {shape} into the table {loaded.table} of {options.database}.")
 
 
-@command(app, declared.Options, "DATABASE", "bank.duckdb")
-def runs(database: str, _: declared.Options, out: Output) -> None:
+@command(app, "DATABASE", "bank.duckdb")
+def runs(database: str, options: declared.Options, out: Output) -> None:
     """List the stored runs."""
     stored = sqlfs.runs(database)
     out.tell({"runs": stored}, runs_table(stored) if stored else f"{database} has no runs.")
 
 
-@command(app, declared.ShowOptions, "DATABASE", "bank.duckdb --run 1")
+@command(app, "DATABASE", "bank.duckdb --run 1")
 def show(database: str, options: declared.ShowOptions, out: Output) -> None:
     """Print a stored run again."""
     out.show(sqlfs.show.run(database, options))
 
 
-@command(app, declared.ForgetOptions, "DATABASE", "bank.duckdb --keep-last 10")
+@command(app, "DATABASE", "bank.duckdb --keep-last 10")
 def forget(database: str, options: declared.ForgetOptions, out: Output) -> None:
     """Delete stored runs."""
     deleted = sqlfs.forget.run(database, options)
     out.tell({"deleted": deleted}, f"Deleted {len(deleted)} run(s) from {database}.")
 
 
-@command(app, declared.ReportOptions, "DATABASE", "bank.duckdb --output report.html")
+@command(app, "DATABASE", "bank.duckdb --output report.html")
 def report(database: str, options: declared.ReportOptions, out: Output) -> None:
     """Write a stored run as one self-contained HTML page."""
     written = sqlfs.report.run(database, options)
     out.tell({"output": written}, f"Wrote {written}.")
 
 
-@command(app, declared.ApplyOptions, "DATABASE", "bank.duckdb --view clients_selected --replace")
+@command(app, "DATABASE", "bank.duckdb --view clients_selected --replace")
 def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
     """Make a view, table or file of a run's columns."""
     applied = sqlfs.apply.run(database, options)

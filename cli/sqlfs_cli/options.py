@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from types import GenericAlias
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import typer
 
@@ -11,8 +11,7 @@ from sqlfs.declaration import Option, Options, Pairs, Several
 from sqlfs.errors import as_flag
 from sqlfs_cli.output import Output
 
-OptionsT = TypeVar("OptionsT", bound=Options)
-Body = Callable[[str, OptionsT, Output], None]
+Body = Callable[[str, Any, Output], None]
 
 
 def _parameter(name: str, kind: object, info: object) -> inspect.Parameter:
@@ -30,13 +29,16 @@ _OUTPUT = [
 ]
 
 
-def command(
-    app: typer.Typer, group: type[OptionsT], arguments: str, example: str
-) -> Callable[[Body[OptionsT]], None]:
-    """The body gets the first of the `arguments`. Any further one is an option of the group."""
+def command(app: typer.Typer, arguments: str, example: str) -> Callable[[Body], None]:
+    """Registers `body(argument, options, out)`, with a flag for each field of `options`' type.
+
+    `argument` is the first of the `arguments`. Any further one is a field of `options`.
+    """
     names = arguments.lower().split()
 
-    def register(body: Body[OptionsT]) -> None:
+    def register(body: Body) -> None:
+        group = inspect.get_annotations(body)["options"]
+
         def callback(as_json: bool, quiet: bool, verbose: bool, **given: Any) -> None:
             first = given.pop(names[0]) if names else ""
             for name in [name.removeprefix("no_") for name in given if name.startswith("no_")]:
@@ -63,7 +65,7 @@ def _flags(group: type[Options], arguments: list[str]) -> Iterator[inspect.Param
         if name in arguments or not option.in_shell:
             continue
         kinds = set(get_args(parameter.annotation) or [parameter.annotation]) - {type(None)}
-        without = "No line of a file holds names." if name == "header" else option.without
+        without = option.without
         if kinds != {bool}:
             kind = next((kind for kind in (str, int, float) if kind in kinds), str)
             yield _parameter(name, GenericAlias(list, kind), _valued(parameter, option))

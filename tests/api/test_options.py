@@ -4,8 +4,6 @@ import inspect
 import json
 import pydoc
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 import pytest
@@ -14,15 +12,14 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 import sqlfs
-from sqlfs.declaration import Option, Pairs, command, number, text_or_false, whole
+from sqlfs.declaration import Pairs, command, number, option, text_or_false, whole
 from sqlfs.options import Options
 from sqlfs_cli import options as cli_options
 from sqlfs_cli.main import app
 
 
-@dataclass(frozen=True, kw_only=True)
 class Patience(Options):
-    max_rounds: Annotated[int, Option("Give up after N rounds.", "N", whole(1))] = 7
+    max_rounds: int = option("Give up after N rounds.", "N", whole(1), default=7)
 
 
 def test_one_field_makes_the_keyword_the_flag_their_help_and_their_check():
@@ -33,8 +30,8 @@ def test_one_field_makes_the_keyword_the_flag_their_help_and_their_check():
 
     shell_job = Typer(rich_markup_mode=None)
 
-    @cli_options.command(shell_job, Patience, "SOURCE", "")
-    def body(source, options, out):
+    @cli_options.command(shell_job, "SOURCE", "")
+    def body(source, options: Patience, out):
         print(job.run(source, options))
 
     assert str(inspect.signature(job)) == "(source, *, max_rounds: int = 7)"
@@ -50,20 +47,20 @@ def test_one_field_makes_the_keyword_the_flag_their_help_and_their_check():
     assert "Give up after N rounds. Default: 7." in CliRunner().invoke(shell_job, ["--help"]).output
 
 
-@dataclass(frozen=True, kw_only=True)
 class Shop(Options):
-    aisle: Annotated[
-        str | bool | None, Option("An aisle.", "COL", text_or_false, without="No aisle.")
-    ] = None
-    price: Annotated[
-        Mapping[str, float] | None,
-        Option("A price.", "PATTERN=AMOUNT", Pairs(number(lambda price: price >= 0, "0 or more"))),
-    ] = None
+    aisle: str | bool | None = option("An aisle.", "COL", text_or_false, without="No aisle.")
+    price: Mapping[str, float] | None = option(
+        "A price.", "PATTERN=AMOUNT", Pairs(number(lambda price: price >= 0, "0 or more"))
+    )
 
 
 def shop(*arguments):
     shell, given = Typer(rich_markup_mode=None), []
-    cli_options.command(shell, Shop, "", "")(lambda _, options, out: given.append(options))
+
+    @cli_options.command(shell, "", "")
+    def body(_, options: Shop, out):
+        given.append(options)
+
     done = CliRunner().invoke(shell, arguments, catch_exceptions=False)
     return given[0] if given else done.output
 
