@@ -13,7 +13,7 @@ from sqlfs.errors import (
     StoreError,
     in_shell,
 )
-from sqlfs.reporting import Grid, Summary, printable, summarize
+from sqlfs.reporting.text import printable
 from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
 from sqlfs.version import __version__
 
@@ -26,14 +26,19 @@ if TYPE_CHECKING:
     from sqlfs.api.score import score
     from sqlfs.api.select import select
     from sqlfs.api.validate import validate
+    from sqlfs.reporting.grids import Grid
+    from sqlfs.reporting.summary import Summary, summarize
 else:
+    # A function that is not listed here has a module of its own name in sqlfs.api.
+    _MODULES = {"Applied": "api.apply", "Loaded": "api.load", "Grid": "reporting.grids"}
+    _MODULES |= dict.fromkeys(["forget", "show"], "api.runs")
+    _MODULES |= dict.fromkeys(["Summary", "summarize"], "reporting.summary")
 
     def __getattr__(name: str) -> object:
-        """A job is imported on first use, so that each command pays for its own only."""
+        """Imports on first use, so that each command loads only what it needs."""
         if name not in __all__:
             raise AttributeError(f"module 'sqlfs' has no attribute {name!r}")
-        others = {"Applied": "apply", "Loaded": "load", "forget": "runs", "show": "runs"}
-        return getattr(import_module(f"sqlfs.api.{others.get(name, name)}"), name)
+        return getattr(import_module("sqlfs." + _MODULES.get(name, f"api.{name}")), name)
 
     def __dir__() -> list[str]:
         return [*globals(), *__all__]

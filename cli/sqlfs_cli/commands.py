@@ -10,7 +10,6 @@ import sqlfs
 from sqlfs import options as declared
 from sqlfs_cli.options import command
 from sqlfs_cli.output import Output
-from sqlfs_cli.summaries import runs_table
 
 JobT = TypeVar("JobT", bound=declared.JobOptions)
 
@@ -92,6 +91,8 @@ def load(file: str, options: declared.LoadOptions, out: Output) -> None:
 @command(app, "DATABASE", "bank.duckdb")
 def runs(database: str, options: declared.Options, out: Output) -> None:
     """List the stored runs."""
+    from sqlfs_cli.summaries import runs_table
+
     stored = sqlfs.runs(database)
     out.tell({"runs": stored}, runs_table(stored) if stored else f"{database} has no runs.")
 

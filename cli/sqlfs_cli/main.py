@@ -9,13 +9,12 @@ import sys
 
 import sqlfs
 from sqlfs_cli.commands import app
-from sqlfs_cli.terminal import complain
 
 
 def main() -> None:
-    # NumPy's threads would spin for a tenth of a second, on the cores that DuckDB needs.
+    # NumPy's idle threads would spin for a tenth of a second, on the cores that DuckDB needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    # Imports make many objects and no garbage, and what is left at the end need not be traced.
+    # Collecting garbage during imports, or at exit, takes time and frees next to nothing.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Without a handler, Spark's bridge to Java logs a traceback for Ctrl-C.
@@ -26,5 +25,7 @@ def main() -> None:
         # On Windows, typer would replace a column pattern with the names of files that match it.
         app(prog_name="sqlfs", windows_expand_args=False)
     except sqlfs.SqlfsError as error:
+        from sqlfs_cli.terminal import complain
+
         complain("Error", str(error))
         sys.exit(1)

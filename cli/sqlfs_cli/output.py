@@ -1,4 +1,7 @@
-"""What --json, --quiet and --verbose make of a command's output."""
+"""What --json, --quiet and --verbose make of a command's output.
+
+Rich is imported only when there is something to lay out, so that --json does not wait for it.
+"""
 
 import json
 import logging
@@ -6,18 +9,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
-
-from rich.console import RenderableType
+from typing import TYPE_CHECKING, Any
 
 import sqlfs
-from sqlfs_cli.summaries import laid_out
-from sqlfs_cli.terminal import complain, console, plain, write
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 
 class _PlainFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return "\n".join(str(plain(line)) for line in record.getMessage().split("\n"))
+        return "\n".join(map(sqlfs.printable, record.getMessage().split("\n")))
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Output:
             return
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+        from sqlfs_cli.terminal import console
+
         columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
         with Progress(*columns, console=console(stderr=True), transient=True) as bar:
             task = bar.add_task("", total=1)
@@ -49,30 +53,26 @@ class Output:
 
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
+            from sqlfs_cli.terminal import complain
+
             complain("Warning", warning)
 
-    def tell(self, facts: dict[str, Any], message: RenderableType) -> None:
+    def tell(self, facts: dict[str, Any], message: "RenderableType") -> None:
         if self.as_json:
             print(json.dumps(facts, default=str, allow_nan=False))
         elif not (self.quiet and isinstance(message, str)):
+            from sqlfs_cli.terminal import write
+
             write(message)
 
     def show(self, result: sqlfs.Result | sqlfs.Score) -> None:
-        summary = sqlfs.summarize(result)
         if self.as_json:
             self.tell(result.to_dict(), "")
-        elif summary.sql or self.quiet:
-            lines = summary.sql.split("\n") if summary.sql else summary.answer
-            if sys.stdout.isatty():
-                write(*lines, wrap=False)
-            else:
-                # A program needs the names as they are, in any locale, and one answer a line.
-                shown = lines if summary.sql else map(sqlfs.printable, lines)
-                sys.stdout.buffer.write("".join(f"{line}\n" for line in shown).encode())
         else:
-            write(*laid_out(summary))
+            from sqlfs_cli.summaries import print_summary
+
+            print_summary(sqlfs.summarize(result), only_answer=self.quiet)
         unsaved = result.save_error if isinstance(result, sqlfs.Result) else None
         self.warn(warning for warning in result.warnings if warning != unsaved)
         if unsaved:
-            complain("Error", unsaved)
-            sys.exit(1)
+            raise sqlfs.StoreError(unsaved)

@@ -1,5 +1,6 @@
 """Lays a result's summary, and the list of runs, out for the terminal."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,28 @@ from rich.table import Table
 from rich.text import Text
 
 import sqlfs
-from sqlfs_cli.terminal import plain
+from sqlfs_cli.terminal import console, plain, write
 
 _MAX_UNSELECTED = 40
 _MAX_NAMES_A_RUN = 6
 _STYLES = {"selected": "green", "toss-up": "yellow", "skipped": "dim"}
 
 
-def laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
-    """The answer first. Of the grids, only the main one."""
+def print_summary(summary: sqlfs.Summary, *, only_answer: bool) -> None:
+    lines = summary.sql.split("\n") if summary.sql else summary.answer
+    if not (summary.sql or only_answer):
+        write(*_laid_out(summary))
+    elif sys.stdout.isatty():
+        for line in lines:
+            console().print(plain(line), soft_wrap=True)
+    else:
+        # A program reads this, so it is UTF-8 in any locale, and a name cannot span lines.
+        shown = lines if summary.sql else map(sqlfs.printable, lines)
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in shown).encode())
+
+
+def _laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
+    """The answer first, then the main grid, the findings and the notes."""
     sure = plain(", ".join(summary.sure), "bold green")
     unsure = plain(", ".join(summary.toss_ups), "bold yellow")
     label = Text("toss-ups " if summary.toss_ups[1:] else "toss-up ")

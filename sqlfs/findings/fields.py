@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlfs.errors import named, plural
 from sqlfs.findings.explanation import Explanation
@@ -14,9 +14,11 @@ from sqlfs.progress import FINISHED, TIME_LIMIT
 from sqlfs.results import Feature, SubsetScore
 from sqlfs.results.features import SELECTED, SKIPPED
 from sqlfs.search.cut import DEFAULT_RETAIN
-from sqlfs.search.ranking import Ranked
 from sqlfs.search.selection import SPARE_CELLS, Outcome, Proof, Selector
 from sqlfs.search.worth import Worth
+
+if TYPE_CHECKING:  # `select` need not load contextual merit.
+    from sqlfs.search.ranking import Ranked
 
 _MAX_SUSPECTS = 3
 _MAX_NAMED = 32
@@ -79,7 +81,7 @@ def _add_counts(
     return count
 
 
-def ranking_fields(ranked: Ranked, top: int | None) -> dict[str, Any]:
+def ranking_fields(ranked: "Ranked", top: int | None) -> dict[str, Any]:
     dataset, columns = ranked.dataset, ranked.columns(top)
     selected = dataset.features_of(each.name for each in columns if each.status == SELECTED)
     fields: dict[str, Any]

@@ -1,12 +1,21 @@
-"""Results in words: reasons, one summary, and its layouts as plots, notebook output and a page."""
+"""Results in words and pictures: one summary, and its layouts for a notebook and a page."""
 
-from sqlfs.reporting.grids import Grid
-from sqlfs.reporting.notebook import notebook_html
-from sqlfs.reporting.plots import plot
-from sqlfs.reporting.summary import Summary, summarize
-from sqlfs.reporting.text import printable
+from typing import Any
+
 from sqlfs.results.base import Displayable
 
-Displayable.plotter, Displayable.html_writer = plot, notebook_html
 
-__all__ = ["Grid", "Summary", "printable", "summarize"]
+# Both import late, because matplotlib and Jinja are slow to load.
+def _plot(result: Any, kind: str | None) -> Any:
+    from sqlfs.reporting.plots import plot
+
+    return plot(result, kind)
+
+
+def _notebook_html(result: Any) -> str:
+    from sqlfs.reporting.html import notebook_html
+
+    return notebook_html(result)
+
+
+Displayable.plotter, Displayable.html_writer = _plot, _notebook_html

@@ -17,7 +17,10 @@ class ColumnEffect:
     bins: list[str]
     rows: list[int]
     means: dict[str | None, list[float]]
-    """For each bin, each class's share; or under None, the mean. Of two classes, only one."""
+    """By class, its share in each bin; or under None, a numeric target's mean.
+
+    If there are two classes, only one is listed.
+    """
 
     def average(self, label: str | None) -> float:
         total = sum(mean * rows for mean, rows in zip(self.means[label], self.rows, strict=True))
@@ -46,7 +49,7 @@ class ColumnEffect:
 
 
 def column_effects(result: FeatureResult) -> list[ColumnEffect]:
-    """In the order of entry."""
+    """In the order in which the columns were selected."""
     bins: dict[str, dict[int, tuple[str, int]]] = {}
     means: dict[tuple[str, int, str | None], float] = {}
     sizes: Counter[str | None] = Counter()
@@ -56,7 +59,7 @@ def column_effects(result: FeatureResult) -> list[ColumnEffect]:
         sizes[each.class_] += round(each.rows * each.target_mean) if each.class_ is not None else 0
     labels = [label for label, _ in sizes.most_common()]
     if len(labels) == 2:
-        # People ask about the event, which is the rarer class unless its name says otherwise.
+        # Show the class named like "yes" or, if there is none, the rarer one.
         labels = [max(reversed(labels), key=lambda label: str(label).lower() in _EVENTS)]
     numeric = {column.name for column in result.columns if column.kind == "numeric"}
     return [
@@ -80,7 +83,7 @@ def subject(effect: ColumnEffect, target: str) -> str:
 
 
 def mean_text(value: float, label: str | None) -> str:
-    """A share has a class as its label; a mean has none."""
+    """A percentage if `label` is a class, and a plain number if it is None."""
     if label is None:
         return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:z.4g}"
     return f"{100 * value:.2g}%" if 1e-5 < value < 0.1 else f"{value:.0%}"

@@ -13,7 +13,7 @@ from sqlfs.results.validation import ALL, MAJORITY
 T = TypeVar("T")
 
 TOSS_UP = "toss-up"
-# Stability selection calls a column stable from a frequency of 0.6 to 0.9, by taste.
+# The frequency from which a column is a sure choice. Stability selection uses 0.6 to 0.9.
 SURE = 0.8
 _MAX_SUBSTITUTES = _MAX_REASONS = 3
 _LEGEND = {
@@ -35,7 +35,7 @@ class Grid:
     """Sums up the rows that `cut` left out."""
 
     def cut(self, limit: int, *, selected_too: bool = False) -> "Grid":
-        """At most so many rows, besides those of selected columns."""
+        """At most `limit` rows. Those of selected columns count only with `selected_too`."""
         rows, left_out, counted = [], Counter[str](), 0
         for row in self.rows:
             cells = dict(zip(self.headings.values(), row, strict=True))
@@ -68,7 +68,7 @@ def in_order_of_entry(result: FeatureResult) -> list[Feature]:
 
 
 def toss_ups(result: FeatureResult) -> list[str]:
-    """The selected columns that other rows might well not have given, in order of entry."""
+    """The selected columns that are seldom picked or have a substitute, in order of entry."""
     kept = {name.casefold() for name in result.options.get("keep", ())}
     return [
         each.name
@@ -99,7 +99,7 @@ def features_grid(result: FeatureResult) -> Grid:
         "Reason": ("reason", _reason),
     }
     if isinstance(result, Selection) and result.d2_low is not None:
-        del cells["Alone"]  # The reason has it where it matters.
+        del cells["Alone"]  # A column's reason gives this figure where it matters.
     grid = _grid("Each column", in_order_of_entry(result), cells, "")
     notes = [f"{heading}: {text}." for heading, text in _LEGEND.items() if heading in grid.headings]
     return replace(grid, footnote=" ".join(notes))
@@ -156,7 +156,7 @@ def _number(value: float | None, form: str) -> str:
 
 
 def _score(column: Feature) -> str:
-    """Beside a gain, the score is only the test's statistic."""
+    """Shown only for merit. In a ranking by gain, the score is just a test statistic."""
     if column.score is None or column.merit is None:
         return ""
     error = "" if column.standard_error is None else f" ± {column.standard_error:.4f}"

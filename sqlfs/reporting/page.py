@@ -11,8 +11,8 @@ from sqlfs.reporting.summary import summarize
 from sqlfs.reporting.text import amount, file_name, without_folders
 from sqlfs.results import FeatureResult, Result, Selection
 
-# Rows beyond the first are folded away, and unselected columns beyond the second summed up.
-_MAX_ROWS, _MAX_UNSELECTED = 60, 200
+_MAX_ROWS = 60  # Further rows of a table are folded away.
+_MAX_UNSELECTED = 200  # Further unselected columns are only counted.
 _PAGE_INCHES, _PHONE_INCHES = 8.4, 3.9
 
 
@@ -49,7 +49,7 @@ def page_html(result: Result) -> str:
 
 
 def _kinds(result: Result) -> tuple[list[str], list[str]]:
-    """The plots that any reader can follow, and those of the method."""
+    """The plots for the top of the page, and the more technical ones for its end."""
     if not isinstance(result, FeatureResult) or result.method == "merit":
         return kinds_of(result), []
     first = ["subsets", "effects"] if result.bin_effects else ["subsets"]
@@ -62,7 +62,7 @@ def _kinds(result: Result) -> tuple[list[str], list[str]]:
 
 
 def _warnings(result: Result) -> list[str]:
-    """Without the sender's folders, and without why the run could not be stored in them."""
+    """A page is forwarded, so it hides the source's folder and any error in storing the run."""
     path = result.origin.source
     return [
         warning.replace(path, file_name(path))
@@ -72,7 +72,7 @@ def _warnings(result: Result) -> list[str]:
 
 
 def _picture(result: Result, kind: str) -> dict[str, str]:
-    """Drawn again for a phone, where the wide one's labels would be too small to read."""
+    """Drawn twice, since on a phone the wide picture's labels would be too small to read."""
     wide, narrow = (
         "data:image/svg+xml;base64,"
         + b64encode(draw(result, kind, inches).as_svg().encode()).decode()

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sqlfs.progress import FINISHED
 from sqlfs.reporting.effects import column_effects, mean_text, subject
@@ -19,7 +19,7 @@ SOUGHT = {
     "lanzi": "the lowest inconsistency rate",
     "core": "the columns that tell the most",
 }
-"""By stage of the genetic search."""
+"""What each stage of the genetic search looks for."""
 _MAX_FINDINGS = 5
 _SCALE = (
     "On rows that were hidden while learning, explaining 0% is no better than guessing the "
@@ -37,7 +37,7 @@ _JUDGES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Summary:
     headline: str
     answer: list[str]
@@ -47,7 +47,7 @@ class Summary:
     figures: list[tuple[str, str]] = field(default_factory=list)
     """Each is a value and what it is."""
     lead_in: str = ""
-    """What the findings are figures of."""
+    """The heading of the findings."""
     findings: dict[str, str] = field(default_factory=dict)
     """How the target moves with each of the first columns."""
     notes: list[str] = field(default_factory=list)
@@ -60,22 +60,22 @@ class Summary:
     warnings: list[str] = field(default_factory=list)
     footer: str = ""
     toss_ups: list[str] = field(default_factory=list)
-    """Those of `columns` that other rows might well not have given."""
+    """Those of `columns` that are seldom picked or have a substitute."""
 
     @property
     def sure(self) -> list[str]:
-        """The other `columns`."""
+        """The `columns` that are not toss-ups."""
         return [name for name in self.columns if name not in self.toss_ups]
 
     @property
     def remarks(self) -> list[str]:
-        """All the small print, for a layout that has only the main grid."""
+        """The notes, the main grid's footnote and the details, for a short layout."""
         footnotes = [grid.footnote for grid in self.grids[:1] if grid.footnote]
         return [*self.notes, *footnotes, *self.details]
 
 
 def summarize(result: Result | Score) -> Summary:
-    """What a result says, as plain text. Names are as they are: see `printable`."""
+    """What a result says, as plain text. Control characters are not escaped: see `printable`."""
     if isinstance(result, Score):
         headline = f"{_inconsistency(result)} for {result.target}"
         answer = [str(result.inconsistency_rate)]
@@ -90,10 +90,11 @@ def summarize(result: Result | Score) -> Summary:
     stored = "Not stored" if result.run_id is None else f"Stored as run {result.run_id}"
     is_default = result.method == "ga" and _is_forward(result)
     method = "forward selection" if is_default else f"method {result.method}"
-    footer = f"{stored}; {method}, seed {result.seed}, {result.seconds:.1f} s."
-    if isinstance(result, FeatureResult):
-        footer += _genetic_search(result)
-    return replace(summary, warnings=result.warnings, footer=footer)
+    summary.footer = f"{stored}; {method}, seed {result.seed}, {result.seconds:.1f} s."
+    if isinstance(result, Selection) and result.generations:
+        summary.footer += _genetic_search(result)
+    summary.warnings = result.warnings
+    return summary
 
 
 def _is_forward(result: Result) -> bool:
@@ -102,13 +103,11 @@ def _is_forward(result: Result) -> bool:
     return by_gain and bool(result.options.get("screen"))
 
 
-def _genetic_search(result: FeatureResult) -> str:
+def _genetic_search(result: Selection) -> str:
     scored, before = Counter[str](), 0
-    for each in result.generations if isinstance(result, Selection) else ():
+    for each in result.generations:
         scored[each.stage] += each.evaluations - before
         before = each.evaluations
-    if not scored:
-        return ""
     sought = {stage: f"{plural(n, 'subset')} for {SOUGHT[stage]}" for stage, n in scored.items()}
     if "together" in sought:
         found = ", ".join(each.name for each in result.columns if each.found_with)
@@ -129,15 +128,13 @@ def _chosen(result: FeatureResult) -> Summary:
         toss_ups=toss_ups(result),
     )
     if result.d2 is not None:
-        figures = [(f"{result.d2:z.1%}", _meaning_of_d2(result))]
-        notes = [_SCALE, _TOSS_UP] if summary.toss_ups else [_SCALE]
-        summary = replace(summary, figures=figures, notes=notes)
+        summary.figures = [(f"{result.d2:z.1%}", _meaning_of_d2(result))]
+        summary.notes = [_SCALE, _TOSS_UP] if summary.toss_ups else [_SCALE]
     if effects := column_effects(result)[:_MAX_FINDINGS]:
         label, *others = effects[0].means
         overall = "" if others else f" ({mean_text(effects[0].average(label), label)} overall)"
-        findings = {effect.name: effect.sentence() for effect in effects}
-        lead_in = subject(effects[0], result.target) + overall
-        summary = replace(summary, lead_in=lead_in, findings=findings)
+        summary.lead_in = subject(effects[0], result.target) + overall
+        summary.findings = {effect.name: effect.sentence() for effect in effects}
     return summary
 
 
@@ -174,30 +171,29 @@ def _selection(result: Selection) -> Summary:
         for which, rate in rates.items()
         if rate not in (None, result.inconsistency_rate)
     ]
-    details = [
+    summary.details = [
         f"Not an error rate, but a count on the rows seen: {_inconsistency(result)}, as {meaning}"
         f"{''.join(f'; {each}' for each in others)}.{weighted}"
     ]
     if result.proof:
         claim = "Proven minimal" if result.proven_minimal else "Lower bound"
-        details.append(f"{claim}: {result.proof}")
-    figures = [*summary.figures]
+        summary.details.append(f"{claim}: {result.proof}")
     if result.cost is not None:
         budget = result.options.get("budget")
         of_budget = "" if budget is None else f", of a budget of {amount(budget)}"
-        figures.append((amount(result.cost), f"spent{of_budget}"))
+        summary.figures.append((amount(result.cost), f"spent{of_budget}"))
     if not is_forward:
         rate = f"{result.inconsistency_rate:.1%}"
-        figures.append((rate, "inconsistency on the rows seen, which is not an error rate"))
-    return replace(summary, figures=figures, details=details)
+        summary.figures.append((rate, "inconsistency on the rows seen, which is not an error rate"))
+    return summary
 
 
 def _ranking(result: Ranking) -> Summary:
     summary = _chosen(result)
     ranked = [column for column in result.columns if column.rank is not None]
-    figures = [*summary.figures, (f"{len(ranked):,}", "columns ranked")]
+    summary.figures.append((f"{len(ranked):,}", "columns ranked"))
     if result.method != "merit":
-        return replace(summary, figures=figures)
+        return summary
     beyond_chance = [
         column.score > column.chance_score
         for column in ranked
@@ -208,12 +204,13 @@ def _ranking(result: Ranking) -> Summary:
         "much alike. "
     )
     if beyond_chance:
-        figures.insert(0, (f"{sum(beyond_chance):,}", "with merit beyond chance"))
+        summary.figures.insert(0, (f"{sum(beyond_chance):,}", "with merit beyond chance"))
         note += "Its score is how much better it does so than with the target shuffled."
     else:
         note += "These merits are not corrected for chance, which favours columns of many values."
-    figures.append((f"{result.sampled_rows:,}", "rows examined"))
-    return replace(summary, figures=figures, notes=[note])
+    summary.figures.append((f"{result.sampled_rows:,}", "rows examined"))
+    summary.notes = [note]
+    return summary
 
 
 def _validation(result: Validation) -> Summary:

@@ -9,23 +9,23 @@ _QUOTED_PATH = re.compile(r"""(['"])(?:file:|~|[A-Za-z]:)?[/\\](?:(?!\1).)*[/\\]
 
 
 def printable(text: str) -> str:
-    """Control characters are spelt out, so that they can act on no terminal or page."""
+    """Escapes control characters, so that a terminal or a browser cannot act on them."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def shortened(text: str, limit: int) -> str:
-    """Loses the middle, because long names tend to differ at their ends."""
+    """Cuts out the middle, because long names tend to differ at their ends."""
     text = printable(text)
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
 
 
 def amount(cost: float) -> str:
-    """Without the noise that a sum of floats leaves."""
+    """Rounded, so that 0.1 + 0.2 shows as 0.3."""
     return f"{cost:,.12g}"
 
 
 def file_name(path: str) -> str:
-    """A run may have been stored on another system, and Windows's paths know both separators."""
+    """A run may have been stored on another system, and a Windows path takes both separators."""
     return PureWindowsPath(path).name
 
 

@@ -129,15 +129,21 @@ def test_the_demo_selects_a_few_columns(run):
     assert 2 <= len(printed["selected"]) <= 10
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["select", "bank.duckdb", "--target", "risk"]])
+@pytest.mark.parametrize(
+    "arguments",
+    ["--help", "select bank.duckdb --target risk", "select bank.duckdb --target risk --json"],
+)
 def test_the_heavy_libraries_are_not_imported(bank, arguments):
+    arguments = arguments.split()
     command = [sys.executable, "-X", "importtime", "-m", "sqlfs_cli", *arguments]
     finished = subprocess.run(
         command, cwd=bank.parent, capture_output=True, check=True, **IN_A_PROCESS
     )
     imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
     assert ("duckdb" in imported) == (arguments != ["--help"])
-    assert not imported & {"sklearn", "pandas", "matplotlib", "scipy"}
+    assert not imported & {"sklearn", "pandas", "matplotlib", "scipy", "jinja2"}
+    assert "sqlfs.measures.merit" not in imported
+    assert "rich.console" not in imported or "--json" not in arguments
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")

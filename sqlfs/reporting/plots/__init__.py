@@ -1,58 +1,64 @@
-"""The plots of each result. The module that draws one has its kind's name."""
+"""The plots of each result."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from sqlfs.errors import OptionError, suggest
+from sqlfs.reporting.plots import bars, curves, effects, validation
+from sqlfs.reporting.plots.chart import Chart, styled
 from sqlfs.results import Result, Selection, Validation
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from sqlfs.reporting.plots.chart import Chart
 
 _INCHES = 7.5
 
 
 class Plot(NamedTuple):
+    draw: Callable[[Chart, Any], None]
     title: str
     caption: str
 
 
 PLOTS = {
     "subsets": Plot(
+        curves.subsets,
         "How many columns are enough?",
         "Each point is the best set of that many columns that was tried. Where the curve is flat, "
         "another column adds little. A band is the 95% interval.",
     ),
     "effects": Plot(
+        effects.draw,
         "How the target moves with each column",
         "Each picture takes one column by itself. It shows what goes together, not what causes "
         "what.",
     ),
     "gains": Plot(
+        bars.gains,
         "What each column adds",
         "A column that explains much alone and adds little repeats what earlier ones say.",
     ),
     "inconsistency": Plot(
+        curves.inconsistency,
         "Inconsistency by number of columns",
         "Counted on the rows themselves, so it falls with every column, useful or not.",
     ),
     "history": Plot(
+        curves.history,
         "Progress of the genetic search",
         "The fitness of the best and of the average subset in each generation. Lower is better.",
     ),
     "merits": Plot(
+        bars.merits,
         "Scores against chance",
         "The further right its bar reaches, the more a column helps to tell rows apart.",
     ),
     "validation": Plot(
+        validation.draw,
         "Each fold on its held-out rows",
         "Each dot is one trial on rows that the model had not seen. A useful model lies well "
         "to the right of the dashed line.",
     ),
 }
 _COSTS = Plot(
+    curves.subsets,
     "What does the money buy?",
     "Each point is the best set of columns that was found for that cost. The band is the 95% "
     "interval.",
@@ -73,7 +79,7 @@ def kinds_of(result: Result) -> list[str]:
     return ["merits"] if result.method == "merit" else ["gains", "subsets", "effects", "merits"]
 
 
-def plot(result: Result, kind: str | None = None) -> "Figure":
+def plot(result: Result, kind: str | None = None) -> Chart:
     """A figure that a notebook displays and `savefig` writes. pyplot does not hold on to it."""
     kinds = kinds_of(result)
     if kind is not None and kind not in kinds:
@@ -84,12 +90,10 @@ def plot(result: Result, kind: str | None = None) -> "Figure":
     return draw(result, kind, _INCHES, described(result, kind).title)
 
 
-def draw(result: Result, kind: str, inches: float, title: str | None = None) -> "Chart":
-    from sqlfs.reporting.plots.chart import Chart, styled
-
+def draw(result: Result, kind: str, inches: float, title: str | None = None) -> Chart:
     with styled():
         chart = Chart(figsize=(inches, 3.2), layout="constrained")
-        import_module(f"{__name__}.{kind}").draw(chart, result)
+        PLOTS[kind].draw(chart, result)
         # The effects have their legend at the top, with a title that names the target.
         if title and kind != "effects":
             chart.suptitle(title, x=0.01, horizontalalignment="left", fontweight="bold")

@@ -2,27 +2,20 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import matplotlib
-from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
-from matplotlib.ticker import MaxNLocator
-
-from sqlfs.reporting.text import shortened
-from sqlfs.results.features import DROPPED, SELECTED, Feature
 
 ACCENT, MUTED, INK = "#0f766e", "#a8b3bd", "#1f2933"
 REFERENCE: dict[str, Any] = {"color": "#b45309", "linestyle": "--", "linewidth": 1.1}
 
 _NARROW_INCHES = 5
-_MAX_MARKERS = 60
-_MAX_BARS = 30
 # For the scripts that matplotlib's own font lacks, on Linux, macOS and Windows.
 _FALLBACK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "WenQuanYi Zen Hei"),
@@ -48,6 +41,7 @@ def _style() -> dict[Any, Any]:
         "axes.edgecolor": MUTED,
         "axes.axisbelow": True,
         "axes.titlesize": 9,
+        "axes.titley": 1,  # Searching for a free place measures every tick label again.
         "axes.titlelocation": "left",
         "grid.color": "#e9edf0",
         # Text stays text, so that a browser finds a font for any script.
@@ -59,13 +53,13 @@ def _style() -> dict[Any, Any]:
 @contextmanager
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(_style()), warnings.catch_warnings():
-        # Otherwise there is a warning for each character of each name.
+        # A name in a script that no font has would give a warning for each character.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         yield
 
 
 class Chart(Figure):
-    """A notebook shows a plain Figure only once pyplot has been used; this one shows itself."""
+    """A figure that a notebook displays even if pyplot was never imported."""
 
     @property
     def is_narrow(self) -> bool:
@@ -92,42 +86,8 @@ class Chart(Figure):
         for text, handle in zip(legend.get_texts(), handles, strict=True):
             text.set_text(str(handle.get_label()))
 
-    def curve(self, points: Sequence[tuple[float, float]], size: float, value: float) -> Axes:
-        """A share against the number of columns, with the selection marked."""
-        axes, marker = self.subplots(), "o" * (len(points) <= _MAX_MARKERS)
-        sizes, shares = [x for x, _ in points], [y for _, y in points]
-        axes.plot(sizes, shares, color=MUTED, marker=marker, markersize=4.5, label="best seen")
-        axes.plot([size], [value], "o", color=ACCENT, markersize=10, label="selection")
-        widest = max([size, *sizes]) or 1
-        top, bottom = max(0.01, value, *shares), min(0, value, *shares)
-        axes.set(xlabel="Number of columns", xlim=(-0.04 * widest, 1.04 * widest))
-        axes.set_ylim(bottom - 0.05 * (top - bottom), top + 0.15 * (top - bottom))
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.3g}%")
-        axes.grid(axis="y")
-        return axes
-
-    def bars(
-        self, columns: list[Feature], length: Callable[[Feature], float | None]
-    ) -> tuple[Axes, list[Feature]]:
-        """A bar for each of the first columns, and which those are."""
-        axes, shown = self.subplots(), columns[:_MAX_BARS]
-        self.set_figheight(1.5 + 0.22 * len(shown))
-        for status, colour in [(SELECTED, ACCENT), (DROPPED, MUTED)]:
-            if own := {at: length(c) or 0 for at, c in enumerate(shown) if c.status == status}:
-                axes.barh([*own], [*own.values()], 0.68, color=colour, label=status)
-        names = [shortened(column.name, 18 if self.is_narrow else 36) for column in shown]
-        axes.set_yticks(range(len(shown)), names)
-        axes.set_ylim(len(shown) - 0.5, -0.5)
-        axes.locator_params(axis="x", nbins=3 if self.is_narrow else 7)
-        axes.grid(axis="x")
-        if len(shown) < len(columns):
-            axes.set_title(f"The best {len(shown)} of {len(columns):,} columns")
-        return axes, shown
-
     def draw(self, renderer: RendererBase) -> None:
-        # Ticks are made and text is laid out only now.
+        # Matplotlib makes ticks and lays out text only when it draws, so the style must hold then.
         with styled():
             super().draw(renderer)
 

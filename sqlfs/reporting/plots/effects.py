@@ -1,4 +1,4 @@
-"""Small multiples: the target's mean, or its classes' shares, in each bin of each column."""
+"""A panel for each column, with the target's mean or its classes' shares in each bin."""
 
 import math
 from dataclasses import replace
@@ -46,7 +46,8 @@ def draw(chart: Chart, result: FeatureResult) -> None:
         for bar, rows in zip(axes.patches, cycle(effect.rows), strict=False):
             bar.set_alpha(0.4 if rows < MIN_ROWS else 1)
         axes.set_yticks(range(len(effect.bins)), effect.bins)
-        axes.set(xticks=[], ylim=(tallest[index // across] - 0.5, -0.5))
+        axes.set_ylim(tallest[index // across] - 0.5, -0.5)
+        axes.xaxis.set_visible(False)
         axes.set_title(shortened(effect.name, 28), fontweight="bold", fontsize=10, pad=5)
         axes.spines[:].set_visible(False)
     for unused in panels[len(shown) :]:
@@ -59,7 +60,7 @@ def draw(chart: Chart, result: FeatureResult) -> None:
 
 
 def _arranged(effect: ColumnEffect) -> ColumnEffect:
-    """The largest bins, as labels; those without an order of their own go by their mean."""
+    """Keeps the largest bins and shortens their labels. Nominal bins are sorted by their mean."""
     kept = sorted(np.argsort(-np.array(effect.rows), kind="stable")[:_MAX_BINS].tolist())
     first, *others = effect.means.values()
     if not effect.is_ordered and not others:
