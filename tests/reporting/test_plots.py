@@ -150,3 +150,10 @@ def test_pyplot_holds_no_figure(selection):
 def test_a_kind_that_the_result_lacks(selection):
     with pytest.raises(sqlfs.OptionError, match="Choose from 'subsets', 'effects'"):
         selection.plot("merits")
+
+
+def test_showing_a_figure_as_svg_leaves_it_as_it_was(selection):
+    figure = selection.plot()
+    before = figure.canvas, figure.dpi
+    figure.as_svg()
+    assert (figure.canvas, figure.dpi) == before

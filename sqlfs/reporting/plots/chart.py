@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
@@ -92,9 +93,13 @@ class Chart(Figure):
             super().draw(renderer)
 
     def as_svg(self) -> str:
-        written = io.StringIO()
+        """Draws once, where `savefig` would draw twice. The SVG canvas changes the dpi."""
+        written, canvas, dpi = io.StringIO(), self.canvas, self.dpi
+        svg: Any = FigureCanvasSVG(self)
         with styled():
-            self.savefig(written, format="svg", metadata={"Date": None, "Creator": None})
+            svg.print_svg(written, metadata={"Date": None, "Creator": None})
+        self.set_canvas(canvas)
+        self.dpi = dpi
         return written.getvalue()
 
     _repr_svg_ = as_svg
