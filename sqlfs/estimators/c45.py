@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sqlfs.arrays import Floats
-from sqlfs.errors import DataError, OptionError
+from sqlfs.declaration import flag
+from sqlfs.errors import DataError
 from sqlfs.estimators.frames import (
     column_indexes,
     column_names,
@@ -21,11 +22,12 @@ from sqlfs.estimators.frames import (
     read_weights,
 )
 from sqlfs.validation.c45 import grow_tree
-from sqlfs.validation.c45.printing import number_text
+from sqlfs.validation.c45.printing import number_text, tree_text
 
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Quinlan's C4.5 decision tree, with the defaults of Weka's J48.
 
@@ -65,27 +67,17 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     sky = sun: out (3)
     """
 
-    def __init__(
-        self,
-        *,
-        min_leaf: float = 2,
-        confidence: float = 0.25,
-        prune: bool = True,
-        nominal: Sequence[str | int] | None = None,
-    ) -> None:
-        self.min_leaf = min_leaf
-        self.confidence = confidence
-        self.prune = prune
-        self.nominal = nominal
+    min_leaf: float = 2
+    confidence: float = 0.25
+    prune: bool = True
+    nominal: Sequence[str | int] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the tree from an array or a frame, and each row's class.
 
         A row counts `sample_weight` times. Weights whose mean is below 1, as in boosting, are
-        scaled up to that, since `min_leaf` and the pruning count rows.
+        scaled to a mean of 1, since `min_leaf` and the pruning count rows.
         """
-        if not isinstance(self.prune, bool | np.bool_):
-            raise OptionError(f"prune must be True or False, not {self.prune!r}.")
         frame = read_features(self, X, reset=True)
         self.classes_, labels = read_classes(self, y, len(frame))
         weights = read_weights(sample_weight, len(frame))
@@ -102,7 +94,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             labels,
             [coding.levels for coding in self._codings],
             weights=weights / min(weights.mean(), 1),
-            prune=self.prune,
+            prune=flag("prune", self.prune),
             min_leaf=self.min_leaf,
             confidence=self.confidence,
         )
@@ -131,7 +123,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def export_text(self) -> str:
         """The tree, a line for each branch. A leaf shows its class and (training rows/errors)."""
         check_is_fitted(self)
-        return self.tree_.to_text(
+        return tree_text(
+            self.tree_,
             column_names(self),
             [str(name) for name in self.classes_],
             lambda column, value: self._codings[column].text(value),
@@ -154,14 +147,17 @@ class C45Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(encoded).T
 
 
-@dataclass(frozen=True)
 class _NominalCoding:
-    codes: dict[Any, int]
-    texts: list[str]
+    """Each value as its position in sorted order."""
 
-    @property
-    def levels(self) -> int:
-        return len(self.codes)
+    def __init__(self, column: pd.Series) -> None:
+        self.values = list(column.dropna().unique())
+        try:
+            self.values.sort()
+        except TypeError:
+            self.values.sort(key=lambda value: (str(value), type(value).__name__))
+        self.codes = {value: code for code, value in enumerate(self.values)}
+        self.levels = len(self.codes)
 
     def encode(self, column: pd.Series) -> Floats:
         indexes, values = column.factorize()
@@ -170,7 +166,8 @@ class _NominalCoding:
         return np.array(codes, dtype=np.float64).take(indexes)
 
     def text(self, code: float) -> str:
-        return self.texts[int(code)]
+        value = self.values[int(code)]
+        return number_text(value) if isinstance(value, float) else str(value)
 
 
 @dataclass(frozen=True)
@@ -212,12 +209,6 @@ def _contents(column: pd.Series) -> str:
 
 def _learn_coding(name: str, column: pd.Series, forced: bool) -> _NominalCoding | _OrderedCoding:
     # An empty column's dtype says nothing about what it may hold later.
-    if not (forced or is_nominal(column) or column.isna().all()):
-        return _OrderedCoding(name, _contents(column))
-    values = list(column.dropna().unique())
-    try:
-        values.sort()
-    except TypeError:
-        values.sort(key=lambda value: (str(value), type(value).__name__))
-    texts = [number_text(value) if isinstance(value, float) else str(value) for value in values]
-    return _NominalCoding({value: code for code, value in enumerate(values)}, texts)
+    if forced or is_nominal(column) or column.isna().all():
+        return _NominalCoding(column)
+    return _OrderedCoding(name, _contents(column))

@@ -45,7 +45,7 @@ def as_pandas(X: Any) -> pd.DataFrame:
 
 
 def as_array(frame: pd.DataFrame) -> NDArray[Any]:
-    """With NaN for every missing value, since the next step of a pipeline knows no other."""
+    """With NaN for every missing value, since scikit-learn does not know pd.NA or NaT."""
     values = frame.to_numpy()
     if values.dtype != object:
         return values
@@ -73,7 +73,7 @@ def read_classes(estimator: Any, y: Any, n_rows: int) -> tuple[NDArray[Any], NDA
 
 
 def read_target(estimator: Any, y: Any, n_rows: int, as_classes: bool) -> NDArray[Any]:
-    """Numbers stay numbers, of which the job decides whether they are classes. All else is text."""
+    """Numbers as they are, for the job to decide whether they are classes. All else as text."""
     if y is not None and not as_classes and getattr(y, "dtype", None) != "category":
         values = _typed(pd.Series(column_or_1d(np.asarray(y, dtype=object), warn=True)))
         if not is_nominal(values):

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
+from dataclasses import make_dataclass
 from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -54,7 +55,7 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """Select from the columns of an array or a frame, given each row's class or number.
 
         `sample_weight` says how much each row matters, on any scale. Rows with the same value
-        in `groups` are one piece of evidence.
+        in `groups` are not independent, and are held out together.
         """
         self.__dict__.pop("support_", None)
         frame = read_features(self, X, reset=True)
@@ -79,7 +80,7 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                     raise OptionError(f"{argument} contradicts {name}. Drop one.")
                 options[name] = _append(frame, argument, values)
         result = type(self)._job(frame, target, **options)
-        # A job answers Ctrl-C with its best so far, on which a grid search would carry on.
+        # After Ctrl-C a job returns its best so far, and a grid search would just carry on.
         if result.stopped == INTERRUPTED:
             raise KeyboardInterrupt
         self.result_, self.support_ = result, np.isin(names, result.selected)
@@ -136,21 +137,16 @@ SelectorT = TypeVar("SelectorT", bound=type[_Selector])
 
 
 def _parameters_from(group: type[Options], *without: str) -> Callable[[SelectorT], SelectorT]:
-    """Gives a selector a job's options as parameters, but for those of sources and stores."""
+    """Gives a selector a job's options as parameters, except those for reading and storing."""
     idle = JobOptions.declared().keys() - {*ColumnOptions.declared(), *EngineOptions.declared()}
     declared = {n: each for n, each in group.declared().items() if n not in {*idle, *without}}
     del declared["target"]
-    itself = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    signature = inspect.Signature([itself, *(each for each, _ in declared.values())])
-
-    def __init__(self: _Selector, **parameters: Any) -> None:
-        signature.bind(self, **parameters)
-        for name, (parameter, _) in declared.items():
-            setattr(self, name, parameters.get(name, parameter.default))
+    fields = [(name, each.annotation, each.default) for name, (each, _) in declared.items()]
 
     def decorate(selector: SelectorT) -> SelectorT:
-        vars(__init__)["__signature__"] = signature
-        selector.__init__ = __init__  # type: ignore[assignment,method-assign]
+        # scikit-learn wants an __init__ that names each parameter and only stores it.
+        parameters = make_dataclass(selector.__name__, fields, kw_only=True)
+        selector.__init__ = vars(parameters)["__init__"]  # type: ignore[method-assign]
         selector._declared = declared
         selector.__doc__ = (
             f"{inspect.getdoc(selector)}\n\nX may hold text, dates and missing values. A parameter "

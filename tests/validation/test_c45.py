@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from sqlfs.errors import DataError, OptionError
 from sqlfs.validation.c45 import Tree, grow_tree
 from sqlfs.validation.c45.gains import NodeClasses, score_nominal, score_numeric
-from sqlfs.validation.c45.nodes import Node, Split, breadth_first
-from sqlfs.validation.c45.pruning import PessimisticErrors, _Pruner
+from sqlfs.validation.c45.nodes import Node, Split
+from sqlfs.validation.c45.printing import number_text, tree_text
+from sqlfs.validation.c45.pruning import PessimisticErrors, Pruner
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -43,6 +44,10 @@ def read_coded(path):
         codes = frame[name].factorize(sort=True)[0]
         frame[name] = np.where(codes < 0, NAN, codes)
     return frame.to_numpy(float), labels, levels
+
+
+def as_text(tree, columns=("x0", "x1", "x2", "x3", "x4"), classes="0123"):
+    return tree_text(tree, columns, classes, lambda _, value: number_text(value))
 
 
 def column(values):
@@ -78,7 +83,7 @@ def test_matches_j48(data, name):
 def test_threshold_is_the_largest_training_value_not_above_the_midpoint():
     values, labels = repeated((4, 0, 0, 0), (4, 0, 10, 1), (9, 1, 4, 2), (9, 1, 6, 2))
     tree = grow_tree(values, labels, [2, 0])
-    assert tree.to_text(["kind", "size"], ["a", "b", "c"]).splitlines() == [
+    assert as_text(tree, ["kind", "size"], "abc").splitlines() == [
         "kind = 0",
         "|   size <= 4: a (4)",
         "|   size > 4: b (4)",
@@ -89,14 +94,14 @@ def test_threshold_is_the_largest_training_value_not_above_the_midpoint():
 
 def test_missing_values_go_down_every_branch_in_proportion():
     tree = grow_tree(*repeated((6, 0, 0), (3, 1, 1), (3, NAN, 0)), [2])
-    assert tree.to_text() == "x0 = 0: 0 (8)\nx0 = 1: 1 (4/1)"
+    assert as_text(tree) == "x0 = 0: 0 (8)\nx0 = 1: 1 (4/1)"
     assert tree.predict_proba(column([1, NAN])) == pytest.approx(np.array([[1, 3], [3, 1]]) / 4)
 
 
 def test_an_empty_branch_is_a_leaf_that_predicts_as_its_parent():
     tree = grow_tree(*repeated((3, 0, 0), (9, 2, 1)), [3])
     assert (tree.n_leaves, tree.n_nodes) == (3, 4)
-    assert "x0 = 1: 1 (0)" in tree.to_text()
+    assert "x0 = 1: 1 (0)" in as_text(tree)
     assert tree.predict_proba(column([1, 3, -1, INF])).tolist() == [[0.25, 0.75]] * 4
 
 
@@ -108,7 +113,7 @@ def test_two_branches_need_the_minimum_weight():
 
 def test_a_split_that_mends_no_error_collapses_without_pruning():
     values, labels = repeated((10, 0, 0), (6, 1, 0), (4, 1, 1))
-    assert grow_tree(values, labels, [2], prune=False).to_text() == "0 (20/4)"
+    assert as_text(grow_tree(values, labels, [2], prune=False)) == "0 (20/4)"
 
 
 def test_pruning_removes_a_split_that_mends_too_little():
@@ -193,9 +198,9 @@ def test_a_tree_deeper_than_the_recursion_limit(low_recursion_limit):
     values = column(np.arange(RECURSION_LIMIT + 20).repeat(25))
     labels = values[:, 0].astype(int) % 2
     tree = grow_tree(values, labels, [0])
-    text = tree.to_text()
+    text = as_text(tree)
     assert max(line.count("|") for line in text.splitlines()) > RECURSION_LIMIT
-    assert pickle.loads(pickle.dumps(tree)).to_text() == text
+    assert as_text(pickle.loads(pickle.dumps(tree))) == text
     assert (copy.deepcopy(tree).predict(values) == labels).all()
 
 
@@ -293,7 +298,7 @@ def test_numeric_scores_equal_those_of_trying_every_cut(table):
 def test_no_weight_is_lost_in_training_or_prediction(table, prune):
     values, labels, levels = table
     tree = grow_tree(values, labels, levels, prune=prune)
-    leaves = [node.class_weights for node in breadth_first(tree.root) if node.split is None]
+    leaves = [node.class_weights for node in tree.nodes() if node.split is None]
     assert sum(leaves) == pytest.approx(np.bincount(labels))
     assert tree.predict_proba(values[:, ::-1]).sum(axis=1) == pytest.approx(1)
     blank = np.full((1, len(levels)), NAN)
@@ -316,12 +321,12 @@ def test_pruning_never_adds_nodes(table):
 
 @given(tables(missing=(0,)))
 def test_raising_by_the_added_rows_equals_raising_by_all_rows(table):
-    class FeedsAllRows(_Pruner):
+    class FeedsAllRows(Pruner):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             self.is_incomplete[:] = True
 
-    expected = grow_tree(*table).to_text()
+    expected = as_text(grow_tree(*table))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sqlfs.validation.c45.pruning._Pruner", FeedsAllRows)
-        assert grow_tree(*table).to_text() == expected
+        patch.setattr("sqlfs.validation.c45.growing.Pruner", FeedsAllRows)
+        assert as_text(grow_tree(*table)) == expected

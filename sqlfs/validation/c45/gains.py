@@ -1,6 +1,7 @@
 """Information gain and split information, in bits, of many columns at once.
 
-A weight W that falls into parts w holds W log W - sum(w log w) bits, so all is sums of x log x.
+A weight W split into parts w has an entropy of (W log W - sum(w log w)) / W. So every figure here
+is made of sums of x log x.
 """
 
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Scores(NamedTuple):
 
 
 def score_nominal(codes: Integers, width: int, node: NodeClasses, min_leaf: float) -> Scores:
-    """Score columns x rows of codes below `width`, in which 0 stands for a missing value."""
+    """`codes` is columns x rows. Each is below `width`, and 0 stands for a missing value."""
     n_columns, n_classes, total = len(codes), node.n_classes, node.weights.sum()
     keys = (codes + np.arange(n_columns)[:, None] * width) * n_classes + node.labels
     cells, cell_weights = _sum_by_key(
@@ -62,9 +63,9 @@ def score_nominal(codes: Integers, width: int, node: NodeClasses, min_leaf: floa
 def score_numeric(
     values: Floats, min_gaps: Floats, node: NodeClasses, min_leaf: float
 ) -> tuple[Scores, Floats]:
-    """Score the best cut of columns x rows of numbers, and give the two values around each.
+    """The scores of each column's best cut, and the two values around that cut.
 
-    No cut falls between neighbours that differ by their column's minimum gap or less.
+    `values` is columns x rows. No cut falls between two that differ by `min_gaps` or less.
     """
     total = node.weights.sum()
     order = values.argsort(axis=1)
@@ -83,7 +84,7 @@ def score_numeric(
     gains = np.where(admissible, bits / total, -np.inf)
     cut = np.argmax(gains >= gains.max(axis=1, keepdims=True) - TOLERANCE, axis=1)
 
-    # Naming one cut among many costs bits, or columns of many values would always win.
+    # Release 8's penalty for the number of cuts tried, or columns of many values would always win.
     gain = gains[each, cut] - np.log2(np.maximum(admissible.sum(axis=1), 1)) / total
     scores = Scores(
         np.where(gain > TOLERANCE, gain, np.nan),
@@ -93,7 +94,7 @@ def score_numeric(
 
 
 def _class_terms(labels: Integers, weights: Floats) -> Floats:
-    """How the sum of w log w over both sides' classes has changed once each row has gone left.
+    """For each cut, the sum of w log w over the classes on both sides, less that without a cut.
 
     A row changes only its own class's terms, so the cost does not grow with the classes.
     """

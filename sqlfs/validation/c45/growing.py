@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sqlfs.errors import OptionError
 from sqlfs.validation.c45.nodes import TOLERANCE, Descent, Node, Rows, descend, partition
-from sqlfs.validation.c45.pruning import prune_tree
+from sqlfs.validation.c45.pruning import Pruner
 from sqlfs.validation.c45.splits import Splitter
 from sqlfs.validation.c45.training import TrainingSet
 from sqlfs.validation.c45.tree import Tree
@@ -25,28 +25,22 @@ def grow_tree(
     min_leaf: float = 2,
     confidence: float = 0.25,
 ) -> Tree:
-    """Learn a C4.5 tree.
+    """Learn a C4.5 tree from rows x columns of values, in which NaN is missing.
 
-    Args:
-        values: Rows x columns. NaN is missing, and a nominal column holds codes from 0 up.
-        labels: Each row's class, as a code from 0 up. The largest sets the number of classes.
-        levels: Each column's number of nominal values, or 0 if it is numeric.
-        weights: How many times each row counts, above 0.
-        prune: Whether to prune on pessimistic errors, with subtree raising.
-        min_leaf: The weight that at least two branches of a split must have.
-        confidence: The level of the pessimistic errors. A lower one prunes more.
+    Labels and nominal values are codes from 0 up. `levels` has each column's number of nominal
+    values, or 0 if it is numeric. A weight, above 0, is how many times a row counts. The other
+    parameters are those of `sqlfs.estimators.C45Classifier`.
     """
     if not (isinstance(min_leaf, Real) and float(min_leaf) >= 1):
         raise OptionError(f"min_leaf must be a number of at least 1, not {min_leaf!r}.")
     if not (isinstance(confidence, Real) and 0 < float(confidence) <= 0.5):
         raise OptionError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
     training = TrainingSet(values, labels, levels, weights)
-    rows = training.rows
-    root = Node(training.class_weights(rows))
-    descend(_grow(root, rows, Splitter(training, min_leaf)))
+    tree = Tree(Node(training.class_weights(training.rows)), len(levels))
+    descend(_grow(tree.root, training.rows, Splitter(training, min_leaf)))
     if prune:
-        prune_tree(root, training, confidence)
-    return Tree(root, len(levels))
+        descend(Pruner(training, tree.columns_used(), confidence).prune(tree.root, training.rows))
+    return tree
 
 
 def _grow(node: Node, rows: Rows, splitter: Splitter) -> Descent:

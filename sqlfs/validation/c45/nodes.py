@@ -57,7 +57,7 @@ class Node:
     class_weights: Floats
     split: Split | None = None
     children: dict[int, "Node"] = field(default_factory=dict)
-    # What the subtree gets wrong: counted while it grows, estimated while it is pruned.
+    # The subtree's errors: on the training rows while it grows, and pessimistic while it is pruned.
     errors: float = 0.0
 
     @property
@@ -71,13 +71,6 @@ class Node:
     def make_leaf(self) -> None:
         self.split = None
         self.children = {}
-
-
-def breadth_first(root: Node) -> list[Node]:
-    nodes = [root]
-    for node in nodes:
-        nodes.extend(child for _, child in sorted(node.children.items()))
-    return nodes
 
 
 def descend(start: Descent) -> None:
@@ -96,7 +89,8 @@ def partition(
 ) -> Iterator[tuple[int, Rows]]:
     """The rows of each branch that gets any.
 
-    Rows of unknown branch go down all of them: by `shares`, or else as the known rows do.
+    A row with a missing value goes down every branch, with its weight divided by `shares`, or
+    else in proportion to the other rows.
     """
     groups = _group(rows, branches)
     unknown = groups.pop(UNKNOWN, None)
@@ -126,6 +120,6 @@ def _group(rows: Rows, branches: Integers) -> dict[int, Rows]:
 
 
 def majority(class_weights: Floats) -> Integers:
-    """The heaviest class along the last axis: the first of those that only rounding sets apart."""
+    """The heaviest class along the last axis. A tie, even up to rounding, goes to the first."""
     heaviest = class_weights.max(axis=-1, keepdims=True)
     return np.asarray(np.argmax(class_weights >= heaviest * (1 - 1e-12), axis=-1))

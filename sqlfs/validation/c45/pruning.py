@@ -6,24 +6,11 @@ from statistics import NormalDist
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers
-from sqlfs.validation.c45.nodes import (
-    TOLERANCE,
-    Descent,
-    Node,
-    Rows,
-    breadth_first,
-    descend,
-    partition,
-)
+from sqlfs.validation.c45.nodes import TOLERANCE, Descent, Node, Rows, descend, partition
 from sqlfs.validation.c45.training import TrainingSet
 
 # The smaller tree wins unless it is worse by more than this many estimated errors.
 SLACK = 0.1 + TOLERANCE
-
-
-def prune_tree(root: Node, training: TrainingSet, confidence: float) -> None:
-    """Prune in place."""
-    descend(_Pruner(root, training, confidence).prune(root, training.rows))
 
 
 class PessimisticErrors:
@@ -40,7 +27,7 @@ class PessimisticErrors:
         errors = weight - float(class_weights.max())
         if errors >= 1:
             return self._wilson_limit(weight, errors)
-        # The normal approximation is poor below one error, and none has an exact limit.
+        # Below one error the normal approximation is poor, so start from the exact limit for none.
         flawless = weight * (1 - math.pow(self.confidence, 1 / weight))
         return flawless + errors * (self._wilson_limit(weight, 1) - flawless)
 
@@ -53,12 +40,11 @@ class PessimisticErrors:
         return (corrected + z * z / 2 + spread) / (1 + z * z / weight)
 
 
-class _Pruner:
-    def __init__(self, root: Node, training: TrainingSet, confidence: float) -> None:
+class Pruner:
+    def __init__(self, training: TrainingSet, columns_used: list[int], confidence: float) -> None:
         self.training = training
         self.estimate = PessimisticErrors(confidence)
-        tested = {node.split.column for node in breadth_first(root) if node.split}
-        self.is_incomplete = np.asarray(np.isnan(training.columns[list(tested)]).any(axis=0))
+        self.is_incomplete = np.asarray(np.isnan(training.columns[columns_used]).any(axis=0))
 
     def prune(self, node: Node, rows: Rows) -> Descent:
         """Refit the subtree's weights to the rows, prune it, and leave its estimate in `errors`."""
@@ -86,8 +72,8 @@ class _Pruner:
         """The estimated errors of a child's subtree when it is fed all its parent's rows."""
         if child.split is None or self.is_incomplete[rows.indexes].any():
             return sum(self.estimate(weights) for _, weights in self._feed(child, rows))
-        # With no row to share out, the child's own rows stay put and only the others need
-        # sending down. Otherwise a chain of splits costs the cube of its length.
+        # Without missing values the child's own rows stay in their leaves, so only the others
+        # are sent down. Sending all would make a chain of splits cost the cube of its length.
         errors = child.errors
         for leaf, added in self._feed(child, rows.take(branches != branch)):
             if leaf is None:

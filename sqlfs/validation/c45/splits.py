@@ -62,7 +62,7 @@ class Splitter:
         """The largest training value that is not above the midpoint of a cut."""
         if below == -np.inf:
             return below
-        # Halving first cannot overflow. The slack admits a value that is the midpoint on paper.
+        # Halving first cannot overflow. The 1e-9 keeps a value that only rounding puts above.
         midpoint = below / 2 + above / 2 + (above / 2 - below / 2) * 1e-9
         values = self.training.columns[column]
         return float(values[(values <= midpoint) & (values < above)].max(initial=below))

@@ -1,23 +1,12 @@
 """A learnt tree: its predictions and its size."""
 
-from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sqlfs.arrays import Floats, Integers
-from sqlfs.validation.c45.nodes import (
-    Descent,
-    Node,
-    Rows,
-    Split,
-    breadth_first,
-    descend,
-    majority,
-    partition,
-)
-from sqlfs.validation.c45.printing import ValueNames, number_text, tree_text
+from sqlfs.validation.c45.nodes import Descent, Node, Rows, Split, descend, majority, partition
 from sqlfs.validation.c45.training import by_column
 
 # The column count, and each node's class weights, split and branches in breadth-first order.
@@ -47,7 +36,7 @@ class Tree:
         """Rows x classes of probabilities.
 
         A missing value, or a code beyond the column's levels, goes down every branch as the
-        training rows did. A code that no training row brought to a node stops at that node.
+        training rows did. A row on an empty branch gets its parent's probabilities.
         """
         columns = by_column(values, self.n_columns)
         probabilities = np.zeros((columns.shape[1], len(self.root.class_weights)))
@@ -74,27 +63,20 @@ class Tree:
         """Each row's most probable class code, the lowest on ties."""
         return majority(self.predict_proba(values))
 
-    def to_text(
-        self,
-        column_names: Sequence[str] = (),
-        class_names: Sequence[str] = (),
-        value_names: ValueNames = lambda _, value: number_text(value),
-    ) -> str:
-        """A line for each branch. A leaf shows its class and (training weight/errors).
-
-        `value_names(column, value)` words a nominal code or a threshold.
-        """
-        column_names = column_names or [f"x{column}" for column in range(self.n_columns)]
-        class_names = class_names or [str(code) for code in range(len(self.root.class_weights))]
-        return tree_text(self.root, column_names, class_names, value_names)
+    def nodes(self) -> list[Node]:
+        """In breadth-first order."""
+        nodes = [self.root]
+        for node in nodes:
+            nodes.extend(child for _, child in sorted(node.children.items()))
+        return nodes
 
     def _splits(self) -> list[Split]:
-        return [node.split for node in breadth_first(self.root) if node.split]
+        return [node.split for node in self.nodes() if node.split]
 
     def __getstate__(self) -> _State:
-        # Flat, because pickle and deepcopy recurse through linked nodes.
-        nodes = breadth_first(self.root)
-        return self.n_columns, [(n.class_weights, n.split, sorted(n.children)) for n in nodes]
+        # A flat list, since pickle and deepcopy would overflow the stack on a deep tree.
+        records = [(node.class_weights, node.split, sorted(node.children)) for node in self.nodes()]
+        return self.n_columns, records
 
     def __setstate__(self, state: _State) -> None:
         self.n_columns, records = state
