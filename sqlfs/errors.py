@@ -9,7 +9,7 @@ in_shell = ContextVar("in_shell", default=False)
 
 
 class SqlfsError(Exception):
-    """The base of every error that a user can mend."""
+    """The base of every error that a user can fix."""
 
 
 class OptionError(SqlfsError, ValueError):

@@ -1,4 +1,4 @@
-"""Tells the user how far a run is, and the run when its time is up."""
+"""Reports a run's progress, and enforces its time limit."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from collections.abc import Callable
 FINISHED, TIME_LIMIT, INTERRUPTED = "finished", "time limit", "interrupted"
 
 OnProgress = Callable[[str, float], None]
-"""Called with what is being done and the share of the run, from 0 to 1, that lies behind it."""
+"""Called with the current step and the share of the run that is done, from 0 to 1."""
 
 
 class OutOfTimeError(Exception):

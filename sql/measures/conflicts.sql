@@ -1,5 +1,5 @@
--- Pairs of groups with different majorities that a subset merges, as the bits they differ in.
--- Neighbours in sorted order are alike, so their differences are few and say much.
+-- Pairs of groups that have different majority classes but match on a subset, as the bits in which
+-- they differ. Only pairs adjacent in sorted order: they differ little, so they constrain the most.
 -- Placeholders: table (sole_majorities); keys (the subset's); order (the words, ascending);
 -- previous (each word's lag, aliased); differences (aliased); names (of the differences);
 -- distance (their bit count); most.

@@ -1,4 +1,4 @@
--- The groups of all columns that have one largest class, with that class.
+-- Each group of rows that match in all columns, with its largest class. Ties are left out.
 -- Placeholders: table; words; weight (of a row, by label).
 -- Output: the words, label.
 with ranked as (

@@ -1,6 +1,6 @@
 -- The sum of two approximate distances, each over some of the columns of the same pairs.
 -- Two scans of the same rows give their pairs in the same order, and a positional join costs next
--- to nothing. Should they not, minus infinity leaves the pair to the exact distance.
+-- to nothing. If the order ever differs, minus infinity keeps the pair for the exact distance.
 -- Placeholders: first, second (pairs); carried (the first's other columns).
 -- Output: as pairs.
 select

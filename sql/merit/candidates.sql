@@ -1,4 +1,4 @@
--- The pairs of one permutation that only their exact distance can rule out.
+-- The pairs of one permutation that lie within the pruning radius, and so may be neighbours.
 -- Placeholders: pairs (directed); block (radii from those pairs, as a table); n (the permutation);
 -- k (from its label).
 -- Output: permutation, query_id, other_id, k, weight.

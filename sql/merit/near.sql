@@ -1,5 +1,5 @@
 -- The pairs in which either point lies within the other's radius.
--- Without an order of its own, a union keeps that of its parts by running them one by one.
+-- The `order by` lets the union's parts run in parallel. Without it they run one by one.
 -- Placeholders: pairs (a union, with both points' radii); tests (aliased: whether a pair is of
 -- unlike classes and within the radius, in each permutation and direction); any_test.
 -- Output: query_id, other_id, approx, slack, the tests.

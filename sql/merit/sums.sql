@@ -1,5 +1,5 @@
 -- Some columns' distances to the neighbours, weighted and summed in fixed point, so that order
--- cannot matter. Pairs are grouped by exponent, so that a large one cannot drown the small.
+-- cannot matter. Pairs are grouped by exponent, so that small weights keep their precision.
 -- Placeholders: neighbours; condition (on them); factor (a pair's weight); max_distance (in one
 -- column of a pair); points; bits (of the largest integer); terms (aliased: `units` times a
 -- distance over a and b, or `whole_units` times 0 or 1); sums (aliased, of the terms).

@@ -1,5 +1,5 @@
--- How many points there are below some id.
--- Placeholders: points; end (the first id left out).
+-- Totals over the points whose id is below `end`.
+-- Placeholders: points; end.
 -- Output: points, query_points, query_rows, weight (the rows that those stand for, summed exactly).
 select
     count(*) as points,

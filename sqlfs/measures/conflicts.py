@@ -1,4 +1,4 @@
-"""Pairs of rows that a subset must keep apart if it is to lose nothing at all."""
+"""Pairs of rows that a subset must tell apart to be as consistent as all columns."""
 
 from sqlfs.engines.templates import balanced, comma_list
 from sqlfs.measures.inconsistency import Weights

@@ -34,7 +34,7 @@ class ExactSearch:
         self._constraint, self._conflicts, self._progress = constraint, conflicts, progress
         self._rng = random.Random(seed)
         self._clauses: dict[Subset, None] = {}
-        # The solver does not hear Ctrl-C, so it gets short turns until it needs longer ones.
+        # The solver ignores Ctrl-C, so its time limit starts short and doubles when needed.
         self._solver_seconds = _FIRST_SOLVER_SECONDS
 
     def run(self) -> None:
@@ -55,7 +55,7 @@ class ExactSearch:
             trial = self._solve()
 
     def _beyond_failures(self, failed: Subset) -> list[Subset]:
-        """Grows a subset in several ways while it still fails. Of the rest, one is needed."""
+        """Grows a subset at random while it still fails. The columns left out are a constraint."""
         constraint = self._constraint
         outside = [feature for feature in constraint.free if feature not in failed]
         orders = [self._rng.sample(outside, len(outside)) for _ in range(_WAYS_TO_GROW)]

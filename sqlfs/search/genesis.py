@@ -21,7 +21,7 @@ Bits = tuple[bool, ...]
 
 
 class Genesis:
-    """Minimises a cost over bit strings. Nothing presses on the number of bits that are set."""
+    """Minimises a cost over bit strings. There is no penalty on the number of set bits."""
 
     def __init__(
         self, pool: Sequence[int], held: Subset, max_size: int, rng: random.Random, history: History

@@ -19,7 +19,7 @@ from sqlfs.search.units import Units
 from sqlfs.search.worth import ranked_units
 
 _MIN_GROUPS = 20
-"""Among fewer rows, even a column that decides the class is hardly beyond chance."""
+"""With fewer groups, even a column that decides the class would hardly beat chance."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Ranked:
     stopped: str
     warnings: list[str]
     study: Study | None = None
-    """Of forward selection, from which the reasons and the held-out curve follow."""
+    """The forward selection, if any, which gives the reasons and the held-out curve."""
 
     def columns(self, top: int | None) -> tuple[Feature, ...]:
-        """Every column with its rank, once `keep` and `top` have had their say."""
+        """Every column with its rank, and its status after `keep` and `top`."""
         kept = {self.dataset.usable[index].name for index in self.dataset.kept}
         others = [each.name for each in self.features if each.name not in kept]
         first = set(others[: (top or 0) - len(kept)])
@@ -50,14 +50,10 @@ class Ranked:
                 return replace(feature, status=SELECTED, reason=f"among the top {top}")
             return replace(feature, status=DROPPED, reason=f"not among the top {top}")
 
-        return (
-            *(replace(decided(each), rank=rank) for rank, each in enumerate(self.features, 1)),
-            *(
-                Feature(p.name, p.kind, SKIPPED, p.skipped)
-                for p in self.dataset.profiles
-                if p.skipped
-            ),
-        )
+        ranked = [replace(decided(each), rank=rank) for rank, each in enumerate(self.features, 1)]
+        profiles = self.dataset.profiles
+        skipped = [Feature(p.name, p.kind, SKIPPED, p.skipped) for p in profiles if p.skipped]
+        return (*ranked, *skipped)
 
 
 def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:
@@ -124,7 +120,7 @@ def _find_dependence(dataset: Dataset, options: RankingOptions) -> tuple[Depende
                 f"Use {named('method', 'gain')}, or a {named('group')} with more values."
             )
         return Dependence(group), [f"Scores rest on one row of each of the {groups:,} groups."]
-    # Copies show in a small sample; only the search for a key needs more.
+    # A small sample is enough to find copies. Detecting a group column takes the full one.
     sample = draw_sample(dataset, options.seed, None if possible_keys(dataset) else GLANCE)
     return Dependence(sample.group, sample.copies), list(sample.warnings)
 

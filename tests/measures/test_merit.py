@@ -31,7 +31,7 @@ def load_file(engine, path):
 
 
 def measure(dataset, progress=None, **options):
-    return measure_merit(dataset, MeritOptions(**options), progress or Progress())
+    return measure_merit(dataset, MeritOptions(**options), progress or Progress(), Dependence())
 
 
 def by_name(dataset, values):

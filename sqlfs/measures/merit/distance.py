@@ -1,19 +1,13 @@
-"""Hong's distance between two points, `a` and `b`: a clipped Manhattan and Hamming distance."""
+"""Hong's distance between two points, `a` and `b`: a clipped Manhattan and Hamming distance.
+
+Its SQL has two steps, the differences and then their sum, because an engine takes quadratic time
+to find the repeats in one long expression.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sqlfs.engines.templates import aliased, balanced, double
 from sqlfs.measures.merit.scaling import Coded, Dimension, OneHot, Scaled, column_names
-
-
-class Distance(NamedTuple):
-    """SQL in two steps: an engine takes quadratic time to find the repeats in one expression."""
-
-    differences: str
-    """Aliased expressions over `a` and `b`."""
-    distance: str
-    """From the differences."""
 
 
 def difference(dimension: Dimension) -> str:
@@ -30,16 +24,16 @@ def clipped(number: str) -> str:
     return f"case when {number} < 1 then {number} else 1 end"
 
 
-def exact_distance(dimensions: Sequence[Dimension]) -> Distance:
+def exact_distance(dimensions: Sequence[Dimension]) -> str:
     terms = [clipped(f"d{name}") for name in column_names(dimensions, Scaled)]
-    return Distance(_differences(dimensions), balanced([*terms, "cast(hamming as double)"], "+"))
+    return balanced([*terms, "cast(hamming as double)"], "+")
 
 
 def approximate_inputs(dimensions: Sequence[Dimension]) -> dict[str, str]:
-    """The columns as the approximate distance reads them: each number moved into its window.
+    """The columns for the approximate distance, with each number clamped to its window, if any.
 
-    Then no difference needs clipping, which halves the work. A distance is shortened by at most
-    the `slack` of its two points.
+    Clamped numbers differ by at most 1, so they need no clipping, which halves the work. Clamping
+    shortens a distance by at most the sum of the two points' `slack`.
     """
     inputs, moves = {name: name for name in column_names(dimensions)}, ["0"]
     for each in (each for each in dimensions if isinstance(each, Scaled)):
@@ -51,7 +45,7 @@ def approximate_inputs(dimensions: Sequence[Dimension]) -> dict[str, str]:
     return inputs | {"slack": f"cast(2 * {balanced(moves, '+')} as float)"}
 
 
-def approximate_distance(dimensions: Sequence[Dimension]) -> Distance:
+def approximate_distance(dimensions: Sequence[Dimension]) -> str:
     """Twice the distance, in single precision: many times faster, and nearly right."""
     numbers = [each for each in dimensions if isinstance(each, Scaled)]
     # 2 min(x, 1) = x - |x - 1| + 1, and abs is far faster than least or case.
@@ -61,17 +55,18 @@ def approximate_distance(dimensions: Sequence[Dimension]) -> Distance:
     terms.append(f"cast(2 * hamming + {len(terms)} as float)")
     if unclipped := [f"d{x.name}" for x in numbers if x.window is not None]:
         terms.append(f"cast(2 as float) * {balanced(unclipped, '+')}")
-    return Distance(_differences(dimensions), balanced(terms, "+"))
+    return balanced(terms, "+")
 
 
 def approximation_error(dimensions: Sequence[Dimension]) -> str:
-    """A bound. In units of 2^-24, a term and its slack are off by 24, and by 2 a level of a sum."""
+    """A bound on the rounding error of the approximate distance."""
+    # In units of 2^-24: 24 for each term with its slack, and 2 for each level of a balanced sum.
     units = len(dimensions) * (28 + 4 * len(dimensions).bit_length())
     return f"cast('{units * 2**-24}' as float)"
 
 
-def _differences(dimensions: Sequence[Dimension]) -> str:
-    """Those of the numbers, and as `hamming` how many of the other columns differ."""
+def differences(dimensions: Sequence[Dimension]) -> str:
+    """A select list: each number's difference, and as `hamming` how many other columns differ."""
     terms = [str(sum(isinstance(each, OneHot) for each in dimensions))]
     terms += [f"cast({difference(c)} as integer)" for c in dimensions if isinstance(c, Coded)]
     hamming = balanced(terms, "+")

@@ -23,48 +23,41 @@ from sqlfs.progress import INTERRUPTED, TIME_LIMIT, OutOfTimeError, Progress
 
 _PILOT_ROWS = 2000
 _MIN_GROWTH = 2
-"""A sample that is not this many times the last one is not worth its time."""
+"""The next sample is drawn only if it can be this many times as large."""
 
 
 @dataclass(frozen=True)
 class Merits:
     """Each tuple has a finite number for each of the dataset's usable columns.
 
-    With the option `raw` the classes are not permuted, and all that needs that is None.
+    With the option `raw` there is no score, and no standard error or threshold either.
     """
 
     merit: tuple[float, ...]
     """The paper's merit, scaled up to all rows if only some were query rows."""
     score: tuple[float, ...] | None
-    """The merit beyond chance, as a mean distance from 0 to 1 less that by chance."""
+    """The mean distance to the neighbours, less that with the classes permuted."""
     standard_error: tuple[float, ...] | None
-    """Of the score."""
     threshold: tuple[float, ...] | None
     """The score above which a column is beyond chance."""
     query_rows: int
     """How many rows looked for neighbours."""
     searched_rows: int
-    """Among how many. Only a run that was stopped has not searched all rows."""
+    """How many rows they searched: all, unless the run was stopped."""
     stopped: str | None = None
     """Why the run ended early, if it did: "time limit" or "interrupted"."""
 
 
 class Dependence(NamedTuple):
-    """Which rows are no evidence of their own. Only the score leaves them out."""
+    """How rows depend on each other. The score allows for that, and the merit does not."""
 
     group: Column | None = None
     copies: float = 0
     """The share of the rows that repeat another, and not by chance."""
 
 
-INDEPENDENT = Dependence()
-
-
 def measure_merit(
-    dataset: Dataset,
-    options: MeritOptions,
-    progress: Progress,
-    dependence: Dependence = INDEPENDENT,
+    dataset: Dataset, options: MeritOptions, progress: Progress, dependence: Dependence
 ) -> Merits:
     if not dataset.usable:
         nothing = None if options.raw else ()
@@ -86,10 +79,10 @@ def measure_merit(
 def _estimates(
     dataset: Dataset, options: MeritOptions, progress: Progress, dependence: Dependence
 ) -> Iterator[Merits]:
-    """Ever better ones, of which the last is the answer.
+    """Better and better estimates, of which the last is the answer.
 
-    Sorting a large table takes long. So a pilot sample comes first, and then the largest sample
-    that the time allows, judged by the last one's, until that is the whole table.
+    Sorting a large table takes long. So a pilot sample comes first. Each next sample is as large
+    as the time left allows, at the last one's speed, up to the whole table.
     """
     engine, total = dataset.rows.engine, dataset.rows.count
     progress.report("Scaling columns", 0)
@@ -112,7 +105,7 @@ def _estimates(
 
 
 def _in_sample(dataset: Dataset, size: int) -> str:
-    """Unseeded, since numbering the rows is the slow part, and only a stopped run shows it."""
+    """Unseeded: a seeded draw needs row numbers, which are the slow part that a sample avoids."""
     sizes = dataset.rows.class_counts
     shares = [
         double(quota / max(n, 1)) for quota, n in zip(query_quotas(sizes, size), sizes, strict=True)
@@ -123,25 +116,24 @@ def _in_sample(dataset: Dataset, size: int) -> str:
 def _plan_searches(
     engine: Engine, scaling: Scaling, condition: str, options: MeritOptions, dependence: Dependence
 ) -> list[Search]:
-    """The first gives the merit and the last the score. On a clean table, one does both."""
+    """One search for the merit. With groups, copies or outliers, the score needs a second."""
     scaled, dimensions = scaling.select(condition), scaling.dimensions
     versions = [rows := number_rows(engine, scaled, dimensions)]
-    if options.raw:
-        points = [build_points(rows, options.sample, 0, options.seed)]
-    else:
+    permuted = 0
+    if not options.raw:
         total = sum(rows.class_counts)
         if dependence.group:
             drawn = one_per_group(engine, scaled, dimensions, options.seed)
             versions.append(number_rows(engine, drawn, dimensions))
-        # Rows that are equal by chance are evidence, so they go only if most repeats are copies.
+        # Rows that are equal by chance are independent, so drop repeats only if most are copies.
         elif 2 * dependence.copies * total > total - rows.distinct > 0:
             versions.append(rows.derived({}, "row_id = content_id"))
         if rescaled := rescale_outliers(versions[-1]):
             versions.append(versions[-1].derived(rescaled, "true"))
         last = versions[-1]
         permuted = permutation_count(sum(last.class_counts), last.distinct, len(dimensions))
-        points = [] if last is rows else [build_points(rows, options.sample, 0, options.seed)]
-        points.append(build_points(last, options.sample, permuted, options.seed))
+    points = [build_points(rows, options.sample, 0, options.seed)] if versions[1:] else []
+    points.append(build_points(versions[-1], options.sample, permuted, options.seed))
     for each in versions:
         engine.release(each.table)
     return [Search(each, with_merit=each is points[0]) for each in points]

@@ -4,7 +4,7 @@ import numpy as np
 
 from sqlfs.arrays import Floats
 from sqlfs.engines.templates import aliased, double
-from sqlfs.measures.merit.distance import clipped, difference, exact_distance
+from sqlfs.measures.merit.distance import clipped, difference, differences, exact_distance
 from sqlfs.measures.merit.points import BATCHES, Points
 from sqlfs.measures.merit.pruning import Block
 from sqlfs.measures.merit.scaling import Dimension, Scaled
@@ -24,13 +24,14 @@ def find_neighbours(points: Points, ids: range) -> str:
         points=points.table,
         min_distance=double(_MIN_DISTANCE),
         tie=double(_TIE),
-        **exact_distance(points.dimensions)._asdict(),
+        differences=differences(points.dimensions),
+        distance=exact_distance(points.dimensions),
     )
     return points.engine.materialize(statement)
 
 
 def sum_merit(points: Points, neighbours: str) -> Floats:
-    """By column."""
+    """Each column's merit from these neighbours."""
     terms = [*map(_term, points.dimensions)]
     factor = "pairs / (distance * distance)"
     sums = _sum_terms(points, neighbours, "permutation = 0", terms, factor, "least(distance, 1)")
@@ -38,7 +39,7 @@ def sum_merit(points: Points, neighbours: str) -> Floats:
 
 
 def sum_distances(points: Points, neighbours: str) -> Floats:
-    """By permutation, role, batch and column, with the number of pairs as a last column."""
+    """The distances to the neighbours, with the number of pairs as a last column."""
     terms = [*map(_term, points.dimensions), "whole_units"]
     return _sum_terms(points, neighbours, "true", terms, "pairs", "1")
 
@@ -52,7 +53,10 @@ def _term(dimension: Dimension) -> str:
 def _sum_terms(
     points: Points, neighbours: str, condition: str, terms: list[str], factor: str, largest: str
 ) -> Floats:
-    """In each role, query point or neighbour, the batches add up to the whole."""
+    """Sums by permutation, role, batch and term.
+
+    A pair counts twice: in role 0 in its query point's batch, and in role 1 in its neighbour's.
+    """
     parts = []
     for chunk in chunks(terms, _SUMS_PER_STATEMENT):
         sums = {f"s{n}": f"cast(sum(t{n}) as bigint)" for n in range(len(chunk))}

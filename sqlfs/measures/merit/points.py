@@ -30,8 +30,8 @@ from sqlfs.measures.merit.scaling import Dimension, Scaled, column_names
 BATCHES = 64
 """Points fall into this many random batches, whose spread gives the standard errors."""
 
-# A window (see `approximate_inputs`) pays only with many numbers, whose distances dwarf its slack,
-# and with enough points for the pivots to show each column's tails.
+# Clamping to a window (see `approximate_inputs`) pays only with many numeric columns, where the
+# slack is small beside a distance, and with enough pivots to show each column's tails.
 _MIN_NUMBERS, _MIN_POINTS = 10, 1000
 _MAX_SLACK_SHARE = 0.05  # More slack prunes so few pairs that the window saves nothing.
 
@@ -90,7 +90,7 @@ def build_points(rows: Rows, sample: int | str | None, permuted: int, seed: int)
 
 
 def _fitted(number: Dimension, values: NDArray[np.float64]) -> Dimension:
-    """With a window around the median of some values, if little lies outside of it."""
+    """Gives a number a window around its median, if few of the sampled values lie outside it."""
     median = float(np.median(values))
     away = np.abs(values - median)
     fits = (away - 0.5).clip(0, 1).sum() < _MAX_SLACK_SHARE * away.clip(max=1).sum()
@@ -131,7 +131,7 @@ def _store_points(rows: Rows, sample: int | str | None, permutations: range, see
             labels=comma_list(labels),
             columns=comma_list(column_names(rows.dimensions)),
             batch=f"cast(floor({batch_hash} * {BATCHES}) as integer)",
-            # More pivots cost pairs, and fewer prune less: the sum is least near a square root.
+            # Pivots take time but tighten the radii. About 4 sqrt(points) of them do best.
             is_pivot=f"{pivot_hash} < {double(4 / math.sqrt(rows.distinct))}",
         )
     )

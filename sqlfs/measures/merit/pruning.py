@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlfs.engines.templates import aliased, comma_list, double, union_all
-from sqlfs.measures.merit.distance import approximate_distance, approximation_error
+from sqlfs.measures.merit.distance import approximate_distance, approximation_error, differences
 from sqlfs.measures.merit.points import Points
 from sqlfs.measures.merit.scaling import Dimension, column_names
 
@@ -29,17 +29,17 @@ class Side(NamedTuple):
 
 
 class Partition(NamedTuple):
-    """Query points that share all their classes, or the rest."""
+    """Query points that have the same class in every permutation, or all those left over."""
 
     members: str
-    """A condition, as is `unlike`."""
+    """The SQL condition that its points meet."""
     unlike: str
-    """The points that can be their neighbours."""
+    """The SQL condition that their neighbours meet."""
     tiles: int
 
 
 class Block:
-    """The query points with some ids, cut into tiles. Two tiles share one scan of their pairs."""
+    """A range of query points, cut into tiles. The pairs of two tiles are scanned only once."""
 
     def __init__(self, points: Points, ids: range) -> None:
         self._points, self._ids, self._sql = points, ids, points.engine.sql
@@ -126,9 +126,9 @@ class Block:
         unlike_by_tile = [
             partition.unlike for partition in self._partitions for _ in range(partition.tiles)
         ]
-        # In a small part of the table, sharing saves less than planning more scans costs.
+        # A pair within the block can serve both its points. That pays only if the block is large.
         shared = self._in_block if _MAX_TILES * len(self._ids) > points.totals.points else "false"
-        # Scans of like size stay side by side, since an engine runs neighbours in a union together.
+        # Scans of similar size stay adjacent, since adjacent parts of a union run at the same time.
         outer, inner = [], []
         for tile, unlike in enumerate(unlike_by_tile):
             queries = Side(block, f"tile = {tile}", radii)
@@ -176,7 +176,8 @@ class Block:
                 others=b,
                 carried=aliased(carried),
                 names=comma_list(carried),
-                **approximate_distance(dimensions)._asdict(),
+                differences=differences(dimensions),
+                distance=approximate_distance(dimensions),
             )
 
         return scan(self._points.dimensions)

@@ -1,4 +1,4 @@
-"""Canonical row numbers, from which every random draw follows on any engine."""
+"""Numbers the rows by their contents, so that random draws are the same on any engine."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -61,7 +61,7 @@ def _contents(dimensions: Sequence[Dimension]) -> list[str]:
 
 
 def _checksum(dimensions: Sequence[Dimension]) -> str:
-    """A random linear combination, cut so coarsely that a value's last digit does not matter."""
+    """A random linear combination, rounded so that engines agree on it despite rounding errors."""
     numbers, factor = set(column_names(dimensions, Scaled)), random.Random(0).uniform
     terms = [
         f"{name if name in numbers else f'{name} % {_PRIME}'} * {double(factor(1, 2) * 2**22)}"

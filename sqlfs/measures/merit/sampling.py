@@ -28,6 +28,6 @@ def query_quotas(class_counts: Sequence[int], sample: int | str | None) -> list[
 
 
 def permutation_count(rows: int, distinct_rows: int, columns: int) -> int:
-    """More permutations steady a small table's score; they also keep equal rows from merging."""
+    """Permutations steady the score but take time, above all by keeping equal rows apart."""
     by_size = _MAX_PERMUTED_VALUES // (rows * columns)
     return max(1, min(MAX_PERMUTATIONS, by_size, 2 * MAX_PERMUTATIONS * distinct_rows // rows))

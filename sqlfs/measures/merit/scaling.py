@@ -11,7 +11,7 @@ from sqlfs.preparation.coding import Coding, code_columns
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, Profile
 
-# Finite values lie from -2 to 2, so the last two are over 1 away from all others.
+# Scaled numbers lie from -2 to 2. The codes for missing and infinite are over 1 from all else.
 FINITE, _MISSING, INFINITE = 3, 4, 6
 _WORD_BITS = 62
 _MAX_ONE_HOT = 31

@@ -1,4 +1,4 @@
-"""A neighbour search as an anytime algorithm: a random block of query points at a time."""
+"""Searches for neighbours a block of query points at a time, so that it can stop early."""
 
 import math
 import time
@@ -52,7 +52,7 @@ class Search:
         self.end, self._seconds_per_point = ids.stop, (time.monotonic() - started) / len(ids)
 
     def _block_size(self, seconds_left: float) -> int:
-        """Large blocks are faster, since two points in one share a distance.
+        """Large blocks are faster, since a pair of points within one is measured only once.
 
         The first is small enough to give an estimate soon, and the others to end in time.
         """

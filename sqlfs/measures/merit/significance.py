@@ -8,7 +8,7 @@ from sqlfs.arrays import Floats
 from sqlfs.measures.merit.points import BATCHES
 
 LEVEL = 0.01
-"""Nominal: the test is approximate, and errs on about twice this share of small noise tables."""
+"""The test is approximate: it picks a column in about 2% of small tables of pure noise."""
 
 # The sums are rounded, so a smaller score may be no more than that.
 _MIN_THRESHOLD = 1e-6
@@ -31,14 +31,14 @@ def score_beyond_chance(sums: Floats, class_counts: Sequence[int]) -> tuple[Floa
     permuted = means[1:].mean(axis=0).ravel()
     score = means[0].ravel() - permuted
 
-    # How far each batch moves a mean from where the batches together put it. A row does so as a
-    # query row and, most of all in a rare class, as a neighbour; the two variances add up.
+    # Each batch's deviation from the overall mean. A row affects the mean as a query row and,
+    # above all in a rare class, as a neighbour. The variances of the two roles are added.
     deviations = parts - means * pairs
     batches = max(int(parts.any(axis=(0, 1, 3)).sum()), 2)
     deviations *= np.sqrt(batches / (batches - 1))
     error = np.sqrt(np.square(deviations[0] - deviations[1:].mean(axis=0)).sum(axis=(0, 1)))
 
-    # A real effect that differs from row to row adds to the error, but not to what chance can do.
+    # A real effect widens the standard error, so the test takes its spread from the permutations.
     permutations = len(sums) - 1
     by_chance = error
     if permutations > 1:
