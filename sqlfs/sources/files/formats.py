@@ -113,14 +113,15 @@ def _stack(reading: Reading, kind: str, files: list[Path], base: Path) -> Cells:
         if (names := names or [*part.names, *keys]) != [*part.names, *keys]:
             raise SourceError(f"{file} has other columns than {files[0]}. Move one away.")
         values = (reading.engine.literal(each.replace(_HIVE_NULL, "")) for each in keys.values())
-        queries.append(f"select cells || [{comma_list(values)}] as cells from {part.relation}")
+        own = f"cells[:{len(part.names)}]"  # An ARFF row ends in a weight, even an unused one.
+        queries.append(f"select {own} || [{comma_list(values)}] as cells from {part.relation}")
     if len(files) == 1 and not keys:
         return part
     return replace(part, relation=f"({union_all(queries)})", names=names, has_columns=False)
 
 
 def _drain(engine: DuckDBEngine, pipe: Path) -> Path:
-    """A pipe can be read only once, and its first bytes must stand in for an ending."""
+    """Copies a pipe, which can be read only once, to a file whose ending names its format."""
     with pipe.open("rb") as stream:
         start = stream.read(4)
         endings = (ending for magic, ending in _SIGNATURES.items() if start.startswith(magic))

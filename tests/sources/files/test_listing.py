@@ -88,6 +88,12 @@ def test_text_files_are_typed_as_one_table(read, tmp_path):
     assert [day.month for day in table["y"][1]] == [2, 2]
 
 
+def test_arff_files_get_the_values_of_their_folders(read, tmp_path):
+    for key in "ab":
+        read("@attribute x numeric\n@data\n5\n", f"t/k={key}/part.arff")
+    assert read(tmp_path / "t") == {"x": ("BIGINT", [5, 5]), "k": ("VARCHAR", ["a", "b"])}
+
+
 @pytest.mark.parametrize("content", ["x,z\n1,2\n", "x,y\n" + "1,2\n" * 3000 + "1\n"])
 def test_the_text_file_at_fault_is_named(read, tmp_path, content):
     read("x,y\n1,2\n", "t/a.csv")
