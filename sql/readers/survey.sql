@@ -1,5 +1,5 @@
 -- Groups the cells at some $positions (from 1) of the relation $cells by the way they are written.
--- $special: whether an option names the cell `raw`; $tidy: `raw` made tidy; $bare: `cell` as a
+-- $special: whether `raw` is a user's mark or date; $tidy: `raw` made tidy; $bare: `cell` as a
 -- plain `amount`; $traits: for each trait its name if `cell` has it, else NULL.
 -- Output: position, traits joined by |, number of cells, about how many differ, $most examples.
 with laid_out as (

@@ -1,24 +1,18 @@
 """Chooses each column's notation, and refuses to guess where two give different values."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from sqlfs.errors import OptionError, SourceError, named
-from sqlfs.options import ReadOptions
 from sqlfs.sources.files import notations
 from sqlfs.sources.files.notations import ALL, DAY_FIRST, MONTH_FIRST, NUMBERS, Notation
-from sqlfs.sources.files.reading import Cells
-from sqlfs.sources.files.survey import Survey
+from sqlfs.sources.files.reading import Cells, Reading
+from sqlfs.sources.files.survey import Survey, Surveys
 
 
-def choose_notations(
-    cells: Cells, surveys: Mapping[int, Survey], options: ReadOptions, given: list[Notation]
-) -> dict[int, Notation]:
-    """The notation by position of each column that is not text.
-
-    A column that two notations fit follows the columns that only one of them fits.
-    """
-    _require_fit(surveys, options, given)
+def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[int, Notation]:
+    """By position, for the columns that are not text. An ambiguous one follows the clear ones."""
+    options, given = reading.options, reading.given_dates
+    _require_fit(reading, surveys)
     nominal = {notations.tidy_name(name).casefold() for name in options.nominal}
     codes = {at for at in surveys if cells.name(at).casefold() in nominal}
     marks = {
@@ -62,12 +56,11 @@ def choose_notations(
     return chosen | {at: notations.in_the_past(chosen[at]) for at in past}
 
 
-def _require_fit(
-    surveys: Mapping[int, Survey], options: ReadOptions, given: list[Notation]
-) -> None:
+def _require_fit(reading: Reading, surveys: Surveys) -> None:
+    given = reading.given_dates
     if given and not any(survey.fits(given[0]) for survey in surveys.values()):
         raise OptionError(
-            f"{named('date_format', options.date_format)} fits no column throughout. "
+            f"{named('date_format', reading.options.date_format)} fits no column throughout. "
             "Write it as the dates are, with their time of day if they have one."
         )
 

@@ -1,19 +1,18 @@
 """Gives a table of text cells its names and types. Every format but Parquet ends here."""
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
+from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.table import Table, require_width
 from sqlfs.engines.templates import comma_list
-from sqlfs.errors import EngineError, OptionError, SourceError, named
+from sqlfs.errors import EngineError, SourceError, named
 from sqlfs.sources.files.choice import choose_notations
 from sqlfs.sources.files.notations import NUMBERS, PLAIN_REAL, Notation, matches, tidy
 from sqlfs.sources.files.reading import Cells, Reading
-from sqlfs.sources.files.survey import Survey, is_mark, survey_columns
+from sqlfs.sources.files.survey import Survey, Surveys, survey_columns
 from sqlfs.sources.files.totals import find_totals
 from sqlfs.sources.marks import MARKS_AMONG_TEXT, remarks_warning
 
@@ -21,63 +20,41 @@ _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 1024, 500_000
 _MISFIT = "error('a cell unlike those in the sample')"
 # Printable ASCII that starts with no question mark and has no outer space.
 _PLAIN_TEXT = "[!->@-~]([ -~]*[!-~])?"
-# An expression for each column runs faster than lists do, but takes longer to plan.
+# One expression a column runs faster than one for a list of columns, but is slower to plan.
 _MAX_UNLISTED_WIDTH, _MAX_FUSED_WIDTH = 100, 1500
 
 
 def typed_table(reading: Reading, cells: Cells) -> Table:
     require_width(len(cells.names) - cells.names.count(""))
-    given = _given_dates(reading)
-    table, warnings = _type_columns(reading, cells, given)
+    table, warnings = _type_columns(reading, cells)
     if totals := find_totals(reading, table):
         reading.engine.release(table.relation)
         rest = reading.engine.sql("readers/without", cells=cells.relation, rows=comma_list(totals))
-        table, warnings = _type_columns(reading, replace(cells, relation=f"({rest})"), given)
+        table, warnings = _type_columns(reading, replace(cells, relation=f"({rest})"))
     reading.warnings.extend(warnings)
     return table
 
 
-def _type_columns(reading: Reading, cells: Cells, given: list[Notation]) -> tuple[Table, list[str]]:
+def _type_columns(reading: Reading, cells: Cells) -> tuple[Table, list[str]]:
     """Types the columns by the first rows, or by all of them if a later cell does not fit."""
-    every = range(len(cells.names))
-    rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS // max(len(every), 1))
-    surveys = survey_columns(reading, f"(from {cells.relation} limit {rows})", every, given)
+    every = range(max(len(cells.names), 1))
+    rows = min(_MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS // len(every))
+    surveys = survey_columns(reading, f"(from {cells.relation} limit {rows})", every)
     if surveys[0].cells == rows:
         if unsure := [at for at in every if surveys[at].is_open and at not in cells.verbatim]:
-            surveys |= survey_columns(reading, cells.relation, unsure, given)
+            surveys |= survey_columns(reading, cells.relation, unsure)
         with suppress(EngineError, SourceError):
-            return _convert(reading, cells, surveys, given)
-        surveys = survey_columns(reading, cells.relation, every, given)
-    return _convert(reading, cells, surveys, given)
+            return _convert(reading, cells, surveys)
+        surveys = survey_columns(reading, cells.relation, every)
+    return _convert(reading, cells, surveys)
 
 
-def _given_dates(reading: Reading) -> list[Notation]:
-    date_format = reading.options.date_format
-    if not date_format:
-        return []
-    value = f"try_strptime($cell, {reading.engine.literal(date_format)})"
-    if "%z" in date_format.lower():
-        value = f"make_timestamp(epoch_us({value}))"
-    elif not re.search("%-?[HIMSTXc]", date_format):
-        value = f"cast({value} as date)"
-    notation = Notation("given date", ".*", value)
-    try:
-        reading.engine.rows(f"select {notation.read(reading.engine.literal(''))} is null")
-    except EngineError as error:
-        raise OptionError(
-            f"{named('date_format', date_format)} is no strptime format. Give one such as %d/%m/%Y."
-        ) from error
-    return [notation]
-
-
-def _convert(
-    reading: Reading, cells: Cells, surveys: Mapping[int, Survey], given: list[Notation]
-) -> tuple[Table, list[str]]:
+def _convert(reading: Reading, cells: Cells, surveys: Surveys) -> tuple[Table, list[str]]:
     engine, kept = reading.engine, _kept_positions(cells, surveys)
     if not kept:
         raise SourceError("It has no values. Export it again.")
     free = {at: surveys[at] for at in kept if at not in cells.verbatim}
-    chosen = choose_notations(cells, free, reading.options, given)
+    chosen = choose_notations(reading, cells, free)
     # Columns that convert alike share one expression, so that the plan is small at any width.
     alike, items = defaultdict[str, list[int]](list), dict[int, str]()
     is_tall = len(kept) <= _MAX_UNLISTED_WIDTH and surveys[0].cells >= _MAX_SAMPLE_ROWS
@@ -96,14 +73,26 @@ def _convert(
     unused = (f"cells[{at + 1}]" for at in range(len(cells.names)) if at not in items)
     parts = {"lists": comma_list(lists) or "*", "dropped": comma_list(["''", *unused])}
     query = engine.sql("readers/convert", cells=cells.relation, misfit=_MISFIT, **parts)
-    # On thousands of columns, two statements take half the time and memory of one.
-    listed = engine.materialize(query) if len(kept) > _MAX_FUSED_WIDTH else f"({query})"
     values = comma_list(f"{items[at]} as {engine.quote(cells.name(at))}" for at in kept)
-    table = engine.describe(engine.materialize(f"select {values} from {listed}"))
-    if len(kept) > _MAX_FUSED_WIDTH:
-        engine.release(listed)
+    if len(kept) <= _MAX_FUSED_WIDTH:
+        typed = engine.materialize(f"select {values} from ({query})")
+    else:
+        typed = _unpack_wide(engine, values, query)
     doubts = (_doubt(cells.name(at), survey, chosen.get(at)) for at, survey in free.items())
-    return table, list(filter(None, doubts))
+    return engine.describe(typed), list(filter(None, doubts))
+
+
+def _unpack_wide(engine: DuckDBEngine, values: str, lists: str) -> str:
+    """On thousands of columns, two statements take half the time and memory of one."""
+    listed = engine.materialize(lists)
+    [(threads,)] = engine.rows("select current_setting('threads')")
+    # Each thread would hold a buffer for every column. Stopping the others also frees the memory
+    # that the first statement left with them.
+    engine.configure({"threads": 1})
+    typed = engine.materialize(f"select {values} from {listed}")
+    engine.configure({"threads": threads})
+    engine.release(listed)
+    return typed
 
 
 def _value(
@@ -112,32 +101,32 @@ def _value(
     """SQL for the value of the cell `raw`, or `misfit` if it does not fit."""
     options = reading.options
     if notation is None:
-        text = f"case when not {is_mark(reading, tidy(raw), MARKS_AMONG_TEXT)} then {tidy(raw)} end"
+        text = f"case when not {reading.is_mark(tidy(raw), MARKS_AMONG_TEXT)} then {tidy(raw)} end"
         return text if options.missing else f"if({matches(raw, _PLAIN_TEXT)}, {raw}, {text})"
     cell = tidy(raw) if "untidy" in traits else raw
     fits, value = matches(cell, notation.pattern), notation.read(cell)
     if notation is PLAIN_REAL:
-        # Twice as fast as the pattern. Besides numbers, the cast takes only words and 1_000.
+        # Twice as fast as the pattern, and enough: the cast's only extras are nan, inf and 1_000.
         fits = f"{cell} between '-0' and ':' and not contains({raw}, '_')"
     if notation.is_date and "clock" not in traits:
         fits, value = f"{fits} and not contains({raw}, ':')", f"cast({value} as date)"
-    missing = f"({raw} = '' or {is_mark(reading, raw)} or {is_mark(reading, tidy(raw))})"
-    # The usual marks are no numbers, so they need not be tested first. The user's may be -999.
+    missing = f"({raw} = '' or {reading.is_mark(raw)} or {reading.is_mark(tidy(raw))})"
+    # The default marks never parse as values. The user's can, such as -999, so test them first.
     if options.missing or options.date_format:
         fits = f"{fits} and not {missing}"
     return f"coalesce(if({fits}, {value}, null), if(not {missing}, {misfit}, null))"
 
 
-def _kept_positions(cells: Cells, surveys: Mapping[int, Survey]) -> list[int]:
+def _kept_positions(cells: Cells, surveys: Surveys) -> list[int]:
     """Leaves out the columns with neither name nor values that lie beside the table."""
-    used = [at for at, name in enumerate(cells.names) if name or "filled" in surveys[at].traits]
+    used = [at for at, name in enumerate(cells.names) if name or surveys[at].is_filled]
     if not used or not surveys[0].cells:
         return []
     return used if any(cells.names) else list(range(used[-1] + 1))
 
 
 def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
-    """What was lost or assumed in a column, or the stray word that made numbers into text."""
+    """A warning of what was lost or assumed in a column, or of why it stays text."""
     if notation and survey.remarks:
         remarks = (each for group in survey.remarks for each in group.examples)
         return remarks_warning(name, sum(group.cells for group in survey.remarks), remarks)

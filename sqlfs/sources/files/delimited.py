@@ -1,7 +1,7 @@
 """CSV, TSV and files separated by spaces.
 
-DuckDB reads a regular file in place, and guesses nothing, because its sniffer can drop rows
-without a word. Any other goes through the csv module, which takes more forms and counts lines.
+DuckDB scans a tidy file in place, with its sniffer off, which can silently drop rows. Any other
+file goes through the csv module, which takes more dialects and gives line numbers.
 """
 
 import csv
@@ -24,7 +24,7 @@ _MAX_SCANNED_WIDTH = 1500
 _MAX_FIELD_CHARACTERS = 2 << 20
 _BLOCK_BYTES = 1 << 20
 _OTHER_BYTES = bytes(set(range(256)) - set(b'"\r\n'))
-# A quoted cell with more delimiters, as many a line as the table has, is rows and not prose.
+# Prose may look like a few rows by chance. With more delimiters, a stray quote is certain.
 _MAX_CHANCE_DELIMITERS = 10
 
 
@@ -56,7 +56,7 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
     ):
         return Cells(reading.stage(rows), layout.names, point_is_usual=point_is_usual)
     if _has_open_quote(file):
-        deque(rows, maxlen=0)
+        deque(rows, maxlen=0)  # Only to run the checks for stray quotes.
     scan = reading.engine.sql(
         "readers/csv",
         file=reading.path_literal(path),
@@ -69,7 +69,7 @@ def read_delimited(reading: Reading, path: Path) -> Cells:
 
 
 def _check_delimiter(reading: Reading, head: list[Line]) -> None:
-    """Decimal commas can be as regular as the delimiter that stands between the numbers."""
+    """Refuses rows such as 1,5;2,5, where decimal commas may have been taken for delimiters."""
     remedy = f"Pass {named('delimiter')}"
     for other in filter("".join(head[0].cells).__contains__, ";\t|") if head else ():
         split_number = re.compile(rf"\d+[{other}]")

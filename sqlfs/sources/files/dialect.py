@@ -47,7 +47,7 @@ def find_dialect(file: TextFile, options: ReadOptions) -> Dialect:
         for count, run in groupby(line.count(delimiter) for line in bare)
     )
     length, _, found = max(runs)
-    # Even in a short file, some run must miss both the title and an odd row.
+    # A short file needs a run of only half its lines, since a title or an odd row may break it.
     if length < min(_MIN_RUN, max(len(bare) // 2, 2), len(bare)):
         found = "," if ".csv" in map(str.lower, file.path.suffixes[-2:]) else " "
     return Dialect(given or found, quote, "\\" if escaped else None)

@@ -16,7 +16,7 @@ from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 HEAD_LINES = 100
 """How many lines that are not empty show a file's layout."""
 _MIN_HEAD_LINES, _MAX_HEAD_CELLS = 8, 100_000
-_MAX_WORDING = 3  # Questions, tags and units. More lines without numbers are data.
+_MAX_WORDING = 3  # How many rows of questions, tags or units may lie under the header.
 
 
 class Line(NamedTuple):
@@ -25,7 +25,11 @@ class Line(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
+        return list(filter(None, map(str.strip, self.cells)))
+
+    @property
+    def has_numbers(self) -> bool:
+        return any(map(is_number, self.cells))
 
     @property
     def numbers(self) -> list[str]:
@@ -86,7 +90,7 @@ def find_layout(reading: Reading, head: list[Line], *, expect_header: bool = Tru
         body = _without_wording(reading, body)
     names, width = [tidy_name(cell) for cell in header.cells], _usual_width(body)
     beyond = (cell.strip() for line in body for cell in line.cells[len(names) :])
-    # A separator may end the header alone, or every row alone.
+    # Allow a trailing delimiter on the header only, or on the rows only.
     if not any(names[width:]) and not any(beyond):
         names = (names + [""] * width)[:width]
     elif width == len(names) + 1 and len({line.cells[0] for line in body}) == len(body) > 1:
@@ -113,13 +117,13 @@ def _find_header(
             if line.number == options.header:
                 return line
         raise OptionError(f"{named('header', options.header)}: that line is empty. Count from 1.")
-    # Titles and notes fill few cells. An unnamed first column, as pandas writes it, is no gap.
+    # The table starts at the first line that is over half as full as the usual row.
     fullest = sorted(len(line.filled) for line in head)[len(head) * 3 // 4]
     top = next(line for line in head if 2 * _named_fields(line) > fullest)
     holders = [line for line in head if target and holds(line, target)]
-    # The target's name on many lines is a value, as "spam" may be, and then shows no header.
+    # On more than two lines, the target's name is also a value, such as "spam", and tells nothing.
     if 0 < len(holders) <= 2:
-        candidates = [line for line in holders if line.number <= top.number or not line.numbers]
+        candidates = [line for line in holders if line.number <= top.number or not line.has_numbers]
         if candidates:
             return max(candidates, key=_named_fields)
     if target and re.fullmatch(r"column\d+", target, re.IGNORECASE):
@@ -148,7 +152,7 @@ def _reads_as_header(
         return 2 * sum(categories) <= max(len(categories), 1)
     if any(categories) or len(set(numbers)) < len(numbers):
         return False
-    # Years, or the 0, 1, 2 of a frame without names.
+    # Consecutive numbers can be names: years, or the 0, 1, 2 of a frame without names.
     counts_up = len(numbers) > 2 and all(
         one.isdecimal() and other == str(int(one) + 1) for one, other in pairwise(numbers)
     )
@@ -167,8 +171,9 @@ def _header_or_data(top: Line) -> SourceError:
 
 
 def _without_wording(reading: Reading, body: list[Line]) -> list[Line]:
-    """Rows of units or questions have words above numbers, and nothing that comes again below."""
-    count = next((at for at, line in enumerate(body[:-1][: _MAX_WORDING + 1]) if line.numbers), 0)
+    """Drops leading rows of units or questions: words above numbers, none of which recurs."""
+    first_rows = body[:-1][: _MAX_WORDING + 1]
+    count = next((at for at, line in enumerate(first_rows) if line.has_numbers), 0)
     for at, line in enumerate(body[:count]):
         columns = [each for each in _columns(line, body[count:], reading.options) if each[0]]
         labels = [cell for cell, below in columns if 2 * sum(map(is_number, below)) > len(below)]
@@ -184,7 +189,7 @@ def _without_wording(reading: Reading, body: list[Line]) -> list[Line]:
 def _columns(top: Line, body: list[Line], options: ReadOptions) -> list[tuple[str, list[str]]]:
     """Each cell of a line with the values below it. Missing values are blank or left out."""
     marks = {"", *map(str.lower, options.missing or MARKS_AMONG_NUMBERS)}
-    rows = ([cell.strip() for cell in line.cells] for line in [top, *body])
+    rows = (map(str.strip, line.cells) for line in [top, *body])
     return [
         ("" if cell.lower() in marks else cell, [v for v in below if v.lower() not in marks])
         for cell, *below in zip_longest(*rows, fillvalue="")
@@ -196,6 +201,7 @@ def _labels_numbers(cell: str, below: list[str]) -> bool:
 
 
 def _named_fields(line: Line) -> int:
+    """A blank first cell counts, since pandas leaves its index unnamed."""
     return len(line.filled) + (not line.cells[0].strip())
 
 

@@ -113,7 +113,7 @@ def bare(cell: str, sign: str = SIGN) -> str:
 
 
 def as_amount(number: Notation, sign: str) -> Notation:
-    """For a column with that sign, in which a cell with another one does not fit."""
+    """The notation for amounts with one sign, such as $ or %. Other signs do not fit it."""
     return replace(number, pattern=".*", value=number.read_checked(bare("$cell", re.escape(sign))))
 
 

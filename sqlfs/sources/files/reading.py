@@ -2,20 +2,26 @@
 
 import glob
 import json
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.templates import comma_list
+from sqlfs.errors import EngineError, OptionError, named
 from sqlfs.options import ReadOptions
+from sqlfs.sources.files.notations import Notation
+from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 
 @dataclass(frozen=True)
 class Cells:
     relation: str
-    """SQL that can follow FROM, in which `cells` lists each row's texts."""
+    """SQL that can follow FROM. Its column `cells` lists each row's texts."""
     names: list[str]
     """Empty where the file gives none."""
     verbatim: Collection[int] = ()
@@ -38,6 +44,32 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     in_place: bool = True
     """Whether DuckDB may scan a text file. Python is slower, but names a bad line."""
+
+    @cached_property
+    def given_dates(self) -> list[Notation]:
+        """The notation that the option date_format describes, if it is given."""
+        date_format, literal = self.options.date_format, self.engine.literal
+        if not date_format:
+            return []
+        value = f"try_strptime($cell, {literal(date_format)})"
+        if "%z" in date_format.lower():
+            value = f"make_timestamp(epoch_us({value}))"
+        elif not re.search("%-?[HIMSTXc]", date_format):
+            value = f"cast({value} as date)"
+        notation = Notation("given date", ".*", value)
+        try:
+            self.engine.rows(f"select {notation.read(literal(''))} is null")
+        except EngineError as error:
+            remedy = "is no strptime format. Give one such as %d/%m/%Y."
+            raise OptionError(f"{named('date_format', date_format)} {remedy}") from error
+        return [notation]
+
+    def is_mark(self, cell: str, usual: tuple[str, ...] = MARKS_AMONG_NUMBERS) -> str:
+        """SQL for whether a cell stands for a missing value."""
+        given = self.options.missing
+        marks = comma_list(map(self.engine.literal, ("", *given) if given else usual))
+        # DuckDB plans a long IN list as a join, one for each column.
+        return f"list_contains([{marks}], {cell if given else f'lower({cell})'})"
 
     def path_literal(self, path: Path) -> str:
         """DuckDB takes a path for a pattern, so that g[1].csv would read g1.csv."""

@@ -1,18 +1,18 @@
 """Counts how the cells of each column are written."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sqlfs.engines.templates import comma_list
 from sqlfs.sources.files import notations
-from sqlfs.sources.files.notations import Notation, matches
+from sqlfs.sources.files.notations import DAY_FIRST, MONTH_FIRST, Notation, matches
 from sqlfs.sources.files.reading import Reading
-from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARK_SHARE, MAX_REMARKS
+from sqlfs.sources.marks import MAX_REMARK_SHARE, MAX_REMARKS
 
 _REAL = {"real.", "real,"}
-_MAX_LABELS = 12  # With no more values, a column stays text and a stray word is one more label.
+_MAX_LABELS = 12  # With at most this many different values, a word among them is a category.
 _YEARS_AHEAD = 20  # Due dates seldom lie further ahead. Java and Weka draw the line there too.
 
 
@@ -26,19 +26,23 @@ class Group(NamedTuple):
     examples: list[str]
 
 
-@dataclass
 class Survey:
-    """One column's cells."""
+    """How the cells of one column are written."""
 
-    values: list[Group] = field(default_factory=list)
-    """The groups that would not be missing in a column of numbers."""
-    traits: frozenset[str] = frozenset()
-    """Those of any of these groups, and `filled` if any cell is."""
-    shared: frozenset[str] = frozenset()
-    """Those of all these groups."""
-    cells: int = 0
-    remarks: list[Group] = field(default_factory=list)
-    """The few groups that keep a column of numbers from being one. They are not among `values`."""
+    def __init__(self, groups: list[Group], dates: list[Notation]) -> None:
+        self.cells = sum(group.cells for group in groups)
+        self.is_filled = any("filled" in group.traits for group in groups)
+        present = [group for group in groups if "mark" not in group.traits]
+        self.remarks = _remarks(present)
+        """The few groups, such as "see note", without which the column would be numbers."""
+        self.values = [group for group in present if group not in self.remarks]
+        traits = [group.traits for group in self.values] or [frozenset()]
+        self.shared = frozenset.intersection(*traits)
+        """The traits that every value has."""
+        self.traits = frozenset.union(*traits)
+        """The traits that some value has."""
+        if "short year" in self.traits and not any(map(self.fits, dates)):
+            self.traits -= {"short year", "ahead", "far ahead"}
 
     @property
     def signs(self) -> list[str]:
@@ -49,7 +53,7 @@ class Survey:
 
     @property
     def is_open(self) -> bool:
-        """Whether more cells could settle what these do not."""
+        """Whether the first rows leave the type in doubt, so that all must be surveyed."""
         numbers = sum(group.cells for group in self.values if group.traits & _REAL)
         has_strays = self.remarks or (2 * numbers > self.cells and not self.shared & _REAL)
         is_unsure = "short year" in self.traits or self.shared >= {"day first", "month first"}
@@ -59,20 +63,14 @@ class Survey:
         return min(group.examples[0] for group in self.values if trait in group.traits)
 
 
-def is_mark(reading: Reading, cell: str, usual: tuple[str, ...] = MARKS_AMONG_NUMBERS) -> str:
-    given = reading.options.missing
-    marks = comma_list(map(reading.engine.literal, ("", *given) if given else usual))
-    # DuckDB plans a long IN list as a join, one for each column.
-    return f"list_contains([{marks}], {cell if given else f'lower({cell})'})"
+Surveys = dict[int, Survey]
+"""By the column's position, from 0."""
 
 
-def survey_columns(
-    reading: Reading, relation: str, positions: Iterable[int], given: list[Notation]
-) -> dict[int, Survey]:
-    """A survey for each position. `given` is the user's notation for dates, if any."""
-    special = [is_mark(reading, "raw")] if reading.options.missing else []
-    special += [f"{notation.read('raw')} is not null" for notation in given]
-    dates = [*given, notations.DAY_FIRST, notations.MONTH_FIRST, notations.MONTH_NAME]
+def survey_columns(reading: Reading, relation: str, positions: Sequence[int]) -> Surveys:
+    special = [reading.is_mark("raw")] if reading.options.missing else []
+    special += [f"{notation.read('raw')} is not null" for notation in reading.given_dates]
+    dates = [*reading.given_dates, DAY_FIRST, MONTH_FIRST, notations.MONTH_NAME]
     query = reading.engine.sql(
         "readers/survey",
         cells=relation,
@@ -80,37 +78,26 @@ def survey_columns(
         special=" or ".join(special) or "false",
         tidy=notations.tidy("raw"),
         bare=notations.bare("cell"),
-        traits=_traits(reading, given, dates),
+        traits=_traits(reading, dates),
         most=MAX_REMARKS + 1,
     )
-    surveys: dict[int, Survey] = defaultdict(Survey)
-    for at, found, *counts in reading.engine.rows(query):
-        survey, group = surveys[at - 1], Group(frozenset(found.split("|")), *counts)
-        survey.cells += group.cells
-        if "mark" in group.traits:
-            survey.traits |= group.traits & {"filled"}
-        else:
-            survey.values.append(group)
-    for survey in filter(lambda each: each.values, surveys.values()):
-        survey.remarks = _remarks(survey.values)
-        survey.values = [group for group in survey.values if group not in survey.remarks]
-        survey.shared = frozenset.intersection(*(group.traits for group in survey.values))
-        survey.traits = survey.traits.union(*(group.traits for group in survey.values))
-        if not any(map(survey.fits, dates)):
-            survey.traits -= {"short year", "ahead", "far ahead"}
-    return surveys
+    groups = defaultdict[int, list[Group]](list)
+    traits_in = cache(lambda joined: frozenset(joined.split("|")))  # Most columns are alike.
+    for at, joined, *counts in reading.engine.rows(query):
+        groups[at - 1].append(Group(traits_in(joined), *counts))
+    return {at: Survey(groups[at], dates) for at in positions}
 
 
-def _traits(reading: Reading, given: list[Notation], dates: list[Notation]) -> str:
+def _traits(reading: Reading, dates: list[Notation]) -> str:
     """SQL for the name of each trait that a cell has."""
-    day_first, month_first = notations.DAY_FIRST, notations.MONTH_FIRST
+    known = notations.ALL + reading.given_dates
     date = f"coalesce({comma_list(each.read_checked('cell') for each in dates)})"
     numbers = [each for pair in notations.NUMBERS.values() for each in pair]
     traits = {
-        **{each.name: f"{each.read_checked('cell')} is not null" for each in notations.ALL + given},
+        **{each.name: f"{each.read_checked('cell')} is not null" for each in known},
         **{each.name: f"{each.read_checked('amount')} is not null" for each in numbers},
         "filled": "cell <> ''",
-        "mark": is_mark(reading, "cell"),
+        "mark": reading.is_mark("cell"),
         "untidy": "cell <> raw",
         "digits": matches("cell", r"[+-]?\d+"),
         "padded": matches("cell", r"0\d+"),
@@ -123,7 +110,7 @@ def _traits(reading: Reading, given: list[Notation], dates: list[Notation]) -> s
         "short year": notations.has_short_year(date, "cell"),
         "ahead": notations.is_ahead(date, "cell"),
         "far ahead": notations.is_ahead(date, "cell", _YEARS_AHEAD),
-        "order matters": f"{day_first.read_checked('cell')} <> {month_first.read_checked('cell')}",
+        "order matters": f"{DAY_FIRST.read_checked('cell')} <> {MONTH_FIRST.read_checked('cell')}",
     }
     sign = f"'sign ' || nullif(regexp_extract(cell, '{notations.SIGN}'), '')"
     return comma_list([sign, *(f"if({sql}, '{name}', null)" for name, sql in traits.items())])
@@ -132,7 +119,7 @@ def _traits(reading: Reading, given: list[Notation], dates: list[Notation]) -> s
 def _remarks(groups: list[Group]) -> list[Group]:
     misfits = ([group for group in groups if real not in group.traits] for real in sorted(_REAL))
     odd = min(misfits, key=lambda found: sum(group.cells for group in found))
-    are_few = (
+    are_few = odd and (
         sum(group.cells for group in odd) <= MAX_REMARK_SHARE * sum(each.cells for each in groups)
         and sum(len(group.examples) for group in odd) <= MAX_REMARKS
         and sum(group.kinds for group in groups) > _MAX_LABELS

@@ -1,4 +1,4 @@
-"""Finds rows of totals: those that say so, or the last, if they add up the other rows."""
+"""Finds rows of totals: rows labelled "Total", or a last row, that add up the other rows."""
 
 from math import isclose
 
@@ -7,7 +7,7 @@ from sqlfs.engines.templates import comma_list
 from sqlfs.sources.files.notations import TOTAL
 from sqlfs.sources.files.reading import Reading
 
-_MAX_COLUMNS = 8  # The word "total" stands on the left, and a few sums are proof enough.
+_MAX_COLUMNS = 8  # The label is in one of the first columns, and a few sums are proof enough.
 _MIN_TERMS = 3  # Fewer can add up by chance.
 
 
