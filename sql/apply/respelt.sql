@@ -1,4 +1,4 @@
--- The label that is some text, or else means the same, such as 1 for 1.0 or for true; or NULL.
+-- The model's label that equals a text, or else has its value, as 1 has for 1.0 or true; or NULL.
 -- Placeholders: text; labels (a list); meaning (of the text); meanings (of the labels).
 case
     when list_contains($labels, $text) then $text

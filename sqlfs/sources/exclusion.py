@@ -9,13 +9,13 @@ from sqlfs.options import ColumnOptions
 
 
 def excluded_names(table: Table, options: ColumnOptions) -> tuple[str, ...]:
-    """A pattern spares the target, and a column that an option names for a job of its own."""
+    """A pattern does not exclude the target, or a column that `keep`, `weight` etc. names."""
     matched = [
         column
         for pattern in options.exclude_like
         for column in table.matching(pattern, named("exclude_like"))
     ]
-    spared = _with_a_job(table, options)
+    spared = _named_by_options(table, options)
     return (*options.exclude, *(column.name for column in matched if column not in spared))
 
 
@@ -28,11 +28,11 @@ def needed_columns(
         needed = set(table.columns) - excluded
     else:
         needed = {table.column(name, named("features")) for name in only}
-    needed |= _with_a_job(table, options)
+    needed |= _named_by_options(table, options)
     return [column for column in table.columns if column in needed]
 
 
-def _with_a_job(table: Table, options: ColumnOptions) -> set[Column]:
+def _named_by_options(table: Table, options: ColumnOptions) -> set[Column]:
     return {
         table.column(name, named(option))
         for option in ("target", "keep", "count", "weight", "group", "order_by")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlfs.errors import named
 
 MARKS_AMONG_TEXT = ("", "?")
-"""NA may be Namibia and None a dose, but no category is called ?."""
+"""Only these: among text, NA may be a country code and None a category."""
 
 MARKS_AMONG_NUMBERS = (
     *MARKS_AMONG_TEXT,
@@ -15,9 +15,9 @@ MARKS_AMONG_NUMBERS = (
 """In lower case. A cell is compared in lower case too, and without its outer spaces."""
 
 MAX_REMARKS = 10
-"""More different words among numbers are a code, as V57 is among diagnoses such as 250.1."""
+"""With more different words among its numbers, a column holds codes, such as 250.1 and V57."""
 MAX_REMARK_SHARE = 0.05
-"""A word in more of the cells is a category of its own."""
+"""Words in a larger share of the cells are categories, and the column stays text."""
 
 
 def remarks_warning(column: str, cells: int, remarks: Iterable[str]) -> str:

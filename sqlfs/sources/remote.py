@@ -1,4 +1,4 @@
-"""The lines to write for rows that DuckDB reaches only through an extension."""
+"""Tells the user how to reach a source that DuckDB reads only through an extension."""
 
 import re
 from pathlib import Path
@@ -21,7 +21,7 @@ _BY_SCHEME = {
 
 def refuse_remote(path: Path) -> None:
     """The message leaves a URL out, since it may hold a password."""
-    # A Path has lost one of the slashes.
+    # Path has collapsed the two slashes of :// into one.
     scheme = re.match(r"([a-z][a-z0-9]+)(\+\w+)?:[/\\]", str(path), re.IGNORECASE)
     if scheme and not Path(path.parts[0]).exists():
         recipe = next(v for k, v in _BY_SCHEME.items() if re.fullmatch(k, scheme[1].lower()))

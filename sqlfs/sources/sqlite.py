@@ -12,7 +12,7 @@ from sqlfs.sources.files.reading import Cells, Reading
 
 
 def with_types(engine: DuckDBEngine, copy: Table, options: ReadOptions) -> tuple[Table, list[str]]:
-    """A copy of the source, typed if SQLite was told to give text, and warnings."""
+    """Types the copy's columns if the init file set sqlite_all_varchar. Also gives warnings."""
     if not engine.count("duckdb_settings() where name = 'sqlite_all_varchar' and value = 'true'"):
         return copy, []
     fetched = engine.describe(copy.relation).columns

@@ -27,7 +27,7 @@ def values_in(script: str) -> list[str]:
 def censored(message: str, secrets: list[str]) -> str:
     """A message without the statement that it shows, addresses, and the words of `secrets`."""
     words = set(re.findall(r"\w+", " ".join(secrets).casefold()))
-    # DuckDB's own sentences have words such as `in` and `type`, but not within quotes.
+    # Keywords such as `in` occur in DuckDB's own sentences, so they are hidden only within quotes.
     unusual = {word for word in words if not _is_keyword(word)}
     parts = [word for word in unusual if _DISTINCTIVE.fullmatch(word)]
 

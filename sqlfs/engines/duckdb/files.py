@@ -112,7 +112,7 @@ def open_database(path: Path, *, write: bool, create: bool = False) -> DuckDBEng
 
 @contextmanager
 def open_draft(path: Path) -> Iterator[tuple[DuckDBEngine, Path]]:
-    """A new database beside `path` that nobody else knows of, so that it is safe to remove."""
+    """A new database in a private folder beside `path`, which is removed afterwards."""
     with ExitStack() as cleanup:
         try:
             folder = tempfile.TemporaryDirectory(prefix=".sqlfs-", dir=path.parent)
@@ -125,7 +125,7 @@ def open_draft(path: Path) -> Iterator[tuple[DuckDBEngine, Path]]:
 
 
 def publish(draft: DuckDBEngine, file: Path, path: Path) -> bool:
-    """Closes a draft and gives it the name `path`. False if taken, or if there are no links."""
+    """Closes a draft and gives it the name `path`. False if that is taken or cannot be linked."""
     draft.rows("checkpoint")
     draft.close()
     # A log that a deleted database left behind would be replayed into this one.
@@ -148,7 +148,7 @@ def _join(path: Path, write: bool) -> DuckDBEngine:
                 _instances_changed.notify_all()
 
     with _instances_changed:
-        # A thread that is a reader itself may be what the others are waiting for.
+        # A thread that is itself reading waits only briefly, since it could deadlock.
         is_reader = any(each.read_only and thread in each.threads for each in _instances.values())
         if not _instances_changed.wait_for(
             lambda: not (write and key in _instances and _instances[key].read_only),
@@ -203,7 +203,7 @@ def _descriptor(path: Path) -> int | None:
 
 
 def _lock_again(descriptor: int) -> None:
-    """DuckDB peeks into a file before it finds it attached, and so drops its own lock."""
+    """Restores the lock that DuckDB drops when it opens and closes a file that it has attached."""
     import fcntl
 
     writes = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_RDWR

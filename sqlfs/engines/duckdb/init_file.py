@@ -20,7 +20,7 @@ def initialised(engine: DuckDBEngine, file: str | os.PathLike[str] | None) -> It
     """What the statements attach lasts until `close`.
 
     A USE among them lasts only for the block, so that sqlfs writes nothing to another database.
-    The block is told whether there was one.
+    Yields whether there was one.
     """
     if file is None:
         yield False
@@ -50,7 +50,7 @@ def _read(path: Path) -> str:
         why = "it is a database"
     except (OSError, UnicodeError) as error:
         why = getattr(error, "strerror", "it is not UTF-8 text")
-    # In place of a file's name, it may be the statements themselves.
+    # The user may have passed the statements, with their passwords, in place of a file's name.
     shown = "the file" if re.search(r"[\s=']", str(path)) else path
     raise OptionError(f"{named('init')} cannot read {shown}: {why}. Name a file of SQL statements.")
 

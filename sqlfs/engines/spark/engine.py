@@ -37,7 +37,7 @@ _SETTINGS = {
     "autoBroadcastJoinThreshold": "-1",
     "adaptive.autoBroadcastJoinThreshold": "10m",
     "maxSinglePartitionBytes": str(2**63 - 1),
-    # It takes more than linear time in a statement's columns, and finds nothing in ours.
+    # This optimisation is slow on many columns, and gains nothing on our statements.
     "constraintPropagation.enabled": "false",
     # Past the default of 100 columns, a profile's aggregates take three times as long.
     "codegen.maxFields": "2000",
@@ -45,7 +45,7 @@ _SETTINGS = {
     "codegen.hugeMethodLimit": "8000",
     # Else a cached table keeps all the partitions of its last shuffle, however few its rows.
     "optimizer.canChangeCachedPlanOutputPartitioning": "true",
-    # Spark describes each statement's plan, whether or not anyone looks.
+    # Spark writes out every statement's plan for its UI, and this form is the cheapest.
     "ui.explainMode": "simple",
 }
 _PLAIN_STEP = re.compile(

@@ -71,7 +71,7 @@ def session_for(source: object, master: str | None) -> Iterator["SparkSession"]:
             session, master, is_ours = _connect(master), None, True
         elif session is None:
             session = start_session(master, hive=isinstance(source, str) and _has_hive_metastore())
-            # The program may have had a context without a session.
+            # If the program already had a SparkContext, it is not ours to stop.
             is_ours = session.sparkContext.appName == _APPLICATION
     session = cast("SparkSession", session)
     try:
@@ -152,7 +152,7 @@ def start_session(master: str | None, *, hive: bool = False) -> "SparkSession":
         )
     try:
         if master is None or master.startswith("local"):
-            # Asking launches the JVM, whose settings would else outlive this session.
+            # This also launches the JVM. Launched by the builder, it would keep our settings.
             configured = SparkContext.getSystemProperty("spark.master")
             master = master or configured or "local[*]"
         settings = _QUIET | (_ON_THIS_MACHINE_ONLY if master.startswith("local") else {})

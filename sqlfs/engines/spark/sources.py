@@ -62,7 +62,7 @@ def _reading(what: str) -> Iterator[None]:
 
 
 def _bound(frame: DataFrame, relation: str | None) -> Rows:
-    """Spark Connect looks at a frame only when it is asked about it."""
+    """Asks for the schema, since Spark Connect would otherwise report a bad frame only later."""
     frame.schema  # noqa: B018
     return Rows(frame, relation)
 

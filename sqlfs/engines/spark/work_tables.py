@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 def marked(frame: DataFrame, name: str) -> DataFrame:
-    """Equal plans share one cache, which dropping the view of either would free."""
+    """Makes a plan unique. Equal plans share a cache, and dropping either view would free it."""
     return frame.where(f"'{name}' is not null")
 
 
@@ -99,7 +99,7 @@ class WorkTables:
         frame.createOrReplaceTempView(name)
 
     def _replay(self) -> None:
-        """Builds the live tables anew, and for the while those that they were made from."""
+        """Rebuilds the live tables, and temporarily the dropped ones that they were made from."""
         needed = set(self._live)
         for name, statement in reversed(self._statements.items()):
             if name in needed:

@@ -15,7 +15,7 @@ from sqlfs.sources.remote import how_to_read_table
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
 _TABLE_FORMATS = {"Delta": "_delta_log", "Hudi": ".hoodie", "Iceberg": "metadata/*.metadata.json"}
-# Notes, code and databases beside the data, and what writers leave while they work.
+# Notes, code and databases beside the data, and the scratch files of Spark, Hive and the like.
 NOT_DATA = re.compile(
     r"(^|/)(_temporary/|\.[\w-]+-staging|\.ipynb_checkpoints/|\._)|\$folder\$$"
     r"|(^|/)(readme|licen[cs]e|_success|_(common_)?metadata)(\.txt|\.rst)?$"
@@ -52,7 +52,7 @@ def would_include(source: Path, file: Path) -> bool:
 
 
 def covers(source: Path, file: Path) -> bool:
-    """Whether a file, a folder or a pattern takes in a path, which need not exist."""
+    """Whether a path, which need not exist, is the source, lies in it or matches its pattern."""
     base = base_folder(source)
     wanted = str(Path(glob.escape(str(base.resolve())), source.relative_to(base)))
     places = [file.resolve(), *file.resolve().parents, Path(os.path.abspath(file))]  # noqa: PTH100
@@ -83,7 +83,7 @@ def data_files(path: Path) -> list[Path]:
 
 
 def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Follows links to folders, unless they lead back up."""
+    """Follows links to folders, unless they form a loop."""
     if not os.access(path, os.R_OK):
         raise SourceError(f"Cannot read {path}. Check its permissions, or where it links to.")
     if not path.is_dir():
