@@ -1,12 +1,32 @@
 """`sqlfs.apply`."""
 
+import os
+from dataclasses import dataclass
 from typing import Any
 
 from sqlfs.api.session import open_store
 from sqlfs.declaration import command
+from sqlfs.errors import OptionError
 from sqlfs.options import ApplyOptions
-from sqlfs.store.apply import Applied as Applied
-from sqlfs.store.apply import apply_run
+from sqlfs.progress import FINISHED
+from sqlfs.results import FeatureResult
+from sqlfs.store.outputs import output_path
+from sqlfs.store.parquet import write_parquet
+from sqlfs.store.selected import find_selected, reopen
+from sqlfs.store.tables import create, view_warnings
+
+
+@dataclass(frozen=True)
+class Applied:
+    run_id: int | None
+    kind: str
+    """`view`, `table` or `file`."""
+    name: str
+    columns: list[str]
+    """The carried columns, the selected ones, their parts, the target, then the predictions."""
+    rows: int | None
+    """None for a view, which is not read."""
+    warnings: list[str]
 
 
 @command(ApplyOptions)
@@ -17,4 +37,35 @@ def apply(database: Any, options: ApplyOptions) -> Applied:
     has the model's prediction, in plain SQL that works without sqlfs.
     """
     with open_store(database, write=options.output is None) as store:
-        return apply_run(store, options)
+        result = store.load_selection(options.run, "run")
+        if options.predict and result.model is None:
+            raise OptionError(
+                f"Run {result.run_id} has no model to predict with: it ranked by merit, had no "
+                "usable column, or was stored before sqlfs 0.3. Run `sqlfs select` again."
+            )
+        with reopen(store.engine, result, options) as engine:
+            selected = find_selected(engine, result, options)
+            columns, warnings = list(selected.columns), _doubts(result)
+            if selected.prediction:
+                columns += selected.prediction.outputs
+                warnings += selected.prediction.warnings
+            store.engine.censor = engine.censor  # While it copies, it reports the source's errors.
+            rows: int | None
+            if options.output is not None:
+                rows = write_parquet(selected, output_path(options.output), result.origin, options)
+                kind, name = "file", os.fspath(options.output)
+            else:
+                rows = create(store.engine, selected, options)
+                kind = "table" if options.view is None else "view"
+                name = ".".join(filter(None, [options.schema, options.view, options.into]))
+                warnings += view_warnings(selected) if kind == "view" else []
+    return Applied(result.run_id, kind, name, columns, rows, warnings)
+
+
+def _doubts(result: FeatureResult) -> list[str]:
+    doubts = []
+    if not result.selected:
+        doubts.append(f"Run {result.run_id} selected no column, so there is only the target.")
+    if result.stopped != FINISHED:
+        doubts.append(f"Run {result.run_id} stopped early ({result.stopped}).")
+    return doubts

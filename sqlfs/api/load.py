@@ -8,11 +8,11 @@ from sqlfs.declaration import command
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_database, open_draft, open_memory, publish
 from sqlfs.engines.duckdb.frames import carry_over
-from sqlfs.errors import OptionError, named
+from sqlfs.errors import OptionError
 from sqlfs.options import EngineOptions, LoadOptions
 from sqlfs.sources.opening import connect, holds_tables, read_data_file
 from sqlfs.sources.source import as_path
-from sqlfs.store.names import require_free_name
+from sqlfs.store.tables import require_free_name
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def load(file: str | os.PathLike[str], options: LoadOptions) -> Loaded:
 
     def prepare(engine: DuckDBEngine) -> None:
         engine.configure(EngineOptions.given(options))
-        require_free_name(engine, name, named("table"), replace=options.replace, as_view=False)
+        require_free_name(engine, name, "table", may_replace=options.replace)
 
     def create(engine: DuckDBEngine, query: str) -> int:
         statement = f"create {'or replace ' * options.replace}table {engine.quote(name)} as {query}"

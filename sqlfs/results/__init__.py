@@ -2,9 +2,8 @@
 
 from sqlfs.results.base import Origin, Result
 from sqlfs.results.features import Effect, Feature, FeatureResult, SubsetScore
-from sqlfs.results.ranking import Ranking
 from sqlfs.results.score import Score
-from sqlfs.results.selection import Generation, Selection
+from sqlfs.results.selection import Generation, Ranking, Selection
 from sqlfs.results.validation import Fold, Validation, Variant
 
 __all__ = [

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, get_origin
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
+_NOT_PRINTED = ("origin", "save_error", "model", "sql_types")
 
 
 class Displayable:
@@ -61,15 +62,11 @@ class Result(Displayable):
     """Why a run that should have been stored was not."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, as `--json` prints them."""
-        common = {each.name: getattr(self, each.name) for each in fields(Result)}
-        del common["origin"], common["save_error"]
-        return {
-            "command": self.command,
-            **common,
-            **asdict(self.origin),
-            "started_at": self.started_at.isoformat() + "Z",
-        }
+        """Plain values, as `--json` prints them. A subclass adds its tuples of records."""
+        own = [each.name for each in fields(self) if get_origin(each.type) is not tuple]
+        plain = {name: getattr(self, name) for name in own if name not in _NOT_PRINTED}
+        when = self.started_at.isoformat() + "Z"
+        return {"command": self.command, **plain, **asdict(self.origin), "started_at": when}
 
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: the result's main plot, or the one that `kind` names."""

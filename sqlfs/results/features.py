@@ -45,7 +45,7 @@ class Feature:
     d2_lost: float | None = None
     """How much held-out D2 goes if this selected column is dropped and the others are refitted."""
     found_with: list[str] = field(default_factory=list)
-    """The columns together with which the genetic search found this selected one to tell."""
+    """The columns that this selected one is predictive with, as the genetic search found."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,6 @@ class FeatureResult(Result):
         return {
             **super().to_dict(),
             "selected": self.selected,
-            **{key: getattr(self, key) for key in ("d2", "d2_low", "d2_high", "drifts_along")},
             "features": [*map(as_row, self.columns)],
             "subsets": [*map(as_row, self.best_subsets)],
             "effects": [*map(as_row, self.bin_effects)],

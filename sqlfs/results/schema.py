@@ -1,24 +1,16 @@
-"""The results tables: their columns by the format that added them, explained for SQL users."""
+"""The results tables and their columns, explained for SQL users."""
 
-from itertools import accumulate
 from typing import NamedTuple
 
 FORMAT_VERSION = 3
 OWNER_MARK = "sqlfs: "
 """Each of our tables has a comment that starts so."""
 
-Columns = dict[str, tuple[str, str]]
-"""By name, the SQL definition and the meaning."""
-
 
 class Layout(NamedTuple):
     purpose: str
-    added: dict[int, Columns]
-    """By format. A format only appends columns, so a migrated table is the same as a new one."""
-
-    @property
-    def columns(self) -> Columns:
-        return {name: column for each in self.added.values() for name, column in each.items()}
+    columns: dict[str, tuple[str, str]]
+    """By name, the SQL definition and the meaning."""
 
 
 _RUN = {"run_id": ("integer not null", "The run, as in sqlfs_runs")}
@@ -40,71 +32,59 @@ _FORMAT = {
     "last_run_id": ("integer not null", "The highest number that a run ever had"),
 }
 _RUNS = {
-    1: {
-        "run_id": ("integer not null", "The run's number; newer runs have higher ones"),
-        "command": ("varchar not null", "select, rank or validate"),
-        "source": ("varchar not null", "The file's path, or the kind of object that was passed"),
-        "source_kind": ("varchar not null", "this database, database, file, memory or spark"),
-        "source_table": ("varchar", "The table or view, as SQL"),
-        "source_query": ("varchar", "The query that named the rows"),
-        "target": ("varchar not null", "The column to predict"),
-        "method": ("varchar not null", "ga, lanzi, exact, gain, merit or given"),
-        "options": ("varchar not null", "The run's options, as JSON"),
-        "seed": ("bigint not null", "The seed of every random choice"),
-        "version": ("varchar not null", "The version of sqlfs"),
-        "started_at": ("timestamp not null", "In UTC"),
-        "seconds": ("double not null", "How long the run took"),
-        "rows": ("bigint not null", "Rows that have a target"),
-        "sampled_rows": ("bigint", "Rows that were examined (rank) or were split (validate)"),
-        "selected": ("varchar[]", "The selected columns"),
-        **_INCONSISTENCY,
-        "baseline_rate": ("double", "The rate on what forward selection chose, or else on all"),
-        "proven_minimal": ("boolean", "Whether no smaller subset exists, on the terms in proof"),
-        "lower_bound": ("integer", "No subset with fewer columns meets those terms"),
-        "proof": ("varchar", "What was proven, among which columns and bins"),
-        "stopped": ("varchar not null", "finished, time limit or interrupted"),
-        "warnings": ("varchar[] not null", "What the run warned of"),
-    },
-    2: {"task": ("varchar default 'classification'", "classification or regression"), **_D2},
-    3: {
-        **_INTERVAL,
-        "drifts_along": (
-            "varchar",
-            "A date along which the target drifts, so that D2 may not last",
-        ),
-        **_COST,
-        "classes": ("varchar[]", "The model's classes, in the order of sqlfs_points.points"),
-    },
+    "run_id": ("integer not null", "The run's number; newer runs have higher ones"),
+    "command": ("varchar not null", "select, rank or validate"),
+    "source": ("varchar not null", "The file's path, or the kind of object that was passed"),
+    "source_kind": ("varchar not null", "this database, database, file, memory or spark"),
+    "source_table": ("varchar", "The table or view, as SQL"),
+    "source_query": ("varchar", "The query that named the rows"),
+    "target": ("varchar not null", "The column to predict"),
+    "method": ("varchar not null", "ga, lanzi, exact, gain, merit or given"),
+    "options": ("varchar not null", "The run's options, as JSON"),
+    "seed": ("bigint not null", "The seed of every random choice"),
+    "version": ("varchar not null", "The version of sqlfs"),
+    "started_at": ("timestamp not null", "In UTC"),
+    "seconds": ("double not null", "How long the run took"),
+    "rows": ("bigint not null", "Rows that have a target"),
+    "sampled_rows": ("bigint", "Rows that were examined (rank) or were split (validate)"),
+    "selected": ("varchar[]", "The selected columns"),
+    **_INCONSISTENCY,
+    "baseline_rate": ("double", "The rate on what forward selection chose, or else on all"),
+    "proven_minimal": ("boolean", "Whether no smaller subset exists, on the terms in proof"),
+    "lower_bound": ("integer", "No subset with fewer columns meets those terms"),
+    "proof": ("varchar", "What was proven, among which columns and bins"),
+    "stopped": ("varchar not null", "finished, time limit or interrupted"),
+    "warnings": ("varchar[] not null", "What the run warned of"),
+    "task": ("varchar default 'classification'", "classification or regression"),
+    **_D2,
+    **_INTERVAL,
+    "drifts_along": ("varchar", "A date along which the target drifts, so that D2 may not last"),
+    **_COST,
+    "classes": ("varchar[]", "The model's classes, in the order of sqlfs_points.points"),
 }
 _FEATURES = {
-    1: {
-        **_RUN,
-        "position": ("integer not null", "In the table (select) or the ranking (rank), from 1"),
-        **_NAME,
-        "kind": ("varchar not null", "numeric, nominal, or the SQL type of an unusable column"),
-        "status": ("varchar not null", "selected, dropped or skipped"),
-        "reason": ("varchar not null", "Why, in plain words"),
-        "cut_points": ("double[]", "Upper ends of its bins, if any; times are seconds since 1970"),
-        "rows_lost": ("bigint", "How many more rows are inconsistent without this selected column"),
-        "merit": ("double", "Contextual merit as published"),
-        "score": ("double", "The statistic that is tested against chance"),
-        "standard_error": ("double", "Of the score"),
-        "chance_score": ("double", "The score above which the column is beyond chance"),
-        "rank": ("integer", "Its order of entry, or its place by merit, from 1"),
-    },
-    2: {
-        "gain": ("double", "The D2 that it added on entry"),
-        "gain_alone": ("double", "Its D2 with no other column"),
-        "substitutes": ("varchar[]", "Dropped columns that could stand in for it, the best first"),
-        "drift": ("double", "Its population stability index between earlier and later rows"),
-        "parts": ("varchar[]", "Which of a date's hour, weekday and month were selected"),
-    },
-    3: {
-        "frequency": ("double", "The share of the resampled searches that selected it"),
-        "d2_lost": ("double", "The held-out D2 that goes if it is dropped and the rest refitted"),
-        "found_with": ("varchar[]", "The columns together with which the genetic search found it"),
-        "sql_type": ("varchar", "Its type when the run read it"),
-    },
+    **_RUN,
+    "position": ("integer not null", "In the table (select) or the ranking (rank), from 1"),
+    **_NAME,
+    "kind": ("varchar not null", "numeric, nominal, or the SQL type of an unusable column"),
+    "status": ("varchar not null", "selected, dropped or skipped"),
+    "reason": ("varchar not null", "Why, in plain words"),
+    "cut_points": ("double[]", "Upper ends of its bins, if any; times are seconds since 1970"),
+    "rows_lost": ("bigint", "How many more rows are inconsistent without this selected column"),
+    "merit": ("double", "Contextual merit as published"),
+    "score": ("double", "The statistic that is tested against chance"),
+    "standard_error": ("double", "Of the score"),
+    "chance_score": ("double", "The score above which the column is beyond chance"),
+    "rank": ("integer", "Its order of entry, or its place by merit, from 1"),
+    "gain": ("double", "The D2 that it added on entry"),
+    "gain_alone": ("double", "Its D2 with no other column"),
+    "substitutes": ("varchar[]", "Dropped columns that could stand in for it, the best first"),
+    "drift": ("double", "Its population stability index between earlier and later rows"),
+    "parts": ("varchar[]", "Which of a date's hour, weekday and month were selected"),
+    "frequency": ("double", "The share of the resampled searches that selected it"),
+    "d2_lost": ("double", "The held-out D2 that goes if it is dropped and the rest refitted"),
+    "found_with": ("varchar[]", "Columns that it is predictive with, by the genetic search"),
+    "sql_type": ("varchar", "Its type when the run read it"),
 }
 _GENERATIONS = {
     **_RUN,
@@ -120,44 +100,39 @@ _SUBSETS = {
     "size": ("integer not null", "How many columns"),
     "columns": ("varchar[] not null", "Their names"),
     **_INCONSISTENCY,
+    **_D2,
+    **_INTERVAL,
+    **_COST,
 }
 _VALIDATION = {
-    1: {
-        **_RUN,
-        "position": ("integer not null", "The row's position in its run, from 1"),
-        "fold": ("integer not null", "From 1; of ten, 1 and 2 are the halves of the first split"),
-        "variant": ("varchar not null", "all, selected, top N, or majority (no column)"),
-        "accuracy": ("double", "On the held-out rows, from 0 to 1"),
-        "nodes": ("integer", "The size of the tree"),
-        "columns": ("varchar[] not null", "The columns that the judge was given"),
-        "p_value": ("double", "Against all columns, over all folds: Dietterich's t, or McNemar's"),
-        "f_p_value": ("double", "The same by Alpaydin's F"),
-    },
-    2: {
-        **_D2,
-        "log_loss": ("double", "In nats a row"),
-        "auc": ("double", "The area under the ROC curve; for many classes, its mean over them"),
-        "balanced_accuracy": ("double", "The mean recall of the classes"),
-        "mae": ("double", "The mean absolute error"),
-        **_INTERVAL,
-        "difference_low": ("double", "The lower end of that of the variant's D2 less that of all"),
-        "difference_high": ("double", "Its upper end"),
-    },
+    **_RUN,
+    "position": ("integer not null", "The row's position in its run, from 1"),
+    "fold": ("integer not null", "From 1; of ten, 1 and 2 are the halves of the first split"),
+    "variant": ("varchar not null", "all, selected, top N, or majority (no column)"),
+    "accuracy": ("double", "On the held-out rows, from 0 to 1"),
+    "nodes": ("integer", "The size of the tree"),
+    "columns": ("varchar[] not null", "The columns that the judge was given"),
+    "p_value": ("double", "Against all columns, over all folds: Dietterich's t, or McNemar's"),
+    "f_p_value": ("double", "The same by Alpaydin's F"),
+    **_D2,
+    "log_loss": ("double", "In nats a row"),
+    "auc": ("double", "The area under the ROC curve; for many classes, its mean over them"),
+    "balanced_accuracy": ("double", "The mean recall of the classes"),
+    "mae": ("double", "The mean absolute error"),
+    **_INTERVAL,
+    "difference_low": ("double", "The lower end of the interval of its D2 minus that of all"),
+    "difference_high": ("double", "Its upper end"),
 }
 _EFFECTS = {
-    2: {
-        **_RUN,
-        **_NAME,
-        "position": ("integer not null", "The bin's position in its column, from 1"),
-        "bin": ("varchar not null", "The value, or its range"),
-        "rows": ("bigint not null", "All rows of the bin"),
-        "class": ("varchar", "NULL for a numeric target"),
-        "target_mean": ("double not null", "The class's share of the bin, or the target's mean"),
-    },
-    3: {
-        "low": ("double", "The least value in a numeric bin; times are seconds since 1970"),
-        "high": ("double", "The greatest"),
-    },
+    **_RUN,
+    **_NAME,
+    "position": ("integer not null", "The bin's position in its column, from 1"),
+    "bin": ("varchar not null", "The value, or its range"),
+    "rows": ("bigint not null", "All rows of the bin"),
+    "class": ("varchar", "NULL for a numeric target"),
+    "target_mean": ("double not null", "The class's share of the bin, or the target's mean"),
+    "low": ("double", "The least value in a numeric bin; times are seconds since 1970"),
+    "high": ("double", "The greatest"),
 }
 _BINS = {
     **_TERM,
@@ -189,28 +164,35 @@ _SCORECARD = {
 }
 
 TABLES = {
-    "sqlfs_format": Layout("the format of the results tables", {1: _FORMAT}),
+    "sqlfs_format": Layout("the format of the results tables", _FORMAT),
     "sqlfs_runs": Layout("one row for each run", _RUNS),
     "sqlfs_features": Layout("one row for each run and column", _FEATURES),
-    "sqlfs_generations": Layout("one row for each run and genetic generation", {1: _GENERATIONS}),
-    "sqlfs_subsets": Layout(
-        "the best subset seen, for each run and size or cost",
-        {1: _SUBSETS, 2: _D2, 3: _INTERVAL | _COST},
-    ),
+    "sqlfs_generations": Layout("one row for each run and genetic generation", _GENERATIONS),
+    "sqlfs_subsets": Layout("the best subset seen, for each run and size or cost", _SUBSETS),
     "sqlfs_validation": Layout("one row for each run, fold and variant", _VALIDATION),
     "sqlfs_effects": Layout("one row for each run, selected column, bin and class", _EFFECTS),
-    "sqlfs_bins": Layout("the bins of each term of a run's model", {3: _BINS}),
-    "sqlfs_points": Layout("the model's points; a combination not listed has none", {3: _POINTS}),
+    "sqlfs_bins": Layout("the bins of each term of a run's model", _BINS),
+    "sqlfs_points": Layout("the model's points; a combination not listed has none", _POINTS),
 }
 VIEWS = {
     "sqlfs_latest": Layout("the columns of the newest select or rank run", _FEATURES),
-    "sqlfs_scorecard": Layout("each model's points by bin and class, in words", {3: _SCORECARD}),
+    "sqlfs_scorecard": Layout("each model's points by bin and class, in words", _SCORECARD),
 }
 LAYOUTS = TABLES | VIEWS
 OWN_NAMES = tuple(LAYOUTS)
+# A new format only appends columns. These are the ones that the older formats ended in.
+_OLDER_ENDS = {
+    "sqlfs_runs": ["warnings", "d2"],
+    "sqlfs_features": ["rank", "parts"],
+    "sqlfs_latest": ["rank", "parts"],
+    "sqlfs_subsets": ["inconsistency_rate", "d2"],
+    "sqlfs_validation": ["f_p_value"],
+    "sqlfs_effects": ["target_mean"],
+}
 
 
 def is_ours(name: str, comment: str | None, columns: list[str]) -> bool:
-    """An export of the database drops the comments; then exactly a format's columns must do."""
-    by_format = accumulate(list(each) for each in LAYOUTS[name].added.values())
-    return (comment or "").startswith(OWNER_MARK) or columns in by_format
+    """EXPORT DATABASE drops comments, so a table with exactly a format's columns is ours too."""
+    newest = list(LAYOUTS[name].columns)
+    older = (newest[: newest.index(end) + 1] for end in _OLDER_ENDS.get(name, []))
+    return (comment or "").startswith(OWNER_MARK) or columns in (newest, *older)

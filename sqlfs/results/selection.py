@@ -1,8 +1,7 @@
-"""The result of `select`."""
+"""The results of `select` and `rank`."""
 
-import inspect
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sqlfs.results.base import as_frame
 from sqlfs.results.features import FeatureResult
@@ -47,6 +46,12 @@ class Selection(FeatureResult):
         """A row for each generation of the genetic search."""
         return as_frame(self.generations, Generation)
 
-    def to_dict(self) -> dict[str, Any]:
-        own = [name for name in inspect.get_annotations(Selection) if name != "generations"]
-        return super().to_dict() | {name: getattr(self, name) for name in own}
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Ranking(FeatureResult):
+    """Its columns come best first, and the skipped ones last."""
+
+    command = "rank"
+
+    sampled_rows: int
+    """How many rows were examined: under merit, those that looked for neighbours."""

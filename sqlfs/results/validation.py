@@ -13,9 +13,9 @@ ALL, MAJORITY = "all", "majority"
 NEGLIGIBLE_LOSS = 0.05
 """The margin of non-inferiority, as a share of the D2 of all columns."""
 
-# An interval that reaches this D2 leaves room for a useful model.
+# A variant is called useless only if its whole interval lies below this D2.
 _USEFUL_D2 = 0.05
-# Below this, a judge learns nothing in any fold, and its interval is narrow for that reason.
+# With fewer rows, a judge learns nothing in any fold, so its interval is misleadingly narrow.
 _MIN_ROWS = 30
 
 
@@ -37,7 +37,7 @@ class Measures:
 
 @dataclass(frozen=True, kw_only=True)
 class Intervals:
-    """At 95%, over all folds: of a variant's D2, and of that less the D2 of all columns."""
+    """95% intervals over all folds: of a variant's D2, and of its difference from all columns."""
 
     d2_low: float | None = None
     d2_high: float | None = None
@@ -66,7 +66,7 @@ class Variant(Intervals, Measures):
     features: float
     nodes: float | None
     p_value: float | None
-    """That it is as accurate as all columns: Dietterich's t, or McNemar's test if split by time."""
+    """Of its accuracy against all columns: Dietterich's t, or McNemar's test if split by time."""
     f_p_value: float | None
     """The same by Alpaydin's F."""
 
@@ -82,10 +82,8 @@ class Validation(Result):
     @property
     def variants(self) -> list[Variant]:
         """All columns, each selection, and the floor: the class shares or the mean."""
-        by_name: dict[str, list[Fold]] = {}
-        for fold in self.fold_scores:
-            by_name.setdefault(fold.variant, []).append(fold)
-        return [_average(folds) for folds in by_name.values()]
+        names = dict.fromkeys(fold.variant for fold in self.fold_scores)
+        return [_average([f for f in self.fold_scores if f.variant == name]) for name in names]
 
     @property
     def all(self) -> Variant:
@@ -121,26 +119,20 @@ class Validation(Result):
         if ours.d2 is None or whole.d2 is None:
             # A run of format 1 has measured nothing else.
             return f"Accuracy: {subject} {ours.standing:.1%}, and all columns {whole.standing:.1%}."
-        figures = f"{subject} explains {ours.d2:z.1%}, and all columns {whole.d2:z.1%}"
+        figures = f"explains {ours.d2:z.1%}, and all columns {whole.d2:z.1%}"
         low, high = ours.difference_low, ours.difference_high
         if low is None or high is None or self.sampled_rows < _MIN_ROWS:
-            return f"The rows are too few for a verdict: {figures}."
+            return f"The rows are too few for a verdict: {subject} {figures}."
         if _is_useless(ours) and _is_useless(whole):
-            return f"Nothing predicts {self.target} better than guessing: {figures}."
+            return f"Nothing predicts {self.target} better than guessing: {subject} {figures}."
         if _beats_floor(ours) and low >= -NEGLIGIBLE_LOSS * max(whole.d2, 0):
             how = "better than all columns" if low > 0 else "as well as all columns"
         elif high < 0:
             how = "no better than guessing" if _is_useless(ours) else "worse than all columns"
         else:
             doubt = "loses anything" if _beats_floor(ours) else "beats guessing"
-            return (
-                f"The rows are too few to tell whether {subject} {doubt}: it explains "
-                f"{ours.d2:z.1%}, and all columns {whole.d2:z.1%}."
-            )
-        return (
-            f"{subject.capitalize()} predicts {how}: it explains {ours.d2:z.1%}, and all columns "
-            f"{whole.d2:z.1%}."
-        )
+            return f"The rows are too few to tell whether {subject} {doubt}: it {figures}."
+        return f"{subject.capitalize()} predicts {how}: it {figures}."
 
     def to_dict(self) -> dict[str, Any]:
         folds: dict[int, dict[str, Any]] = {}
@@ -149,7 +141,6 @@ class Validation(Result):
             folds.setdefault(fold.fold, {"fold": fold.fold})[fold.variant] = scores
         return {
             **super().to_dict(),
-            "sampled_rows": self.sampled_rows,
             "all": asdict(self.all),
             "selected": asdict(self.selected),
             "sweep": [asdict(variant) for variant in self.sweep],

@@ -17,7 +17,6 @@ from sqlfs.engines.table import Needed
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.options import EngineOptions, FileOptions, ReadOptions, SourceOptions
 from sqlfs.results import Origin
-from sqlfs.results.schema import OWN_NAMES
 from sqlfs.sources.files import read_file
 from sqlfs.sources.files.listing import is_pipe
 from sqlfs.sources.remote import refuse_remote
@@ -29,7 +28,7 @@ _DATABASE_SUFFIXES = (".duckdb", ".ddb", ".db")
 
 
 def engine_for(source: object, options: SourceOptions) -> str:
-    """Either engine can open a path. Rows in memory belong to one."""
+    """Either engine can open a path, but only its own engine a frame or a connection."""
     if isinstance(source, str | os.PathLike):
         return options.engine or "duckdb"
     own, kind = "spark" if is_spark(source) else "duckdb", type(source).__name__
@@ -116,12 +115,12 @@ def _find_rows(
             table, warnings = with_types(engine, table, options)
             origin = replace(origin, source_query=options.query)
             return Source(engine, table, origin, warnings, subquery)
-        found = duckdb_sources.find_table(engine, options.table, OWN_NAMES)
+        found = duckdb_sources.find_table(engine, options.table)
         table = duckdb_sources.open_table(engine, found, needed)
         table, warnings = (table, []) if found.is_local else with_types(engine, table, options)
     if options.init:
-        # Its name as seen from the source, and not from a database that the file made current.
-        found = duckdb_sources.find_table(engine, found.spellings[2], OWN_NAMES)
+        # The init file's USE has ended, so the table may need a longer name now.
+        found = duckdb_sources.find_table(engine, found.spellings[2])
     relation = found.sql(engine)
     return Source(engine, table, replace(origin, source_table=relation), warnings, relation)
 

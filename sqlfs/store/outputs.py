@@ -46,4 +46,4 @@ def _copy_access(path: Path, draft: Path) -> None:
             # Only root may give a file away.
             os.chown(draft, -1 if os.geteuid() else old.st_uid, old.st_gid)
         except OSError:
-            draft.chmod(old.st_mode & ~stat.S_IRWXG)  # They were another group's rights.
+            draft.chmod(old.st_mode & ~stat.S_IRWXG)  # Do not grant them to a different group.

@@ -1,11 +1,11 @@
 """Writes a model as a query that needs neither sqlfs nor the results tables."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.table import unused_name
 from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double
-from sqlfs.results.model import Axis, Lookup, Model, Slope
+from sqlfs.results.model import Axis, Lookup, Slope
 from sqlfs.store.reading import Reader
 
 # More columns of probabilities would bury the table's own.
@@ -13,20 +13,24 @@ _MAX_PROBABILITIES = 20
 
 
 class Prediction:
-    def __init__(self, engine: DuckDBEngine, model: Model, reader: Reader) -> None:
-        self._engine, self._model = engine, model
-        axes: list[Axis | Slope] = [
-            *model.slopes,
-            *(a for each in model.lookups for a in each.axes),
-        ]
+    def __init__(self, reader: Reader, taken: Collection[str]) -> None:
+        self._engine, self._model = reader.engine, reader.model
+        axes: list[Axis | Slope] = [*self._model.slopes]
+        axes += (axis for lookup in self._model.lookups for axis in lookup.axes)
         inputs = {name: reader.inputs(name) for name in dict.fromkeys(each.name for each in axes)}
         read = dict.fromkeys((each.name, each.part) for each in axes)
         self._aliases = {key: f"v{at}" for at, key in enumerate(read)}
         self._values = {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
+        self.warnings = list(reader.warnings)
+        self.outputs: dict[str, str] = {}
+        """By name, the SQL of each column that it adds."""
+        for wanted, sql in self._wanted_outputs():
+            name = unused_name(wanted, [*taken, *self.outputs])
+            self.outputs[name] = sql
+            if name != wanted:
+                self.warnings.append(f"The name {wanted!r} is taken, so the model's is {name!r}.")
 
-    @property
-    def outputs(self) -> list[tuple[str, str]]:
-        """The name and the SQL of each column that it adds."""
+    def _wanted_outputs(self) -> list[tuple[str, str]]:
         classes = self._model.classes
         if not classes:
             return [("prediction", "scores[1]")]
@@ -39,8 +43,8 @@ class Prediction:
         ]
         return [("prediction", f"[{listed}][list_position(scores, top)]"), *probabilities]
 
-    def query(self, relation: str, columns: Mapping[str, str], added: Mapping[str, str]) -> str:
-        """`columns` are SQL over the relation, and `added` are the outputs, both by name."""
+    def query(self, relation: str, columns: Mapping[str, str]) -> str:
+        """The `columns`, which are SQL over the relation by name, and then the outputs."""
         model, quote = self._model, self._engine.quote
         points, summands = [_list(model.constant, "double")], ["term[1]"]
         for slope in model.slopes:
@@ -59,7 +63,7 @@ class Prediction:
             values=aliased(values or {"nothing": 0}),
             points=comma_list(points),
             score=balanced(summands, "+"),
-            outputs=aliased({quote(name): sql for name, sql in {**inner, **added}.items()}),
+            outputs=aliased({quote(name): sql for name, sql in (inner | self.outputs).items()}),
         )
 
     def _place(self, lookup: Lookup) -> str:
@@ -85,5 +89,5 @@ class Prediction:
 
 
 def _list(items: Sequence[object], sql_type: str) -> str:
-    """Of numbers or their lists, as one string, which parses far faster than a literal for each."""
+    """A list as one string to cast, which parses far faster than a literal for each item."""
     return f"(cast('{json.dumps(items)}' as {sql_type}[]))"

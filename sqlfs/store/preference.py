@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from sqlfs.engines.table import Table
-from sqlfs.errors import OptionError, named
+from sqlfs.errors import named
 from sqlfs.options import LATEST
-from sqlfs.results import FeatureResult
 from sqlfs.store.store import Store
 
 
@@ -18,19 +17,14 @@ class Preference:
 
 
 def find_preference(store: Store, run: int | str, table: Table, target: str) -> Preference:
-    """The latest run is the newest `select` for this target. The first of a series has none."""
+    """`latest` means the newest `select` for this target. If there is none yet, it only warns."""
     if run == LATEST:
         job = "select", table.column(target, named("target")).name
         earlier = [r["run_id"] for r in store.summaries() if (r["command"], r["target"]) == job]
         if not earlier:
             return Preference(None, [], [f"There is no earlier run for {job[1]!r} to prefer yet."])
         run = earlier[-1]
-    result = store.load(int(run))
-    if not isinstance(result, FeatureResult):
-        raise OptionError(
-            f"{named('prefer_run')}: run {run} is a {result.command} run, which has no one "
-            "selection. Name a select or rank run."
-        )
+    result = store.load_selection(int(run), "prefer_run")
     present = {column.name for column in table.columns}
     gone = ", ".join(repr(name) for name in result.selected if name not in present)
     warnings = [f"Run {run} selected {gone}, which the table no longer has."] if gone else []

@@ -19,7 +19,7 @@ class Reader:
     def __init__(
         self, engine: DuckDBEngine, table: Table, result: FeatureResult, model: Model
     ) -> None:
-        self._engine, self._table, self._types = engine, table, result.sql_types
+        self.engine, self.model, self._table, self._types = engine, model, table, result.sql_types
         self._rows = LabelledRows(engine, table.relation)
         self._labels: dict[str, set[str]] = defaultdict(set)
         """By nominal column, the values that have a bin."""
@@ -35,7 +35,7 @@ class Reader:
         was = self._types.get(name, column.sql_type)
         if name in self._labels:
             return {None: self._as_label(column, was, sorted(self._labels[name]))}
-        # With an endless range, a date has every part.
+        # calendar_parts leaves out what a short range of dates lacks, so claim an endless one.
         profile = Profile(self._as_ordered(column, was), NUMERIC, high=math.inf)
         value = profile.as_double(self._rows)
         if was != column.sql_type:
@@ -44,7 +44,7 @@ class Reader:
         return {None: value} | {part: sql for part, _, sql in calendar_parts(self._rows, profile)}
 
     def _as_ordered(self, column: Column, was: str) -> Column:
-        """Through text where a cast would change the meaning: of a date, or of a FLOAT's 0.1."""
+        """As a number or a time. Going through text keeps dates, and a FLOAT's 0.1, as written."""
         is_exact = column.family in (Family.INTEGER, Family.BOOLEAN, Family.DECIMAL)
         text = f"cast({column.sql} as varchar)"
         if family_of(was) is Family.TEMPORAL:
@@ -57,7 +57,7 @@ class Reader:
         return replace(column, sql=text, family=Family.TEXT)
 
     def _as_label(self, column: Column, was: str, labels: list[str]) -> str:
-        engine, text = self._engine, self._engine.as_text(column)
+        engine, text = self.engine, self.engine.as_text(column)
         if was == column.sql_type or family_of(was) is column.family is Family.TEXT or not labels:
             return text
         listed = f"[{comma_list(map(engine.literal, labels))}]"
@@ -71,7 +71,7 @@ class Reader:
 
     def _check(self, column: Column, was: str, value: str, otherwise: str) -> None:
         """A change of type must not quietly cost a column its values."""
-        engine, counted = self._engine, f"count({self._engine.as_text(column)}), count({value})"
+        engine, counted = self.engine, f"count({self.engine.as_text(column)}), count({value})"
         [(present, read)] = engine.rows(f"select {counted} from {self._table.relation}")
         found = (
             f"{column.name!r} was {was} in the run, and is {column.sql_type} here, where "

@@ -3,37 +3,22 @@
 import json
 from collections.abc import Callable
 from dataclasses import fields
-from typing import TypeVar
+from typing import TypeVar, get_args
 
-from sqlfs.results import (
-    Effect,
-    Feature,
-    FeatureResult,
-    Fold,
-    Generation,
-    Origin,
-    Ranking,
-    Result,
-    Selection,
-    SubsetScore,
-    Validation,
-)
+from sqlfs.results import FeatureResult, Origin, Ranking, Result, Selection, Validation
 from sqlfs.results.base import as_row
-from sqlfs.store.scorecard import Record as Record
-from sqlfs.store.scorecard import model_records, read_model
+from sqlfs.store.scorecard import Record, model_records, read_model
 
 T = TypeVar("T")
 
-_RESULT_TYPES: dict[str, type[Result]] = {
-    each.command: each for each in (Selection, Ranking, Validation)
-}
-# A result's attribute, with its table, its type of record, and the column that orders them.
-_DETAILS: dict[str, tuple[str, type, str]] = {
-    "columns": ("sqlfs_features", Feature, "position"),
-    "generations": ("sqlfs_generations", Generation, "generation"),
-    "best_subsets": ("sqlfs_subsets", SubsetScore, "rowid"),
-    "fold_scores": ("sqlfs_validation", Fold, "position"),
-    "bin_effects": ("sqlfs_effects", Effect, "rowid"),
+_RESULT_TYPES = {each.command: each for each in (Selection, Ranking, Validation)}
+# By a result's tuple of records: their table, and the column that orders them.
+_DETAILS = {
+    "columns": ("sqlfs_features", "position"),
+    "generations": ("sqlfs_generations", "generation"),
+    "best_subsets": ("sqlfs_subsets", "rowid"),
+    "fold_scores": ("sqlfs_validation", "position"),
+    "bin_effects": ("sqlfs_effects", "rowid"),
 }
 
 
@@ -42,7 +27,7 @@ def to_records(result: Result, run_id: int) -> dict[str, list[Record]]:
     run = vars(result) | vars(result.origin)
     run |= {"command": result.command, "options": json.dumps(result.options)}
     records = {"sqlfs_runs": [run]}
-    for attribute, (table, _, _) in _DETAILS.items():
+    for attribute, (table, _) in _DETAILS.items():
         details = enumerate(getattr(result, attribute, ()), 1)
         records[table] = [{"position": position} | as_row(each) for position, each in details]
     if isinstance(result, FeatureResult):
@@ -59,18 +44,18 @@ def to_records(result: Result, run_id: int) -> dict[str, list[Record]]:
 
 def from_records(run: Record, read: Callable[[str, str], list[Record]]) -> Result:
     """`read` gives the run's rows in a table, in an order."""
+    kind = _RESULT_TYPES[run["command"]]
+    details = {attribute: read(*place) for attribute, place in _DETAILS.items()}
     values = run | {"origin": _build(Origin, run), "options": json.loads(run["options"])}
-    details = {table: read(table, order) for table, _, order in _DETAILS.values()}
-    for attribute, (table, record_type, _) in _DETAILS.items():
-        values[attribute] = tuple(_build(record_type, record) for record in details[table])
-    features = details["sqlfs_features"]
+    for field in fields(kind):
+        if field.name in details:
+            record_type, _ = get_args(field.type)
+            values[field.name] = tuple(_build(record_type, row) for row in details[field.name])
+    features = details["columns"]
     values["sql_types"] = {row["name"]: row["sql_type"] for row in features if row.get("sql_type")}
-    values["model"] = read_model(
-        run.get("classes") or [],
-        read("sqlfs_bins", "term, axis, bin"),
-        read("sqlfs_points", "term"),
-    )
-    return _build(_RESULT_TYPES[run["command"]], values)
+    bins, points = read("sqlfs_bins", "term, axis, bin"), read("sqlfs_points", "term")
+    values["model"] = read_model(run.get("classes") or [], bins, points)
+    return _build(kind, values)
 
 
 def _build(record_type: type[T], record: Record) -> T:

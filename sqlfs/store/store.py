@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import comma_list
-from sqlfs.errors import StoreError, named
-from sqlfs.results import Result
+from sqlfs.errors import OptionError, StoreError, named
+from sqlfs.results import FeatureResult, Result
 from sqlfs.results.schema import FORMAT_VERSION, LAYOUTS, OWN_NAMES, OWNER_MARK, TABLES, is_ours
-from sqlfs.store.records import Record, from_records, to_records
+from sqlfs.store.records import from_records, to_records
+from sqlfs.store.scorecard import Record
 
 
 class Store:
@@ -18,19 +19,21 @@ class Store:
         self._inspect()
 
     def _inspect(self) -> None:
-        engine, name = self.engine, self.name
+        engine = self.engine
         [(catalog,)] = engine.rows("select current_database()")
         self._schema = f"{engine.quote(catalog)}.main"
         listed = comma_list(map(engine.literal, OWN_NAMES))
         existing = engine.rows(engine.sql("store/existing", names=listed))
-        # Their columns tell the tables' format, since a user may have dropped sqlfs_format.
+        # What to migrate is told by the columns, since a user may have dropped sqlfs_format.
         self._ours = {each[0]: each[2] for each in existing if is_ours(*each)}
         self._theirs = sorted({each[0] for each in existing} - self._ours.keys())
         if "sqlfs_format" in self._ours:
-            [(version,)] = engine.rows(self._sql("version"))
+            [(version,)] = engine.rows(
+                engine.select("max(version)", f"{self._schema}.sqlfs_format")
+            )
             if (version or 0) > FORMAT_VERSION:
                 raise StoreError(
-                    f"The results in {name} have format {version}, newer than the format "
+                    f"The results in {self.name} have format {version}, newer than the format "
                     f"{FORMAT_VERSION} that this sqlfs knows. Upgrade sqlfs, or store new runs "
                     f"elsewhere with {named('results')}."
                 )
@@ -51,7 +54,7 @@ class Store:
             if any(each.columns.keys() - self._ours.get(n, ()) for n, each in LAYOUTS.items()):
                 self._migrate()
             [(run_id,)] = self.engine.rows(self._sql("next_run", version=FORMAT_VERSION))
-            # The run's own row comes last, so that it vouches for the others.
+            # The row of sqlfs_runs goes in last, so that a run is listed only when it is complete.
             for table, records in reversed(to_records(result, run_id).items()):
                 self._insert(table, records)
         return int(run_id)
@@ -63,22 +66,29 @@ class Store:
         return ids.get((result.started_at, result.seconds))
 
     def summaries(self) -> list[Record]:
-        if "sqlfs_runs" not in self._ours:
-            return []
-        return self.engine.records(self._sql("runs"))
+        return self.engine.records(self._sql("runs")) if "sqlfs_runs" in self._ours else []
 
-    def load(self, run_id: int | None, commands: Sequence[str] | None = None) -> Result:
-        """A stored run; by default the newest, or the newest of some commands."""
-        if run_id is None:
-            fitting = [r for r in self.summaries() if commands is None or r["command"] in commands]
-            if not fitting:
-                raise StoreError(
-                    f"{self.name} has no stored runs to use. Run `sqlfs select` first."
-                )
-            run_id = fitting[-1]["run_id"]
+    def load(self, run_id: int | None) -> Result:
+        """A stored run; by default the newest."""
+        run_id = self._newest() if run_id is None else run_id
         self._require_runs([run_id])
         [run] = self._read("sqlfs_runs", run_id)
         return from_records(run, lambda table, order: self._read(table, run_id, order))
+
+    def load_selection(self, run_id: int | None, option: str) -> FeatureResult:
+        """A select or rank run; by default the newest. `option` is the one that names it."""
+        result = self.load(self._newest(but="validate") if run_id is None else run_id)
+        if not isinstance(result, FeatureResult):
+            raise OptionError(
+                f"Run {run_id} is a {result.command} run, which has no single selection. "
+                f"Name a select or rank run with {named(option)}."
+            )
+        return result
+
+    def _newest(self, but: str | None = None) -> int:
+        if runs := [run["run_id"] for run in self.summaries() if run["command"] != but]:
+            return int(runs[-1])
+        raise StoreError(f"{self.name} has no stored runs to use. Run `sqlfs select` first.")
 
     def delete(self, run_ids: Sequence[int]) -> None:
         self._require_runs(run_ids)

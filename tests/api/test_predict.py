@@ -9,7 +9,7 @@ import pytest
 import sqlfs
 from sqlfs.api.session import open_store
 from sqlfs.results.model import Axis, Lookup, Model, Slope
-from sqlfs.store import OWN_NAMES
+from sqlfs.results.schema import OWN_NAMES
 from tests.reference import predict
 
 ODD = 'o\'c "$x"; --'

@@ -90,7 +90,6 @@ def test_a_run_of_format_2_opens_whole_before_and_after_the_migration(old):
     assert sqlfs.show(old, 4) == before
 
 
-@pytest.mark.parametrize("version", [2])
 def test_an_exported_database_of_an_old_format_migrates(old, tmp_path):
     query(old, f"export database '{tmp_path / 'exported'}' (format parquet)")
     copy = tmp_path / "copy.duckdb"

@@ -9,7 +9,8 @@ import pytest
 import sqlfs
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.errors import EngineError
-from sqlfs.store import OWN_NAMES, Store
+from sqlfs.results.schema import OWN_NAMES
+from sqlfs.store import Store
 
 
 def query(path, statement):

@@ -1,7 +1,8 @@
 """Finds the user's rows in a DuckDB database."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import duckdb
 
@@ -9,10 +10,10 @@ from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.table import Needed, Table, as_utf8
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError, named, suggest
+from sqlfs.results.schema import OWN_NAMES
 
 
-@dataclass(frozen=True)
-class StoredTable:
+class StoredTable(NamedTuple):
     catalog: str
     schema: str
     name: str
@@ -44,12 +45,10 @@ def stored_tables(engine: DuckDBEngine) -> list[StoredTable]:
     return [StoredTable(*row) for row in engine.rows(engine.sql("sources/tables"))]
 
 
-def find_table(
-    engine: DuckDBEngine, name: str | None, ignored: tuple[str, ...], option: str = "table"
-) -> StoredTable:
-    """The table or view of that name or, without one, the only table that is not `ignored`."""
+def find_table(engine: DuckDBEngine, name: str | None, option: str = "table") -> StoredTable:
+    """The table or view of that name or, without one, the only table that is not sqlfs's."""
     tables = stored_tables(engine)
-    theirs = [each for each in tables if each.name not in ignored]
+    theirs = [each for each in tables if each.name not in OWN_NAMES]
     own = [each for each in theirs if each.in_current_database] or theirs
     choices = [
         each.spellings[2 if not each.in_current_database else 0 if each.in_current_schema else 1]
@@ -93,7 +92,7 @@ def open_table(engine: DuckDBEngine, table: StoredTable, needed: Needed) -> Tabl
 
 
 def as_subquery(query: str) -> str:
-    """A user's query in brackets, where nothing but a query parses."""
+    """A user's query in brackets. Only a SELECT parses there, so that it can change nothing."""
     query = as_utf8(query)
     code = query.encode()
     ends = [start for start, _ in duckdb.tokenize(query) if code[start : start + 1] == b";"]

@@ -277,6 +277,12 @@ def test_a_late_cell_among_fractions_at_any_width(read, monkeypatch, width, late
     assert (table["x0"][0], table["x0"][1][-1], len(table)) == (sql_type, value, width)
 
 
+def test_a_very_wide_file_leaves_the_engine_its_threads(read, engine):
+    engine.configure({"threads": 3})
+    assert len(read(",".join(f"x{at}" for at in range(1600)) + "\n" + "1," * 1599 + "1")) == 1600
+    assert engine.rows("select current_setting('threads')") == [(3,)]
+
+
 def test_a_file_past_the_limit_of_columns_is_refused_before_its_rows_are_read(read):
     with pytest.raises(DataError, match="50,001 columns"):
         read(",".join(f"x{at}" for at in range(50_001)) + '\n"never closed')
