@@ -13,6 +13,7 @@ with groups as (
 select
     subset,
     sum(total * total - squares) as agreement,
-    sum(2 * squares * squares * (n - 1) / n) as variance
+    -- Whole numbers add up the same in any order.
+    sum(cast(2 * squares * squares * (n - 1) / n as bigint)) as variance
 from groups
 group by subset

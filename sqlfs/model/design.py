@@ -68,8 +68,7 @@ class Design:
         self._matrix = np.empty((room, len(rows)), np.float32)
         self._matrix[0], self._matrix[1 : self._first] = 1, target.values
         self._grams = np.zeros((len(rows.slices), 0, 0), np.float32)
-        self.held_out: list[Floats] = []
-        """By function and row: what a prediction for held-out rows reads."""
+        self._held_out: dict[int, Floats] = {}
         self.levels: list[float] = []
         """By function: in time, its mean in the later rows."""
         self.variances = np.zeros((4, 0))
@@ -79,7 +78,15 @@ class Design:
     @property
     def functions(self) -> Floats:
         """By function and row."""
-        return self._matrix[self._first : self._first + len(self.held_out)]
+        return self._matrix[self._first : self._first + len(self.levels)]
+
+    def held_out(self, functions: Integers, part: slice) -> Floats:
+        """By function and row: the values that were learnt without the rows' own blocks."""
+        values = self.functions[functions, part]
+        for line, function in zip(values, functions.tolist(), strict=True):
+            if function in self._held_out:
+                line[:] = self._held_out[function][part]
+        return values
 
     @cached_property
     def class_sums(self) -> Floats:
@@ -87,16 +94,16 @@ class Design:
         rows, weights = self.rows, self.target.weights.astype(np.float32)
         # Within a block, the rows are sorted by class.
         cells, starts = np.unique(rows.block * rows.classes + rows.labels, return_index=True)
-        sums = np.zeros((len(rows.slices) * rows.classes, 1 + len(self.held_out)), np.float32)
+        sums = np.zeros((len(rows.slices) * rows.classes, 1 + len(self.levels)), np.float32)
         sums[cells, 0] = np.add.reduceat(weights, starts)
         sums[cells, 1:] = np.add.reduceat(self.functions * weights, starts, axis=1).T
         return sums.reshape(len(rows.slices), rows.classes, -1)
 
     def extend(self, terms: Sequence[Term]) -> None:
         """With as many of the terms as there is room for."""
-        start = len(self.held_out)
+        start = len(self.levels)
         for term in terms:
-            if self._first + len(self.held_out) + len(term.prior) <= len(self._matrix):
+            if self._first + len(self.levels) + len(term.prior) <= len(self._matrix):
                 self._append(term)
         if len(self.rows) >= _FEW_ROWS:
             self._multiply()
@@ -105,20 +112,22 @@ class Design:
         vars(self).pop("class_sums", None)
 
     def _append(self, term: Term) -> None:
-        rows, weights, at = self.rows, self.target.weights, self._first + len(self.held_out)
+        rows, weights, at = self.rows, self.target.weights, self._first + len(self.levels)
         values = self._matrix[at : at + len(term.prior)]
         term.write(rows, values)
         levels = [0.0] * len(values)
-        held_out = term.learnt.held_out if term.learnt else values
         if rows.by_time:
             levels = np.average(values, 1, weights * rows.is_later[rows.block]).tolist()
-            values[:], held_out = rows.centred(values, weights), rows.centred(held_out, weights)
-        self.held_out += list(held_out)
+            values[:] = rows.centred(values, weights)
+        if term.learnt:
+            held_out = term.learnt.held_out
+            held_out = rows.centred(held_out, weights) if rows.by_time else held_out
+            self._held_out.update(enumerate(held_out, len(self.levels)))
         self.levels += levels
         self.terms.append(term)
 
     def _multiply(self) -> None:
-        old, size = self._grams.shape[1], self._first + len(self.held_out)
+        old, size = self._grams.shape[1], self._first + len(self.levels)
         grams = np.empty((len(self._grams), size, size), np.float32)
         grams[:, :old, :old] = self._grams
         roots = np.sqrt(self.target.weights).astype(np.float32)
@@ -134,6 +143,7 @@ class Design:
         sizes = [len(term.prior) for term in self.terms]
         self.starts: Integers = np.cumsum([0, *sizes[:-1]])
         self.term_of: Integers = np.repeat(np.arange(len(sizes)), sizes)
+        self._singles = next((at for at, size in enumerate(sizes) if size > 1), len(sizes))
         self.prior = np.concatenate([term.prior for term in self.terms])
         self.fees = np.array([term.fee for term in self.terms], float)
         self.is_screened = np.array([bool(term.axes or term.inputs[1:]) for term in self.terms])
@@ -146,11 +156,18 @@ class Design:
                 self.penalty[self.term_of == at] = term.learnt.penalty
                 self._optimism[:, at] = term.learnt.optimism
 
-    def items(self, item_of: Integers, none: int) -> Integers:
-        """By term: the different items that its inputs belong to, filled up with `none`."""
-        items = np.sort(np.r_[item_of, none][self._inputs], axis=1)
-        items[:, 1:][items[:, 1:] == items[:, :-1]] = none
-        return items
+    def sum_by_term(self, values: Floats) -> Floats:
+        """Along the last axis, which is by function."""
+        # The first terms have one function each, and reduceat is slow on such short runs.
+        singles = self._singles
+        rest = np.add.reduceat(values, self.starts[singles:], axis=-1)
+        return np.concatenate([values[..., :singles], rest], axis=-1)
+
+    def items(self, item_of: Integers) -> Integers:
+        """By slot and term: the different items that its inputs belong to, filled up with -1."""
+        items = np.sort(np.r_[item_of, -1][self._inputs], axis=1)
+        items[:, 1:][items[:, 1:] == items[:, :-1]] = -1
+        return np.ascontiguousarray(items.T)
 
     def inputs_of(self, functions: Integers) -> list[int]:
         """In their order."""
@@ -162,7 +179,7 @@ class Design:
         if is_root:
             own = split.train[self.rows.block]
             weights = self.target.weights[own].astype(np.float32)
-            total = self._matrix[: first + len(self.held_out)].compress(own, axis=1)
+            total = self._matrix[: first + len(self.levels)].compress(own, axis=1)
             weight, means = weights.sum(), total @ weights / weights.sum()
             total = (total - means[:, None]) * np.sqrt(weights)
             gram, cross = total[first:], total[1:] @ total[1:first].T

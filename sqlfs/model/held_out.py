@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -32,26 +33,30 @@ def measure(design: Design, models: Sequence[Sequence[Fit]]) -> list[Measured]:
     """Each model is a fit for each of the same splits, and is measured on their held-out rows."""
     if not models or not models[0]:
         return [NOTHING] * len(models)
-    held = [np.flatnonzero(fit.moments.split.held[design.rows.block]) for fit in models[0]]
-    stride = math.ceil(sum(map(len, held)) * design.rows.classes / _MAX_CELLS) or 1
-    held = [each[number % stride :: stride] for number, each in enumerate(held)]
+    rows = design.rows
+    held = [list(compress(rows.slices, fit.moments.split.held)) for fit in models[0]]
+    count = sum(part.stop - part.start for parts in held for part in parts)
+    stride = math.ceil(count * rows.classes / _MAX_CELLS) or 1
+    held = [
+        [slice(part.start + number % stride, part.stop, stride) for part in parts]
+        for number, parts in enumerate(held)
+    ]
     scored = [_score(design, [fits[at] for fits in models], each) for at, each in enumerate(held)]
-    judge = _Judge(design, np.concatenate(held))
+    judge = _Judge(design, np.r_[*chain(*held)])
     return [judge.measure(own) for own in zip(*scored, strict=True)]
 
 
-def _score(design: Design, fits: Sequence[Fit], held: Integers) -> list[Scored]:
+def _score(design: Design, fits: Sequence[Fit], held: Sequence[slice]) -> list[Scored]:
     """Of fits on the same training rows, in one product."""
     moments, used = fits[0].moments, np.unique(np.concatenate([fit.at for fit in fits]))
     betas = np.zeros((len(fits), len(moments.scatter), len(used)), np.float32)
     places = [np.searchsorted(used, fit.at) for fit in fits]
     for beta, fit, place in zip(betas, fits, places, strict=True):
         beta[:, place] = fit.beta.T
-    values = np.empty((len(used), len(held)), np.float32)
-    for line, function in zip(values, used.tolist(), strict=True):
-        design.held_out[function].take(held, out=line, mode="clip")
-    values -= moments.means[used, None].astype(np.float32)
-    scores = np.split(np.concatenate(betas) @ values, len(fits))
+    flat = np.concatenate(betas)
+    products = np.concatenate([flat @ design.held_out(used, part) for part in held], axis=1)
+    products -= flat @ moments.means[used, None].astype(np.float32)
+    scores = np.split(products, len(fits))
     sums = sum_by_class(moments, used) if design.rows.classes > 2 else None
     return [
         Scored(own, *discriminants(fit, None if sums is None else sums[:, np.r_[0, 1 + place]]))

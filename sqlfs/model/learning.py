@@ -32,13 +32,7 @@ class CrossFitted(NamedTuple):
 
 def cross_fit(rows: Rows, axes: Sequence[Bins], weighted: Floats) -> CrossFitted:
     """`weighted` has the rows' weights, and then their weighted residuals."""
-    places = axes[0].codes
-    for axis in axes[1:]:
-        places = places * axis.levels + axis.codes
-    count = math.prod(axis.levels for axis in axes)
-    cells = np.arange(count if count <= len(rows) else 0)
-    if not len(cells):
-        cells, places = np.unique(places, return_inverse=True)
+    cells, places = _cells(axes)
     sums = _sum_cells(rows.block, places, len(cells), weighted)
     gains = _held_out_gains(rows.others, sums, _SHRINKAGES).sum(1)
     if rows.by_time and rows.groups is not None:
@@ -50,19 +44,34 @@ def cross_fit(rows: Rows, axes: Sequence[Bins], weighted: Floats) -> CrossFitted
     return CrossFitted(tuple(axes), gains[best], _SHRINKAGES[best], cells, places, sums)
 
 
+def _cells(axes: Sequence[Bins]) -> tuple[Integers, Integers]:
+    """The cells that have a row, and each row's place among them."""
+    places, count = axes[0].codes.copy(), math.prod(axis.levels for axis in axes)
+    for axis in axes[1:]:
+        places *= axis.levels
+        places += axis.codes
+    if count > FINE * len(places):
+        return np.unique(places, return_inverse=True)
+    is_used = np.zeros(count, bool)
+    is_used[places] = True
+    cells, numbers = np.flatnonzero(is_used), np.empty(count, np.intp)
+    numbers[cells] = np.arange(len(cells))
+    return cells, numbers.take(places)
+
+
 def _sum_cells(blocks: Integers, places: Integers, cells: int, weighted: Floats) -> Floats:
     keys, count = blocks * cells + places, int(blocks.max()) + 1
-    return np.reshape(
-        [np.bincount(keys, each, count * cells) for each in weighted], (-1, count, cells)
-    )
+    sums = [np.bincount(keys, each, count * cells) for each in weighted]
+    return np.array(sums, np.float32).reshape(-1, count, cells)
 
 
 def _held_out_gains(sources: Floats, sums: Floats, shrinkages: Floats) -> Floats:
     """By shrinkage and block. `sources` says which blocks each one's table is learnt from."""
-    others = sources @ sums
-    agreement, squares = (others[1:] * sums[1:]).sum(0), np.square(others[1:]).sum(0) * sums[0]
-    dampings = (1 / (others[0] + shrinkage) for shrinkage in shrinkages)
-    return np.array([np.einsum("bc,bc->b", d, 2 * agreement - squares * d) for d in dampings])
+    others = sources.astype(np.float32) @ sums
+    agreement, squares = (np.einsum("dbc,dbc->bc", others[1:], x[1:]) for x in (sums, others))
+    dampings = 1 / (others[0] + shrinkages.astype(np.float32)[:, None, None])
+    falls = 2 * agreement - squares * sums[0] * dampings
+    return np.asarray(np.einsum("sbc,sbc->sb", dampings, falls), float)
 
 
 def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:

@@ -54,7 +54,9 @@ class Term:
         for at, line in enumerate(values):
             np.dot(self.slopes[at].astype(np.float32), linear, out=line)
             if self.table:
-                line += self.table.values[at].astype(np.float32).take(self.table.places)
+                line += (
+                    self.table.values[at].astype(np.float32).take(self.table.places, mode="wrap")
+                )
 
 
 def linear_term(index: int, fee: float = 0) -> Term:

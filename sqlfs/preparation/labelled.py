@@ -23,7 +23,7 @@ def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _per_statement(columns: int, *, stacked: bool = False) -> int:
+def per_statement(columns: int, *, stacked: bool = False) -> int:
     """Wide statements are slow to plan, but each statement also pays for the table's width."""
     return max(250, (14 if stacked else 7) * math.isqrt(columns))
 
@@ -84,7 +84,7 @@ class LabelledRows:
     def aggregate_each(self, asked: Sequence[tuple[str, Sequence[str]]]) -> list[Row]:
         """As `aggregate`, where each expression comes with aggregates of its own."""
         answers: list[Row] = []
-        for chunk in chunks(asked, _per_statement(len(asked))):
+        for chunk in chunks(asked, per_statement(len(asked))):
             calls = (each.format(f"v{at}") for at, (_, own) in enumerate(chunk) for each in own)
             statement = self.engine.sql(
                 "preparation/aggregates",
@@ -108,7 +108,7 @@ class LabelledRows:
     ) -> list[str]:
         """Statements that run a query over expressions of one type, laid end to end by feature."""
         tall = self.stored >= _TALL_ROWS and len(self.class_names) <= _SHORT_LABEL_CLASSES
-        statements, size = [], 16 if tall else _per_statement(len(values), stacked=True)
+        statements, size = [], 16 if tall else per_statement(len(values), stacked=True)
         for chunk in chunks(list(values.items()), size):
             stacks = [self._stack_one(*each) for each in chunk] if tall else [self._unpivot(chunk)]
             parts = [self.engine.sql(query, stack=stack, **placeholders) for stack in stacks]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlfs.engines.base import Engine
@@ -11,6 +11,7 @@ from sqlfs.engines.table import Column, Family
 from sqlfs.errors import DataError, named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
+from sqlfs.preparation.short_tables import Held, hold_numbers
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARK_SHARE, MAX_REMARKS, remarks_warning
 
 NUMERIC, NOMINAL = "numeric", "nominal"
@@ -26,6 +27,7 @@ _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
 # Up to this many cells, counting every value is faster than first estimating which need it.
 _FEW_CELLS = 250_000
+_PLAIN_NUMBERS = re.compile("FLOAT|DOUBLE|U?(INTEGER|(TINY|SMALL|BIG)INT)")
 _WORDS = "preparation/words_among_numbers"
 # A comma must set off thousands. No braces, since the text passes through str.format.
 _AMOUNT = "^[ ($€£¥-]*([0-9]+|[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+)([.][0-9]+)?[ )$€£¥%]*$"
@@ -49,11 +51,12 @@ class Profile:
     may_hold_nan: bool = True
     """Looking for NaN slows every statement, so it is left out where there is none."""
     mode: str | float | None = None
-    """The commonest value, where that is known."""
+    """The commonest value, where that is known. Of a number, only if most rows have it."""
     unusual: int = 0
     """At most so many rows have another value than the mode."""
     is_constant: bool = False
     warning: str | None = None
+    held: Held | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -125,8 +128,11 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
 
 def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
     """Adds each column's range and counts. A column whose `distinct` is 0 awaits its count."""
-    is_short = rows.stored <= 2 * COUNTED_VALUES or rows.stored * len(profiles) <= _FEW_CELLS
-    found = {p.name: p for p in (_count_values if is_short else _measure_ranges)(rows, profiles)}
+    is_short = rows.stored <= 2 * COUNTED_VALUES
+    found = {p.name: p for p in profiles} | (_hold(rows, profiles) if is_short else {})
+    is_small = is_short or rows.stored * len(profiles) <= _FEW_CELLS
+    others = [each for each in found.values() if not each.held]
+    found |= {p.name: p for p in (_count_values if is_small else _measure_ranges)(rows, others)}
     # NaN sorts above everything, so a maximum shows it. It was counted as a value: start anew.
     odd = [p for p in found.values() if not (math.isfinite(p.low) and math.isfinite(p.high))]
     careful = [Profile(each.column, each.kind, warning=each.warning) for each in odd]
@@ -135,10 +141,27 @@ def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
     for each in [p for p in found.values() if p.is_integer and p.high - p.low < few]:
         most = min(int(each.high - each.low) + 1, rows.stored - each.missing)
         found[each.name] = each if each.distinct == most else replace(each, distinct=most)
-    for step in [_count_values] if is_short else [_estimate_many_values, _count_values]:
+    for step in [_count_values] if is_small else [_estimate_many_values, _count_values]:
         uncounted = [p for p in found.values() if not p.distinct and p.missing < rows.stored]
         found |= {each.name: each for each in step(rows, uncounted)}
     return list(found.values())
+
+
+def _hold(rows: LabelledRows, profiles: Sequence[Profile]) -> dict[str, Profile]:
+    """Rows that are numbered can be matched with the sample's later."""
+    numbers = {
+        each.name: each
+        for each in profiles
+        if rows.row_number
+        and each.kind == NUMERIC
+        and _PLAIN_NUMBERS.fullmatch(each.column.sql_type)
+    }
+    held = {}
+    for column, facts in hold_numbers(rows, [each.column for each in numbers.values()]):
+        if column.family is Family.INTEGER:
+            facts |= {name: int(facts[name]) for name in ("low", "high", "mode")}
+        held[column.name] = replace(numbers[column.name], **facts)
+    return held
 
 
 def _range(profile: Profile, low: Any, high: Any) -> dict[str, Any]:

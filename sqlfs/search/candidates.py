@@ -6,10 +6,13 @@ Each repeat of the search tests every term anew on its own rows, where it pays f
 import math
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.engines.base import Engine
+from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.model.binning import COARSE, FINE
 from sqlfs.model.design import Design
@@ -49,9 +52,10 @@ class Candidates:
         """The blocks that the genetic search found, each with the inputs that were new then."""
         self.design = self._start(target, list(Residuals(rows, target).tables(())))
 
-    def gather(self, seed: int, history: History, progress: Progress) -> None:
+    def gather(self, source: Engine, seed: int, history: History, progress: Progress) -> None:
         fit = self._with_better_target(self._search())
-        with open_memory() as engine:
+        # The sample is in memory, so a local engine groups it, whatever holds the table.
+        with nullcontext(source) if isinstance(source, DuckDBEngine) else open_memory() as engine:
             together = Together(engine, random.Random(seed), history, progress)
             for turn in range(_ROUNDS):
                 progress.report("Looking for columns that tell together", 0.3 + 0.1 * turn)
@@ -84,8 +88,9 @@ class Candidates:
         return Design(self._rows, target, [*linear, *tables, *filter(None, keys), *twins])
 
     def _search(self) -> Fit:
-        moments = self.design.moments(self._rows.whole)
-        return Forward(moments, self._market, self.listed[-1]).path.within(math.inf).fit
+        search = Forward(self.design.moments(self._rows.whole), self._market, self.listed[-1])
+        search.is_resumable = False
+        return search.path.within(math.inf).fit
 
     def _with_better_target(self, fit: Fit) -> Fit:
         """Least squares is the wrong loss for two classes, and for wild errors."""

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Mask, sum_by
+from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.design import Moments
-from sqlfs.model.fit import VARIANCES, Fit, Scores
+from sqlfs.model.evidence import VARIANCES, Scorer, Scores
+from sqlfs.model.fit import Fit
 from sqlfs.search.market import Market, Path, State, critical_evidence
 
 SHORTLIST = 3
@@ -25,6 +28,17 @@ _Move = tuple[float, tuple[int, ...]]
 """About what some items are worth for their price, and those items."""
 
 
+class _Lacking(NamedTuple):
+    """Which items each term needs besides some. Items are given by their place in the search."""
+
+    items: tuple[int, ...]
+    places: Integers
+    """By slot and term; 0 for none."""
+    is_complete: Mask
+    only: Integers
+    """By term: the one item that it lacks, or else 0."""
+
+
 class Forward:
     def __init__(
         self, moments: Moments, market: Market, listed: Mask | None = None, ridge: float = 0
@@ -34,25 +48,35 @@ class Forward:
         With a `ridge`, as a share of the rows, all terms are shrunk by it, and an item needs only
         one nat of evidence. Otherwise each term has its own shrinkage, and must beat chance.
         """
-        self.market, self.ridge, self.moments = market, ridge, moments
-        self._variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
-        self._items = moments.design.items(market.item_of, len(market.prices))
-        # The shrunk search is additive. Under its low threshold, a table that was picked on all
-        # rows pays twice for that.
-        design, is_block = moments.design, (self._items < len(market.prices)).sum(1) > 1
-        self._fees = np.where(
-            is_block & bool(ridge), np.inf, bool(ridge) * design.is_screened * (design.fees + 1)
-        )
-        # Shrunk so far, a slope can do little harm, and every item gets its own.
-        self._least = np.where(design.is_screened | (not ridge), 0, -np.inf)
-        self._fees[np.isinf(np.r_[market.prices, 0][self._items]).any(1)] = np.inf
-        self._fees[np.flatnonzero([] if listed is None else ~listed)] = np.inf
+        self.market, self.ridge, self.moments, design = market, ridge, moments, moments.design
         self.most = math.inf
         """The number of items at which the search may end, if it is set before `path` is read."""
+        self.is_resumable = True
+        """Whether the states on its path can be searched from, which takes much memory."""
+        # A wide table has far more items than terms, so only those with a term get a place.
+        items = design.items(market.item_of)
+        self._offered = np.union1d(-1, items)
+        self._place = np.zeros(len(market.prices) + 1, np.intp)
+        self._place[self._offered] = np.arange(len(self._offered))
+        self._places = self._place[items]
+        self._prices = np.r_[0, market.prices[self._offered[1:]]]
+        self._support = market.support[self._offered]
+        fees = np.zeros(len(design.terms))
+        if ridge:
+            # Under so low a threshold, a table that was picked on all rows pays twice for that.
+            fees[design.is_screened] = design.fees[design.is_screened] + 1
+            fees[np.count_nonzero(self._places, axis=0) > 1] = np.inf
+        fees[np.isinf(self._prices[self._places]).any(0)] = np.inf
+        fees[np.flatnonzero([] if listed is None else ~listed)] = np.inf
+        variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
+        self._scorer = Scorer(moments, variances, fees)
+        # Shrunk so far, a slope can do little harm, and every item gets its own.
+        self._least = np.where(design.is_screened | (not ridge), 0, -np.inf)
         # A swap must gain a nat, or the search would dither among equals.
         self._margin = 2 / moments.weight
         self._path = Path(np.full(len(market.prices), -np.inf))
-        self._scored: tuple[Fit, Scores] | None = None
+        self._scored: Scores | None = None
+        self._lacked: _Lacking | None = None
 
     @cached_property
     def path(self) -> Path:
@@ -69,7 +93,7 @@ class Forward:
     def exchange(self, price: float, tries: int | None = None) -> None:
         """Drops an item and spends the room anew, while that helps. The weakest go first."""
         state = self.path.within(price)
-        for item in [None, *list(self._rises(state))[:tries]]:
+        for item in [None, *self._rises(state, tries)]:
             other = state if item is None else self.without(state, item)
             while larger := self._best_addition(other, price - self.price(other), item):
                 other = larger
@@ -90,72 +114,85 @@ class Forward:
     def plus(self, state: State, items: Collection[int]) -> State:
         """With the terms that have evidence beside the state, which may not be all."""
         scores, more = self._scores(state.fit), (*state.items, *items)
-        terms = ~self._missing(more).any(1) & (scores.evidence > self._least)
-        # Learnt tables that overlap would each pay for their cells and share one gain.
-        costly = np.flatnonzero(terms & (4 * self.moments.optimism > scores.gain))
-        terms[costly[np.argsort(-scores.worth[costly])[1:]]] = False
-        return State(more, state.fit.with_terms(terms, scores))
+        terms = self._lacking(more).is_complete & (scores.evidence > self._least)
+        if (count := np.count_nonzero(terms)) > 1:
+            # Learnt tables that overlap would each pay for their cells and share one gain.
+            costly = (terms & (4 * self.moments.optimism > scores.gain)).nonzero()[0]
+            terms[costly[np.argsort(-scores.worth[costly])[1:]]] = False
+        return State(more, scores.with_terms(terms) if count else state.fit)
 
     def without(self, state: State, item: int) -> State:
-        fit = state.fit.minus((self._items == item).any(1))
-        return self.settled([each for each in state.items if each != item], fit)
+        reads_it = (self._places == (self._place[item] or -1)).any(0)
+        return self.settled([i for i in state.items if i != item], state.fit.minus(reads_it))
 
-    def offers(self, state: State) -> tuple[Floats, Floats, Floats]:
-        """By item: the evidence, gain and worth of the terms that lack only it."""
-        scores, missing = self._scores(state.fit), self._missing(state.items)
-        terms, count = np.flatnonzero(missing.sum(1) == 1), len(self.market.prices)
-        items, tells = self._items[terms][missing[terms]], scores.evidence[terms] > 0
-        evidence, gain, worth = (sum_by(items[tells], s[terms[tells]], count) for s in scores[:3])
+    def offers(self, state: State) -> Floats:
+        """The evidence, the gain and the worth of the terms that lack only one item, by item."""
+        offers = np.array(self._offers(state))
+        offers[:, 0] = -np.inf, 0, 0
+        return offers[:, self._place[:-1]]
+
+    def _offers(self, state: State) -> tuple[Floats, Floats, Floats]:
+        """As `offers`, by place."""
+        scores, only = self._scores(state.fit), self._lacking(state.items).only
+        telling, count = only * (scores.evidence > 0), len(self._offered)
+        evidence, gain, worth = (sum_by(telling, each, count) for each in scores[1:4])
         best = np.full(count, -np.inf)
-        np.maximum.at(best, items, scores.evidence[terms])
+        np.maximum.at(best, only, scores.evidence)
+        evidence[0] = best[0] = -np.inf
         return np.where(best > 0, evidence, best), gain, worth
 
     def _scores(self, fit: Fit) -> Scores:
-        if self._scored is None or self._scored[0] is not fit:
-            scores = fit.scores(self._variances)
-            self._scored = fit, scores._replace(evidence=scores.evidence - self._fees)
-        return self._scored[1]
+        if self._scored is None or self._scored.fit is not fit:
+            self._scored = self._scorer(fit)
+        return self._scored
 
-    def _missing(self, items: Collection[int]) -> Mask:
-        """By term, for each of its items."""
-        is_missing = np.ones(len(self.market.prices) + 1, bool)
-        is_missing[[-1, *items]] = False
-        return is_missing[self._items]
+    def _lacking(self, items: tuple[int, ...]) -> _Lacking:
+        if self._lacked is None or self._lacked.items != items:
+            absent = np.arange(len(self._offered))
+            absent[self._place.take(items)] = 0
+            places = absent.take(self._places)
+            last = places.max(0)
+            self._lacked = _Lacking(items, places, last == 0, last * (places.sum(0) == last))
+        return self._lacked
 
     def _record(self, state: State, margin: float = 0) -> bool:
         """Keeps a state, less any items that no term reads, if none as cheap is as good."""
-        used = {*self._items[state.fit.terms].ravel().tolist(), *self.market.kept}
-        state = State(tuple(item for item in state.items if item in used), state.fit)
-        if is_record := self._path.is_record(self.price(state), state.fit.loss + margin):
-            self._path.add(self.price(state), state)
+        read = self._offered.take(self._places.compress(state.fit.terms, 1))
+        used = self.market.kept.union(read.ravel().tolist())
+        items = tuple(filter(used.__contains__, state.items))
+        if is_record := self._path.is_record(
+            price := self.market.price(items), state.fit.loss + margin
+        ):
+            fit = state.fit if self.is_resumable else replace(state.fit, origin=None)
+            self._path.add(price, State(items, fit))
         return is_record
 
     def _moves(self, state: State, room: float, barred: int | None) -> list[_Move]:
         """The best single items and all blocks that are beyond chance, the best first."""
-        path, market, error = self._path, self.market, state.fit.error
-        (evidence, gain, worth), scores = self.offers(state), self._scores(state.fit)
-        path.peak, tests = np.maximum(path.peak, evidence), len(market.item_of)
-        critical = 1 if self.ridge else critical_evidence(path.peak, tests)
+        path, offered, prices, error = self._path, self._offered, self._prices, state.fit.error
+        (evidence, gain, worth), tests = self._offers(state), len(self.market.item_of)
+        path.peak[offered] = peak = np.maximum(path.peak[offered], evidence)
+        critical = 1 if self.ridge else critical_evidence(peak, tests)
         null = self.moments.scatter.trace()
         # The threshold falls as D2 nears 1, so that a rule is completed.
         least = NEGLIGIBLE * min(null - error, 20 * error)
-        is_decisive = (gain > market.support * null / 2) & (evidence > 2 * math.log(2 * tests))
-        path.decisive |= set(np.flatnonzero(is_decisive & (market.support < _RARE)).tolist())
-        is_open = (path.peak > critical) & ((gain > least) | is_decisive) & (worth > 0)
-        singles = np.flatnonzero(is_open & (market.prices <= room + 1e-9))
+        is_decisive = (gain > self._support * (null / 2)) & (evidence > 2 * math.log(2 * tests))
+        path.decisive.update(offered[is_decisive & (self._support < _RARE)].tolist())
+        is_open = (peak > critical) & ((gain > least) | is_decisive) & (worth > 0)
+        singles = (is_open & (prices <= room + 1e-9)).nonzero()[0]
         # In float32, so that equal columns go by their names and not by rounding.
-        rates = (worth[singles] / (market.prices[singles] + 1e-9)).astype(np.float32)
-        best = np.argsort(-rates, kind="stable")[: SHORTLIST + 1]
-        moves: list[_Move] = [(float(rates[at]), (int(singles[at]),)) for at in best]
-        missing = self._missing(state.items)
-        for term in np.flatnonzero((missing.sum(1) > 1) & (scores.evidence > critical)):
-            block = self._items[term][missing[term]]
-            path.peak[block] = np.maximum(path.peak[block], scores.evidence[term])
-            price = market.prices[block].sum() + 1e-9
+        rates = (worth[singles] / (prices[singles] + 1e-9)).astype(np.float32)
+        best = (-rates).argsort(kind="stable")[: SHORTLIST + 1].tolist()
+        moves: list[_Move] = [(rates.item(at), (offered.item(singles[at]),)) for at in best]
+        scores, lacking = self._scores(state.fit), self._lacking(state.items)
+        is_block = (lacking.only == 0) & ~lacking.is_complete & (scores.evidence > critical)
+        for term in is_block.nonzero()[0].tolist():
+            places = [place for place in lacking.places[:, term].tolist() if place]
+            block, price = tuple(map(offered.item, places)), sum(map(prices.item, places)) + 1e-9
+            for item in block:
+                path.peak[item] = max(path.peak[item], scores.evidence[term])
             if price <= room + 2e-9 and scores.gain[term] > least * len(block):
-                moves.append(
-                    ((scores.worth[term] + worth[block].sum()) / price, (*block.tolist(),))
-                )
+                moves.append(((scores.worth[term] + sum(map(worth.item, places))) / price, block))
         return sorted((move for move in moves if barred not in move[1]), key=lambda move: -move[0])
 
     def _best_addition(self, state: State, room: float, barred: int | None = None) -> State | None:
@@ -174,15 +211,18 @@ class Forward:
             self._record(self.plus(state, single))
         return self.settled(best.items, best.fit)
 
-    def _rises(self, state: State) -> dict[int, float]:
-        """About how much the loss rises without each item that may go, the least first."""
-        by_term = state.fit.rises().repeat(self._items.shape[1])
-        rises = np.bincount(self._items.ravel(), by_term, len(self.market.prices))
-        free = sorted(set(state.items) - self.market.kept, key=lambda item: (rises[item], item))
-        return {item: math.log1p(max(rises[item], -0.5)) for item in free}
+    def _rises(self, state: State, count: int | None) -> dict[int, float]:
+        """About how much the loss rises without an item, for those that are missed least."""
+        by_term = np.tile(state.fit.rises(), len(self._places))
+        free = sorted(set(state.items) - self.market.kept)
+        rises = sum_by(self._places.ravel(), by_term, len(self._offered))
+        rises[0] = 0
+        rises = rises.take(self._place.take(free))
+        weakest = rises.argsort(kind="stable")[:count].tolist()
+        return {free[at]: math.log1p(max(rises.item(at), -0.5)) for at in weakest}
 
     def _best_removal(self, state: State) -> State | None:
-        for item, rise in list(self._rises(state).items())[:SHORTLIST]:
+        for item, rise in self._rises(state, SHORTLIST).items():
             price = self.market.price(set(state.items) - {item})
             loss = state.fit.loss + rise + self._margin
             is_likely = item != state.items[-1] and self._path.is_record(price, loss)

@@ -31,7 +31,7 @@ class Market:
 
     def price(self, items: Iterable[int]) -> float:
         # Rounded, so that 0.1 and 0.2 fit a budget of 0.3.
-        return round(float(self.prices[list(items)].sum()), 9)
+        return round(sum(map(self.prices.item, items)), 9)
 
 
 class State(NamedTuple):
@@ -51,16 +51,19 @@ class Path:
 
     def within(self, price: float) -> State:
         """The best state that costs no more, or else the cheapest."""
-        return self.best[max((own for own in self.best if own <= price), default=min(self.best))]
+        cheapest = next(iter(self.best))
+        return self.best[next((own for own in reversed(self.best) if own <= price), cheapest)]
 
     def add(self, price: float, state: State) -> None:
         """Drops the states that cost more and are no better."""
-        kept = {k: s for k, s in self.best.items() if k < price or s.fit.loss < state.fit.loss}
-        self.best = dict(sorted((kept | {price: state}).items()))
+        dearer = [(own, self.best.pop(own)) for own in list(self.best) if own >= price]
+        better = {own: each for own, each in dearer if each.fit.loss < state.fit.loss}
+        self.best |= {price: state} | better
 
     def is_record(self, price: float, loss: float) -> bool:
         """Whether a loss is lower, beyond rounding, than any at this price or less."""
-        return not self.best or price < min(self.best) or loss < self.within(price).fit.loss - 1e-6
+        is_cheapest = price < next(iter(self.best), math.inf)
+        return is_cheapest or loss < self.within(price).fit.loss - 1e-6
 
 
 def critical_evidence(evidence: Floats, tests: int) -> float:

@@ -39,6 +39,8 @@ class Repeats:
         *self.repeats, self.whole = (
             Forward(each, market, own, ridge) for each, own in zip(moments, listed, strict=True)
         )
+        for each in self.repeats:
+            each.is_resumable = False
         self._curve: dict[float, Measured] = {}
 
     @property

@@ -60,7 +60,7 @@ class Residuals:
             np.float32
         )
         """Weighted. Many classes leave many dimensions, of which the largest two stand for all."""
-        self._known: dict[tuple[tuple[int, int | None], ...], CrossFitted] = {}
+        self._known: dict[tuple[tuple[int, int | None], ...], float] = {}
 
     def by_promise(self, *, curved: bool = False) -> Integers:
         """The chosen inputs, and then the others by their slope, or also by their curvature."""
@@ -80,7 +80,7 @@ class Residuals:
             distinct, counts = rows.distinct(index)
             levels = len(distinct) + (counts.sum() < len(rows))
             has_table = levels > 2 and (levels <= 2 * FINE or index not in rows.categories)
-            if has_table and any(self._fitted({index: bins}).gain > 0 for bins in (COARSE, FINE)):
+            if has_table and any(self._gain({index: bins}) > 0 for bins in (COARSE, FINE)):
                 yield from filter(None, [table_term(rows, index, math.log(count / len(inputs)))])
 
     def keys(self, inputs: Iterable[int]) -> Iterator[int]:
@@ -97,10 +97,16 @@ class Residuals:
                 max(block, dict.fromkeys(block, FINE), key=self._evidence), FINE, COARSE
             )
         while len(block) > 2 or (len(block) == 2 and self._evidence(block) > 0):
-            fewer = ({i: bins for i, bins in block.items() if i != gone} for gone in block)
-            if self._evidence(best := max(fewer, key=self._evidence)) < self._evidence(block):
+            before = block
+            # The inputs that are missed least go first, each only if the rest do no worse.
+            for gone in sorted(block, key=lambda i: -self._evidence(_without(before, i))):
+                fewer = _without(block, gone)
+                if (len(block) > 2 or block is before) and self._evidence(fewer) >= self._evidence(
+                    block
+                ):
+                    block = fewer
+            if block is before:
                 return self.learnt(self._refined(block, FINE, COARSE, 2))
-            block = best
         return None
 
     def learnt(self, block: Block) -> Term | None:
@@ -121,20 +127,22 @@ class Residuals:
         return math.log(math.comb(chosen, old) * others)
 
     def _fitted(self, block: Block) -> CrossFitted:
+        axes = [self.rows.bins(*each) for each in sorted(block.items())]
+        return cross_fit(self.rows, axes, self._weighted)
+
+    def _gain(self, block: Block) -> float:
         if (key := tuple(sorted(block.items()))) not in self._known:
-            self._known[key] = cross_fit(
-                self.rows, [self.rows.bins(*a) for a in key], self._weighted
-            )
+            self._known[key] = self._fitted(block).gain
         return self._known[key]
 
     def _evidence(self, block: Block) -> float:
         """In nats, and rather high: the searches test it again."""
-        fitted, pieces = self._fitted(block), len(self.rows) / self._design_effect
+        pieces = len(self.rows) / self._design_effect
         # With more cells than pieces of evidence, an interaction only tells the groups apart.
         is_interaction = self._design_effect > 1 and len(block) > 1
-        if is_interaction and math.prod(axis.levels for axis in fitted.axes) > pieces:
+        if is_interaction and math.prod(self.rows.bins(*a).levels for a in block.items()) > pieces:
             return -math.inf
-        nats = fitted.gain / self._variance / self._design_effect / 2
+        nats = self._gain(block) / self._variance / self._design_effect / 2
         # The searches' own test overrates a table that groups share, so here it must do better.
         return nats - self.fee(block) - 2 * math.log(self._design_effect)
 
@@ -145,3 +153,7 @@ class Residuals:
             }
             block = max(({**block, index: bins} for bins in different.values()), key=self._evidence)
         return block
+
+
+def _without(block: Block, gone: int) -> Block:
+    return {index: bins for index, bins in block.items() if index != gone}

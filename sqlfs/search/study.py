@@ -54,7 +54,7 @@ class Study:
         """A study that is cut short does the least that gives an answer."""
         stop = Stop()
         with stop:
-            self.candidates.gather(self.plan.seed, history, progress)
+            self.candidates.gather(self.dataset.rows.engine, self.plan.seed, history, progress)
             progress.report("Repeating the search on parts of the rows", 0.7)
             progress.check_time()
             self._select()

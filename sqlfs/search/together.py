@@ -32,9 +32,7 @@ class Together:
     def __init__(
         self, engine: DuckDBEngine, rng: random.Random, history: History, progress: Progress
     ) -> None:
-        """The sample is in memory, so the engine is a local one whatever the source."""
         self._engine, self._rng, self._history, self._progress = engine, rng, history, progress
-        engine.rows("set threads = 1")
 
     def find(
         self, residuals: Residuals, pool: Sequence[int], seeds: Sequence[Sequence[int]]

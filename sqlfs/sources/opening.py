@@ -90,7 +90,7 @@ def open_source(
     in_database = is_stored or is_memory(source)
     _refuse_idle_options(options, in_database, is_file=bool(path) and not in_database)
     with connect(source, write=write) if is_stored else open_memory() as engine:
-        engine.configure(EngineOptions.given(options))
+        engine.configure(EngineOptions.given(options), restore=is_stored)
         if in_database:
             name = str(path.absolute()) if path else "DuckDB connection" if is_stored else MEMORY
             kind = "this database" if write else "database" if path or not is_stored else "memory"

@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 
 import sqlfs
 from sqlfs.model.design import Design
+from sqlfs.model.evidence import Scorer
 from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import measure
 from sqlfs.model.learning import cross_fit
@@ -47,7 +48,7 @@ def test_any_adding_and_removing_ends_at_the_ridge_regression(dataset_of, seed):
     residuals = y - expected.predict(x[:, fit.at])
     assert fit.beta.ravel() == pytest.approx(expected.coef_, abs=1e-4)
     assert fit.error == pytest.approx(w @ residuals**2 + 7 * expected.coef_ @ expected.coef_, 1e-4)
-    assert fit.left[0].ravel() == pytest.approx(w * residuals @ x, abs=0.01)
+    assert fit.remainder.products.ravel() == pytest.approx(w * residuals @ x, abs=0.01)
 
 
 def test_a_terms_evidence_is_the_ratio_of_the_two_gaussian_likelihoods(dataset_of, rng):
@@ -58,7 +59,8 @@ def test_a_terms_evidence_is_the_ratio_of_the_two_gaussian_likelihoods(dataset_o
     x, y = design.functions.T.astype(float), design.target.values[0]
     covariances = [np.eye(600), np.eye(600) + x * design.prior / 64 @ x.T]
     null, own = (stats.multivariate_normal(cov=each).logpdf(y) for each in covariances)
-    scores = Fit.empty(design.moments(rows.whole)).scores(np.array([1 / 64]))
+    moments = design.moments(rows.whole)
+    scores = Scorer(moments, np.array([1 / 64]))(Fit.empty(moments))
     assert own - null > 2
     assert scores.evidence[0] == pytest.approx(own - null, rel=0.05)
 

@@ -163,15 +163,16 @@ class DuckDBEngine(Engine):
     def fingerprint(self, values: Sequence[str]) -> str:
         return f"cast(hash({', '.join(values)}) >> 2 as bigint)"
 
-    def configure(self, settings: Mapping[str, object]) -> None:
-        """Changes settings until `close`."""
+    def configure(self, settings: Mapping[str, object], *, restore: bool = True) -> None:
+        """Changes settings, until `close` if they are to be restored."""
         for name, value in settings.items():
             [(before,)] = self.rows(f"select current_setting('{name}')")
             try:
                 self.rows(f"set {name} = {self.literal(str(value))}")
             except EngineError as error:
                 raise OptionError(f"{named(name, value)}: {error}") from error
-            self.cleanup.callback(self._restore, name, before)
+            if restore:
+                self.cleanup.callback(self._restore, name, before)
 
     def _restore(self, name: str, before: object) -> None:
         # A size reads back rounded, so only a reset gives the default back exactly.

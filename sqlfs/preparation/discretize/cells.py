@@ -5,14 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
+
+from sqlfs.arrays import Floats
 from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import comma_list, union_all
 from sqlfs.preparation.discretize.grid import Grid
-from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.labelled import LabelledRows, chunks
 from sqlfs.preparation.profile import COUNTED_VALUES, Profile
 
 Cuts = dict[int, tuple[float, ...]]
+Counted = tuple[Floats, Floats]
+"""A column's sorted values, and their counts by class and value."""
 
+_COLUMNS_PER_FETCH = 64
 _CROWDED_SHARE = 0.04
 # A column that is still crowded after this many finer grids spans many magnitudes. It stays exact.
 _MAX_REFINEMENTS = 3
@@ -26,6 +32,18 @@ class Cells:
     on_grid: frozenset[int]
     """The features whose values were rounded up to a grid."""
     classes: int
+    values: int
+    """About how many it has, over all features."""
+
+    def fetch(self) -> Iterator[tuple[int, Counted]]:
+        for features in chunks(self.features, _COLUMNS_PER_FETCH):
+            fetched = self.engine.arrays(self.of(features))
+            for feature in features:
+                own = fetched["feature"] == feature
+                values, places = np.unique(fetched["value"][own], return_inverse=True)
+                counts = np.zeros((self.classes, len(values)))
+                counts[fetched["label"][own], places] = fetched["n"][own]
+                yield feature, (values, counts)
 
     def of(self, features: Iterable[int]) -> str:
         return self.engine.select("*", self.table, f"feature in ({comma_list(features)})")
@@ -79,7 +97,12 @@ def count_cells(
         kept = engine.select("*", table, f"feature in ({settled})")
         coarser, table = table, engine.materialize(union_all([kept, *count(unsettled)]))
         engine.release(coarser)
-    yield Cells(engine, table, tuple(values), frozenset(grids), len(rows.class_names))
+    # A count of very many values may be far too low, unless a grid bounds it.
+    sizes = {
+        f: p.distinct if p.distinct <= COUNTED_VALUES else rows.stored for f, p in profiles.items()
+    }
+    size = sum((sizes | {f: COUNTED_VALUES for f, grid in grids.items() if grid.zones}).values())
+    yield Cells(engine, table, tuple(values), frozenset(grids), len(rows.class_names), size)
     engine.release(table)
 
 

@@ -1,35 +1,26 @@
 """Kerber's ChiMerge. SQL counts the cells; each merge depends on the last, so Python merges."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sqlfs.arrays import Floats
 from sqlfs.preparation.discretize.cells import Cells, Cuts
-from sqlfs.preparation.labelled import chunks
 
 _LEVEL = 0.95
-_COLUMNS_PER_FETCH = 64
 
 
 def chimerge_cuts(cells: Cells) -> Cuts:
     from scipy.special import chdtri
 
     threshold = float(chdtri(cells.classes - 1, 1 - _LEVEL))
-    gaps = []
-    for features in chunks(cells.features, _COLUMNS_PER_FETCH):
-        fetched = cells.engine.arrays(cells.of(features))
-        for feature in features:
-            own = fetched["feature"] == feature
-            values, indices = np.unique(fetched["value"][own], return_inverse=True)
-            counts = np.zeros((len(values), cells.classes))
-            counts[indices, fetched["label"][own]] = fetched["n"][own]
-            gaps += [
-                (feature, float(values[start - 1]), float(values[start]))
-                for start in _merge(counts, threshold)[1:]
-            ]
+    gaps = [
+        (feature, float(values[start - 1]), float(values[start]))
+        for feature, (values, counts) in cells.fetch()
+        for start in _merge(counts.T, threshold)[1:]
+    ]
     return cells.cuts(cells.features, gaps)
 
 
-def _merge(counts: NDArray[np.float64], threshold: float) -> list[int]:
+def _merge(counts: Floats, threshold: float) -> list[int]:
     """Merges the most alike neighbours, leftmost first. Returns where each interval starts."""
     starts = list(range(len(counts)))
     intervals = list(counts)
@@ -44,7 +35,7 @@ def _merge(counts: NDArray[np.float64], threshold: float) -> list[int]:
     return starts
 
 
-def _chi_square(left: NDArray[np.float64], right: NDArray[np.float64]) -> NDArray[np.float64]:
+def _chi_square(left: Floats, right: Floats) -> Floats:
     left_rows, right_rows = left.sum(axis=1, keepdims=True), right.sum(axis=1, keepdims=True)
     terms = (left * right_rows - right * left_rows) ** 2 / np.maximum(left + right, 1)
     # Rounded so that equal statistics tie, whatever the order of their terms.

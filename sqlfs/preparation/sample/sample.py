@@ -1,7 +1,9 @@
 """Fetches the sample once, and puts its rows into an order that depends only on their values."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -123,29 +125,47 @@ def _fetch(
         f"cast({engine.as_number(time) if time else 0} as double)",
         f"cast({rows.number or rows.label} as double)",
     ]
+    held = {at: own for at, i in enumerate(inputs) if (own := dataset.usable[i.feature].held)}
+    asked = {f"v{at}": sql for at, sql in enumerate(values) if at not in held}
     read = [*(each.column for each in dataset.usable), *keys, *filter(None, [time])]
-    found = fetch_rows(dataset, {f"v{at}": sql for at, sql in enumerate(values)}, read, draw)
+    found = fetch_rows(
+        dataset, asked | ({"place": str(rows.row_number)} if held else {}), read, draw
+    )
     table, labels = np.empty((len(values), len(found["mass"]))), {}
-    for at in range(len(values)):
-        column = found.pop(f"v{at}")
-        if column.dtype.kind in "OU":
-            table[at], labels[at] = _codes(column)
+    places = next((own.row_numbers.searchsorted(found["place"]) for own in held.values()), 0)
+    for at, line in enumerate(table):
+        if at in held:
+            held[at].values.take(places, out=line, mode="wrap")
+        elif (column := found.pop(f"v{at}")).dtype.kind in "OU":
+            line[:], labels[at] = _codes(column)
         else:
-            table[at] = np.ma.filled(column, np.nan)
-    # Equal values must be equal bytes: -0.0 is 0.0, and there is one NaN.
-    table += 0.0
-    table[np.isnan(table)] = np.nan
-    by_row = np.ascontiguousarray(table.T).view(f"V{8 * len(values)}").ravel()
-    _, first, pattern = np.unique(by_row, return_index=True, return_inverse=True)
+            line[:] = np.ma.filled(column, np.nan)
+    first, pattern = _patterns(table)
     sums = [np.bincount(pattern, found[name], len(first)) for name in ("frequency", "mass")]
     return table.take(first, axis=1), labels, np.array([*sums, found["rate"][first]])
 
 
+def _patterns(table: Floats) -> tuple[Integers, Integers]:
+    """One row for each set of equal rows, in the order of their bytes; and each row's set."""
+    # Equal values must be equal bytes: -0.0 is 0.0, and there is one NaN.
+    table += 0.0
+    table[np.isnan(table)] = np.nan
+    by_row = np.ascontiguousarray(table.T).view(np.int64)
+    order = by_row.view(f"V{8 * len(table)}").ravel().argsort(kind="stable")
+    # Only rows whose bytes have the same sum can be equal, which spares most comparisons.
+    is_new = np.r_[True, np.diff(by_row.sum(1)[order]) != 0][: len(order)]
+    unsure = np.flatnonzero(~is_new)
+    is_new[unsure] = (by_row[order[unsure]] != by_row[order[unsure - 1]]).any(1)
+    return order[is_new], (is_new.cumsum() - 1)[order.argsort()]
+
+
 def _codes(column: NDArray[Any]) -> tuple[Floats, list[str]]:
-    texts = column.tolist()
-    labels = sorted(set(texts) - {None})
-    index = {None: np.nan, **{label: at for at, label in enumerate(labels)}}
-    return np.fromiter(map(index.__getitem__, texts), float, len(texts)), labels
+    seen = defaultdict[str | None, int](count().__next__)
+    codes = np.fromiter(map(seen.__getitem__, column.tolist()), np.intp, len(column))
+    labels = sorted(label for label in seen if label is not None)
+    ranks = np.full(len(seen), np.nan)
+    ranks[[seen[label] for label in labels]] = range(len(labels))
+    return ranks[codes], labels
 
 
 def _number_groups(members: Floats, originals: Integers) -> Integers:

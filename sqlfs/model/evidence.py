@@ -1,0 +1,75 @@
+"""Scores every term against a fit: the evidence for it, and the error that it would remove."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.model.design import Moments
+from sqlfs.model.fit import ROUNDING, Fit
+
+VARIANCES = np.array([1024, 32, 1, 1 / 8, 1 / 64, 1 / 512, 1 / 4096])
+"""Prior variances of a term's effect, in residual variances: from near twins' to faint ones."""
+
+
+class Scores(NamedTuple):
+    """By term, under the prior variance that suits it best."""
+
+    fit: Fit
+    evidence: Floats
+    """The log Bayes factor in nats, less the term's fee."""
+    gain: Floats
+    """The squared error that it removes."""
+    worth: Floats
+    """By how much it lowers `Fit.loss`."""
+    variance: Integers
+    penalties: Floats
+    """By prior variance and function."""
+
+    def with_terms(self, terms: Mask) -> Fit:
+        """Functions that their penalty would shrink to under a twentieth are left out."""
+        term_of = self.fit.moments.design.term_of
+        new = terms[term_of].nonzero()[0]
+        penalty = self.penalties[self.variance[term_of[new]], new].astype(float)
+        matters = 20 * self.fit.remainder.squares[new] > penalty
+        return self.fit.plus(new[matters], penalty[matters]) if matters.any() else self.fit
+
+
+class Scorer:
+    """Exact for a term of one function. Others' functions are taken to stay orthogonal."""
+
+    def __init__(self, moments: Moments, variances: Floats, fees: Floats | float = 0) -> None:
+        design = self._design = moments.design
+        self._unequal, self._rarity, self._added, self._most = design.variances.astype(np.float32)
+        self._penalties = (1 / design.prior / variances[:, None]).astype(np.float32)
+        self._least = (design.penalty + ROUNDING * moments.weight).astype(np.float32)
+        self._optimism = moments.optimism.astype(np.float32)
+        # Choosing among the variances costs about a nat.
+        self._fees = design.fees + fees + (len(variances) > 1)
+        self._terms = np.arange(len(design.terms))
+
+    def __call__(self, fit: Fit) -> Scores:
+        rows, error, (_, products, squares) = fit.moments.weight, fit.error, fit.remainder
+        clustering = 1 + np.minimum(self._added * (rows / error), self._most)
+        inflation = self._unequal * clustering
+        penalties = self._penalties * inflation + self._least
+        totals = penalties + np.maximum(squares, 0, dtype=np.float32)
+        gains, trusted, log_det = parts = np.empty((3, *totals.shape), np.float32)
+        np.divide(np.einsum("fd,fd->f", products, products).astype(np.float32), totals, gains)
+        # A few rows can prove only so much, however large their residuals.
+        bounded = gains * (self._rarity * clustering * (rows / error / 3))
+        np.divide(gains, np.maximum(inflation, bounded), trusted)
+        np.log(totals / penalties, log_det)
+        gain, trusted, log_det = self._design.sum_by_term(parts)
+        net = np.maximum(gain - self._optimism, 0)
+        fall = -np.log1p(np.maximum(net / -error, ROUNDING - 1))
+        # Where most of a learnt table's gain is chance, the rest varies twice as much.
+        evidence = rows * fall * trusted / (2 * gain - net + 1e-30) - log_det
+        best = evidence.argmax(0)
+        at = best * len(best) + self._terms
+        # Satterthwaite's number of dimensions that the residuals fill.
+        dimensions = (fit.scatter.trace() ** 2 + 1e-30) / (np.square(fit.scatter).sum() + 1e-30)
+        evidence = evidence.take(at) * (dimensions / 2) - self._fees
+        evidence[fit.terms] = -np.inf
+        worth = fall.take(at) - log_det.take(at) / rows
+        return Scores(fit, evidence, net.take(at), worth, best, penalties)
