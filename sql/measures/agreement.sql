@@ -14,6 +14,6 @@ select
     subset,
     sum(total * total - squares) as agreement,
     -- Whole numbers add up the same in any order.
-    sum(cast(2 * squares * squares * (n - 1) / n as bigint)) as variance
+    sum(cast(2 * squares * squares * (n - 1) / n as hugeint)) as variance
 from groups
 group by subset

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import Floats, Integers, sum_by
 from sqlfs.model.binning import FINE, Bins
 from sqlfs.model.rows import Rows
 from sqlfs.model.terms import Learnt, Table, Term
@@ -22,6 +22,8 @@ class CrossFitted(NamedTuple):
     axes: tuple[Bins, ...]
     gain: float
     """The squared error that it removes in blocks that it was not learnt from."""
+    design_effect: float
+    """How many rows make one piece of evidence, since a group's rows in a cell err alike."""
     shrinkage: float
     cells: Integers
     places: Integers
@@ -40,8 +42,12 @@ def cross_fit(rows: Rows, axes: Sequence[Bins], weighted: Floats) -> CrossFitted
         by_group = _sum_cells(rows.groups % FOLDS, places, len(cells), weighted)
         others = 1 - np.eye(by_group.shape[1])
         gains = np.minimum(gains, _held_out_gains(others, by_group, _SHRINKAGES).sum(1))
-    best = int(gains.argmax())
-    return CrossFitted(tuple(axes), gains[best], _SHRINKAGES[best], cells, places, sums)
+    best, effect = int(gains.argmax()), 1.0
+    if rows.groups is not None:
+        together = np.unique(rows.groups * len(cells) + places, return_inverse=True)[1]
+        between = np.square([sum_by(together, each) for each in weighted[1:]]).sum()
+        effect = max(between / (np.square(weighted[1:]).sum() or 1), 1)
+    return CrossFitted(tuple(axes), gains[best], effect, _SHRINKAGES[best], cells, places, sums)
 
 
 def _cells(axes: Sequence[Bins]) -> tuple[Integers, Integers]:

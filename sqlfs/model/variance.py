@@ -14,7 +14,7 @@ STRIP = 16
 
 class Variance:
     def __init__(self, rows: Rows, target: Target) -> None:
-        weights = self._weights = target.weights
+        weights = target.weights
         # With a third of each row's own square, the test holds under any tails (Delyon, 2009).
         own, expected = weights**2 * target.residuals, weights * rows.weights
         blend = (own / own.sum() + 2 * expected / expected.sum()) / 3
@@ -29,7 +29,8 @@ class Variance:
         self._octaves = 2 if rows.by_time else 1
         constant = np.ones((1, len(rows)))
         self._covariances = [
-            max(self._paired(target.values, each).sum(), 0) / (self._paired(constant, each)[0] or 1)
+            max(_paired(target.values, weights, each).sum(), 0)
+            / (_paired(constant, weights, each)[0] or 1)
             for each in self._clusterings
         ]
 
@@ -47,8 +48,9 @@ class Variance:
             strip *= self._shares[1]
             fourth[at : at + STRIP] = np.einsum("fn,fn->f", strip, strip)
         robust, plain = squares.T + 1e-12
+        deviations = np.sqrt(self._shares[0])
         sizes = [
-            np.maximum(self._paired(functions, each), 0) / (plain * self._weights.sum())
+            np.maximum(_paired(functions, deviations, each), 0) / robust
             for each in self._clusterings
         ]
         added = (
@@ -65,9 +67,10 @@ class Variance:
             ]
         )
 
-    def _paired(self, values: Floats, clusters: Integers) -> Floats:
-        """For each line of values, the sum of weighted products over pairs of rows in a cluster."""
-        order = np.argsort(clusters, kind="stable")
-        weighted = values.take(order, axis=1) * self._weights[order].astype(values.dtype)
-        sums = np.add.reduceat(weighted, np.unique(clusters[order], return_index=True)[1], axis=1)
-        return np.asarray(np.square(sums).sum(1, float) - np.square(weighted).sum(1, float))
+
+def _paired(values: Floats, weights: Floats, clusters: Integers) -> Floats:
+    """For each line of values, the sum of weighted products over pairs of rows in a cluster."""
+    order = np.argsort(clusters, kind="stable")
+    weighted = values.take(order, axis=1) * weights[order].astype(values.dtype)
+    sums = np.add.reduceat(weighted, np.unique(clusters[order], return_index=True)[1], axis=1)
+    return np.asarray(np.square(sums).sum(1, float) - np.square(weighted).sum(1, float))

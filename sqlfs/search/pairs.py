@@ -64,7 +64,10 @@ def find_pairs(
     ]:
         for first, second in _best_places(scores, 2 * BINNED):
             block = tuple(sorted({*firsts[first], *owners[second]}))
-            excess = scores[first, second] / 2 - residuals.fee(block)
+            nats, fee = scores[first, second] / 2, residuals.fee(block)
+            if rows.groups is not None and nats - fee > SHORTLIST:
+                nats /= residuals.tested(dict.fromkeys(block, COARSE))[1]
+            excess = nats - fee
             if len(block) > len(firsts[first]) and excess > SHORTLIST:
                 found[block] = max(found.get(block, 0), excess)
     return sorted(found, key=lambda block: -found[block])

@@ -51,16 +51,11 @@ class Residuals:
         self._weighted = np.r_[target.weights[None], values * target.weights]
         scatter = self._weighted[1:] @ values.T
         self._variance = max(scatter.trace() / target.weights.sum() / max(len(values) / 2, 1), 1e-9)
-        self._design_effect = 1.0
-        """Kish's: how many rows make one piece of evidence, if residuals agree within groups."""
-        if rows.groups is not None:
-            between = np.square([np.bincount(rows.groups, each) for each in self._weighted[1:]])
-            self._design_effect = max(between.sum() / (np.square(self._weighted[1:]).sum() or 1), 1)
         self.leading = (np.linalg.eigh(scatter)[1][:, :-3:-1].T @ self._weighted[1:]).astype(
             np.float32
         )
         """Weighted. Many classes leave many dimensions, of which the largest two stand for all."""
-        self._known: dict[tuple[tuple[int, int | None], ...], float] = {}
+        self._known: dict[tuple[tuple[int, int | None], ...], tuple[float, float]] = {}
 
     def by_promise(self, *, curved: bool = False) -> Integers:
         """The chosen inputs, and then the others by their slope, or also by their curvature."""
@@ -80,7 +75,7 @@ class Residuals:
             distinct, counts = rows.distinct(index)
             levels = len(distinct) + (counts.sum() < len(rows))
             has_table = levels > 2 and (levels <= 2 * FINE or index not in rows.categories)
-            if has_table and any(self._gain({index: bins}) > 0 for bins in (COARSE, FINE)):
+            if has_table and any(self.tested({index: bins})[0] > 0 for bins in (COARSE, FINE)):
                 yield from filter(None, [table_term(rows, index, math.log(count / len(inputs)))])
 
     def keys(self, inputs: Iterable[int]) -> Iterator[int]:
@@ -130,21 +125,16 @@ class Residuals:
         axes = [self.rows.bins(*each) for each in sorted(block.items())]
         return cross_fit(self.rows, axes, self._weighted)
 
-    def _gain(self, block: Block) -> float:
+    def tested(self, block: Block) -> tuple[float, float]:
+        """A table's held-out gain and its design effect."""
         if (key := tuple(sorted(block.items()))) not in self._known:
-            self._known[key] = self._fitted(block).gain
+            self._known[key] = self._fitted(block)[1:3]
         return self._known[key]
 
     def _evidence(self, block: Block) -> float:
         """In nats, and rather high: the searches test it again."""
-        pieces = len(self.rows) / self._design_effect
-        # With more cells than pieces of evidence, an interaction only tells the groups apart.
-        is_interaction = self._design_effect > 1 and len(block) > 1
-        if is_interaction and math.prod(self.rows.bins(*a).levels for a in block.items()) > pieces:
-            return -math.inf
-        nats = self._gain(block) / self._variance / self._design_effect / 2
-        # The searches' own test overrates a table that groups share, so here it must do better.
-        return nats - self.fee(block) - 2 * math.log(self._design_effect)
+        gain, design_effect = self.tested(block)
+        return gain / self._variance / design_effect / 2 - self.fee(block)
 
     def _refined(self, block: Block, *choices: int) -> Block:
         for index in list(block):

@@ -49,6 +49,8 @@ class Together:
         }
         codes = {index: rows.bins(index, bins[index]).codes[::stride] for index in pool}
         table, fields = _packed(codes, residuals.leading[0, ::stride])
+        if rows.groups is not None:
+            table["n"] = rows.groups[::stride]
         evaluations = int(_EVALUATIONS * (1 + 9 / (1 + len(residuals.chosen)) ** 2))
         first = [Subset(pool).intersection(seed) for seed in (*seeds, pool[:3], pool[:5])]
         scores: dict[Subset, float] = {}
@@ -56,7 +58,7 @@ class Together:
             encoded = Encoded(self._engine, name, {i: (field,) for i, field in fields.items()}, 0)
 
             def cost(subsets: Sequence[Subset]) -> list[float]:
-                scores.update(self._agreement(encoded, subsets))
+                scores.update(self._agreement(encoded, subsets, rows.groups is not None))
                 return [-scores[subset] for subset in subsets]
 
             genetic = Genetic("together", pool, Subset(), MAX_NEW, self._rng, self._history)
@@ -67,10 +69,14 @@ class Together:
         by_chance = math.sqrt(2 * math.log(len(scores)))
         return [{i: bins[i] for i in sorted(s)} for s in best[:SHORTLIST] if scores[s] > by_chance]
 
-    def _agreement(self, encoded: Encoded, subsets: Sequence[Subset]) -> dict[Subset, float]:
+    def _agreement(
+        self, encoded: Encoded, subsets: Sequence[Subset], is_grouped: bool
+    ) -> dict[Subset, float]:
         """In standard deviations beyond chance."""
         self._progress.check_time()
         keyed = Batch(encoded, 0, subsets, encoded.features).keyed(keys=subsets)
+        if is_grouped:
+            keyed["masked"] = self._engine.sql("measures/summed_by_group", **keyed)
         found = self._engine.rows(self._engine.sql("measures/agreement", **keyed))
         scores = {subsets[at]: total / math.sqrt(variance + 1) for at, total, variance in found}
         return dict.fromkeys(subsets, 0.0) | scores

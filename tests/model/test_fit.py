@@ -91,6 +91,34 @@ def test_the_design_effect_of_groups_is_kishs(dataset_of, rng):
     assert 1 + added == pytest.approx([1 + (10 - 1) * 0.5, 1], abs=0.5)
 
 
+def test_a_group_of_equal_rows_counts_as_one_row_whatever_the_weights(dataset_of, rng):
+    groups = pd.DataFrame({"x": rng.normal(size=300), "y": rng.normal(size=300)})
+    groups["w"] = rng.lognormal(size=300)
+    frame = groups.loc[np.repeat(groups.index, 10)].reset_index(names="who")
+    frame["y"] += rng.normal(0, 1e-6, 3000)
+    *_, most = linear_design(dataset_of(frame, group="who", weight="w")).variances
+    assert 1 + most == pytest.approx([10], rel=0.01)
+
+
+def test_no_table_is_selected_for_telling_groups_apart(rng):
+    wrong = 0
+    for _ in range(12):
+        patients = pd.DataFrame(rng.normal(size=(150, 6))).add_prefix("x")
+        patients["y"] = 3 * patients.x4 > rng.logistic(size=150)
+        visits = patients.loc[np.repeat(patients.index, 20)].reset_index(names="patient")
+        visits.iloc[:, 1:7] += rng.normal(0, 0.005, (3000, 6))
+        wrong += sqlfs.select(visits, "y", group="patient").selected != ["x4"]
+    assert wrong <= 1
+
+
+def test_few_large_groups_do_not_hide_an_interaction_among_their_rows(rng):
+    frame = pd.DataFrame(rng.integers(0, 2, (6000, 8))).add_prefix("x")
+    frame["site"] = rng.integers(0, 12, 6000)
+    parity = frame.x1 ^ frame.x2 ^ frame.x5
+    frame["y"] = 0.6 * parity + rng.normal(size=12)[frame.site] + rng.normal(size=6000)
+    assert sqlfs.select(frame, "y", group="site").selected == ["x1", "x2", "x5"]
+
+
 def test_columns_that_are_fixed_within_groups_need_evidence_from_many_groups(rng):
     who, admitted = np.repeat(np.arange(40), 50), 0
     for _ in range(6):
