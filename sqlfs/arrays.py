@@ -9,6 +9,9 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
+STRIP = 16
+"""Lines of a matrix that stay in the processor's cache through several operations."""
+
 
 def sum_by(keys: Integers, values: Floats, count: int = 0) -> Floats:
     """The sum of the values for each key from 0, and for at least `count` keys."""

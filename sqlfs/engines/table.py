@@ -1,15 +1,18 @@
 """What an engine knows about a table before any row is read."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import Any
 
 from sqlfs.errors import DataError, OptionError, SourceError, named, suggest
 
 MAX_COLUMNS = 50_000
+SHORT_ROWS = 4096
+"""On no more rows than this, planning a query for a column takes longer than running it."""
 
 
 class Family(Enum):
@@ -43,6 +46,8 @@ class Table:
     columns: tuple[Column, ...]
     row_number: str | None = None
     """A virtual column that numbers the rows."""
+    arrays: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """By name: columns of numbers that Python has already, in the order of `row_number`."""
 
     def numbered_by(self, name: str) -> "Table":
         """A real column of that name hides the virtual one."""

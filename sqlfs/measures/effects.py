@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sqlfs.engines.table import Family
+from sqlfs.engines.table import SHORT_ROWS, Family
 from sqlfs.engines.templates import bisect_case, double, union_all
 from sqlfs.model.binning import quantile_cuts, round_between
 from sqlfs.model.rows import Rows
@@ -39,11 +40,17 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
     rows, inputs = dataset.rows, [sample.sample.inputs[index] for index in indices]
     bins = [_bins_of(dataset, sample, index) for index in indices]
     carried = {"frequency": rows.frequency, "mass": rows.mass, "number": rows.number or "0"}
+    values = {f"v{at}": each.value for at, each in enumerate(inputs)}
+    if rows.stored <= SHORT_ROWS < len(inputs) * dataset.width:
+        # Each scan is planned for the table's whole width.
+        narrow = rows.engine.materialize(rows.select(carried | values))
+        rows = replace(rows, relation=narrow, label="label", has_label="true")
+        carried, values = ({name: name for name in each} for each in (carried, values))
     queries = [
         rows.engine.sql(
             "measures/effects",
             feature=at,
-            rows=rows.select(carried | {"value": each.value}),
+            rows=rows.select(carried | {"value": values[f"v{at}"]}),
             bin=f"case when value is null then {_MISSING} else {bins[at].sql} end",
             bound="value" if each.is_ordered and not each.part else "cast(null as double)",
             label=0 if rows.number else "label",

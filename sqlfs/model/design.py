@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import STRIP, Floats, Integers
 from sqlfs.model.rows import Rows, Split
 from sqlfs.model.target import Target
 from sqlfs.model.terms import Term
-from sqlfs.model.variance import STRIP, Variance
+from sqlfs.model.variance import Variance
 
 MAX_FOUND = 600
 """Functions that may be added to the first ones. Work grows with the square of their number."""
@@ -60,12 +60,16 @@ class Moments(NamedTuple):
 
 class Design:
     def __init__(self, rows: Rows, target: Target, terms: Sequence[Term]) -> None:
-        self.rows, self.target, self.terms = rows, target, list[Term]()
-        self._variance = Variance(rows, target)
-        self._first = 1 + len(target.values)
+        self.rows, self._first = rows, 1 + len(target.values)
         room = self._first + sum(len(term.prior) for term in terms) + MAX_FOUND
-        # A constant and the target come first, so that one product gives all sums.
         self._matrix = np.empty((room, len(rows)), np.float32)
+        self.restart(target, terms)
+
+    def restart(self, target: Target, terms: Sequence[Term]) -> None:
+        """In the same memory, which is slow to claim. Earlier fits are void afterwards."""
+        rows = self.rows
+        self.target, self.terms, self._variance = target, list[Term](), Variance(rows, target)
+        # A constant and the target come first, so that one product gives all sums.
         self._matrix[0], self._matrix[1 : self._first] = 1, target.values
         self._grams = np.zeros((len(rows.slices), 0, 0), np.float32)
         self._held_out: dict[int, Floats] = {}

@@ -1,5 +1,6 @@
 """The sample as the model reads it: copies merged, sorted into blocks, scaled and binned."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ _PERIODS, _EARLIER = 12, 9
 _ROWS_PER_INPUT = 20
 # Beyond this, the square of a difference overflows.
 HUGE = 1e150
+# So many stay in the processor's cache through several passes.
+_CACHED_VALUES = 100_000
 
 
 class Split(NamedTuple):
@@ -48,12 +51,17 @@ class Rows:
         self.weights = weights / weights.mean()
         self.groups = None if sample.groups is None else sample.groups[own]
         self.times = None if sample.times is None else sample.times[own]
-        self.values = sample.values.take(own, axis=1).clip(-HUGE, HUGE)
+        self.values = sample.values.take(own, axis=1)
+        self.values.clip(-HUGE, HUGE, self.values)
         self.categories = {index: self._rank_categories(index) for index in sample.labels}
         """Of each nominal input, the commonest first. Its values are places in this list."""
-        self.low, self.high = linear_range(self.values)
-        self.low[list(sample.labels)], self.high[list(sample.labels)] = 0, 1
-        self.linear, self.centre, self.spread = self._standardise()
+        self.linear = np.empty(self.values.shape, np.float32)
+        """Each input clipped and standardised, with missing at the mean."""
+        step = _CACHED_VALUES // len(own) + 1
+        scales = [
+            self._standardise(slice(at, at + step)) for at in range(0, len(self.linear), step)
+        ]
+        self.low, self.high, self.centre, self.spread = np.hstack([np.zeros((4, 0)), *scales])
         self._distinct: dict[int, tuple[Floats, Floats]] = {}
         self._bins: dict[tuple[int, int | None], Bins] = {}
 
@@ -69,7 +77,7 @@ class Rows:
     def labels(self) -> Integers:
         return self.target.astype(np.intp)
 
-    @property
+    @cached_property
     def support(self) -> Floats:
         """By input: the share of the rows that differ from its median, a flag's usual value."""
         few = self.linear[:, :: len(self) // 101 + 1]
@@ -97,10 +105,10 @@ class Rows:
                 splits.append(Split(~left_out & ~self.is_later, held))
         return splits[:count]
 
-    def centred(self, values: Floats, weights: Floats) -> Floats:
+    def centred(self, values: Floats, weights: Floats, *, by_block: bool = False) -> Floats:
         """In time each block has a level of its own, since a shift is no column's doing."""
         values = values.copy()
-        for part in self.slices if self.by_time else [slice(None)]:
+        for part in self.slices if self.by_time or by_block else [slice(None)]:
             shares = (weights[part] / weights[part].sum()).astype(values.dtype)
             values[..., part] -= (values[..., part] @ shares)[..., None]
         return values
@@ -114,10 +122,14 @@ class Rows:
         self.values[index] = np.argsort(ranked)[codes]
         return [labels[code] for code in ranked[: np.count_nonzero(counts)]]
 
-    def _standardise(self) -> tuple[Floats, Floats, Floats]:
-        """Each input clipped and scaled, with missing at the mean; and that mean and scale."""
-        width = np.where(self.high > self.low, self.high - self.low, 1)
-        linear = ((self.values - self.low[:, None]) / width[:, None]).clip(0, 1).astype(np.float32)
+    def _standardise(self, some: slice) -> Floats:
+        """Writes some lines of `linear`. Gives their clipping range, mean and deviation."""
+        values, linear = self.values[some], self.linear[some]
+        low, high = linear_range(values)
+        is_nominal = [index in self.categories for index in range(len(self.values))[some]]
+        low[is_nominal], high[is_nominal] = 0, 1
+        width = np.where(high > low, high - low, 1)
+        linear[:] = ((values - low[:, None]) / width[:, None]).clip(0, 1)
         is_missing, shares = np.isnan(linear), (self.weights / len(self)).astype(np.float32)
         linear[is_missing] = 0
         present = 1 - is_missing @ shares if is_missing.any() else np.ones(len(linear))
@@ -125,9 +137,18 @@ class Rows:
         linear -= mean[:, None]
         linear[is_missing] = 0
         deviation = np.sqrt(np.square(linear) @ shares)
-        deviation[(deviation == 0) | (self.high == self.low)] = 1
+        deviation[(deviation == 0) | (high == low)] = 1
         linear /= deviation[:, None]
-        return linear, self.low + mean * width, deviation * width
+        return np.array([low, high, low + mean * width, deviation * width])
+
+    @cached_property
+    def distances(self) -> Floats:
+        """Each input's standardised distance from its mean, which shows a U-shaped effect."""
+        distances = abs(self.linear)
+        distances.clip(None, 2, distances)
+        squares = np.einsum("in,in->i", distances, distances) / len(self)
+        distances /= np.sqrt(squares - distances.mean(1) ** 2 + 0.01)[:, None]
+        return distances
 
     def distinct(self, index: int) -> tuple[Floats, Floats]:
         """An input's different values, and how many rows have each."""

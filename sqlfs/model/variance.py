@@ -3,13 +3,10 @@ assumes, because rows differ in variance or err alike."""
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import STRIP, Floats, Integers
 from sqlfs.model.rows import Rows
 from sqlfs.model.target import Target
 from sqlfs.preparation.sample.folds import periods
-
-STRIP = 16
-"""Lines of a matrix that stay in the processor's cache through several operations."""
 
 
 class Variance:

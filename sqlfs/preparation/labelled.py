@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -33,7 +33,8 @@ class LabelledRows:
     engine: Engine
     relation: str
     row_number: str | None = None
-    """As in `Table`."""
+    arrays: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """These three are as in `Table`."""
     label: str = "0"
     """SQL for a row's class, as an index into `class_names`. For a numeric target, its stratum."""
     has_label: str = "true"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlfs.engines.base import Engine
-from sqlfs.engines.table import Column, Family
+from sqlfs.engines.table import SHORT_ROWS, Column, Family
 from sqlfs.errors import DataError, named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
@@ -128,7 +128,7 @@ def _profile_by_type(column: Column, roles: Roles) -> Profile:
 
 def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
     """Adds each column's range and counts. A column whose `distinct` is 0 awaits its count."""
-    is_short = rows.stored <= 2 * COUNTED_VALUES
+    is_short = rows.stored <= SHORT_ROWS
     found = {p.name: p for p in profiles} | (_hold(rows, profiles) if is_short else {})
     is_small = is_short or rows.stored * len(profiles) <= _FEW_CELLS
     others = [each for each in found.values() if not each.held]

@@ -33,7 +33,7 @@ def label_rows(
 ) -> tuple[LabelledRows, Profile | None]:
     """The rows that have a target, and a numeric target's profile."""
     target = roles.target
-    rows = weigh_rows(LabelledRows(engine, table.relation, table.row_number), roles)
+    rows = weigh_rows(LabelledRows(engine, table.relation, table.row_number, table.arrays), roles)
     if options.target_bins or options.task == REGRESSION:
         if target in roles.nominal:
             cause = named("target_bins") if options.target_bins else named("task", REGRESSION)
@@ -82,7 +82,7 @@ def _label_by_bin(
     labelled = replace(
         rows,
         label=label,
-        has_label=f"{rows.has_label} and {value} is not null",
+        has_label=f"{rows.has_label} and {value} is not null" if unlabelled else rows.has_label,
         number=None if bins else value,
         class_names=names,
         class_counts=(*counts.values(),),
@@ -119,7 +119,8 @@ def _label_by_value(
     return replace(
         rows,
         label=engine.recode(value, {each: index[classes[each]] for each in sorted(classes)}),
-        has_label=f"{rows.has_label} and {has_label}",
+        # Without the test, a scan of other columns need not read the target.
+        has_label=f"{rows.has_label} and {has_label}" if unlabelled else rows.has_label,
         class_names=names,
         class_counts=(*sizes.values(),),
         stored=sum(stored[each] for each in classes),

@@ -20,7 +20,7 @@ from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import measure
 from sqlfs.model.link import fitted_log_odds
 from sqlfs.model.rows import Rows, Split
-from sqlfs.model.target import Target, logistic_target, plain_target, robust_target
+from sqlfs.model.target import logistic_target, plain_target, robust_target
 from sqlfs.model.terms import Term, linear_term
 from sqlfs.progress import Progress
 from sqlfs.search.forward import SHORTLIST, Forward
@@ -50,7 +50,9 @@ class Candidates:
         """By split, and last for all rows: which of the first terms it may use."""
         self.together: dict[tuple[int, ...], set[int]] = {}
         """The blocks that the genetic search found, each with the inputs that were new then."""
-        self.design = self._start(target, list(Residuals(rows, target).tables(())))
+        residuals = Residuals(rows, target)
+        self._tables = list(residuals.tables(()))
+        self.design = Design(rows, target, self._first_terms(residuals))
 
     def gather(self, source: Engine, seed: int, history: History, progress: Progress) -> None:
         fit = self._with_better_target(self._search())
@@ -79,13 +81,12 @@ class Candidates:
             self.design.extend([term])
         return term is not None
 
-    def _start(self, target: Target, tables: Sequence[Term]) -> Design:
-        residuals = Residuals(self._rows, target)
+    def _first_terms(self, residuals: Residuals) -> list[Term]:
         keys = (residuals.learnt({index: None}) for index in residuals.keys(self._rows.categories))
         linear = map(linear_term, self._linear.tolist())
         # A repeat may need a difference to get started, even if the search on all rows does not.
         twins = find_twins(residuals, residuals.by_promise()[:POOL])
-        return Design(self._rows, target, [*linear, *tables, *filter(None, keys), *twins])
+        return [*linear, *self._tables, *filter(None, keys), *twins]
 
     def _search(self) -> Fit:
         search = Forward(self.design.moments(self._rows.whole), self._market, self.listed[-1])
@@ -101,13 +102,14 @@ class Candidates:
             target = logistic_target(rows, target, fitted_log_odds(fit))
         if target is self.design.target:
             return fit
-        plain, tables = self.design, [t for t in self.design.terms if t.axes and not t.learnt]
-        self.design = self._start(target, tables)
-        other = self._search()
+        plain, before = (self.design.target, self.design.terms), rows.classes and self._d2(fit)
+        self.design.restart(target, self._first_terms(Residuals(rows, target)))
+        fit = self._search()
         # Weights that favour doubtful rows can hide causes that are many and weak.
-        if rows.classes and self._d2(other) < (1 + _NOTABLE / 4) * self._d2(fit):
-            self.design = plain
-        return other if self.design is not plain else fit
+        if rows.classes and self._d2(fit) < (1 + _NOTABLE / 4) * before:
+            self.design.restart(*plain)
+            return self._search()
+        return fit
 
     def _d2(self, fit: Fit) -> float:
         design, splits = fit.moments.design, self._rows.splits(MEASURING)

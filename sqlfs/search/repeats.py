@@ -1,6 +1,7 @@
 """Cross-validates the whole search: it is repeated without some rows, which then judge it."""
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -8,6 +9,7 @@ from sqlfs.arrays import Mask
 from sqlfs.model.design import Moments
 from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import Measured, measure
+from sqlfs.model.refit import refit
 from sqlfs.preparation.sample.folds import FOLDS
 from sqlfs.search.forward import MAX_ITEMS, SHORTLIST, Forward
 from sqlfs.search.market import Market, State
@@ -41,6 +43,7 @@ class Repeats:
         )
         for each in self.repeats:
             each.is_resumable = False
+        self._pinned = 0
         self._curve: dict[float, Measured] = {}
 
     @property
@@ -80,11 +83,12 @@ class Repeats:
             state = self.whole.plus(state, [item])
             best[self.whole.price(state)] = state
 
-    def improve(self, limit: float | None) -> None:
-        """By exchanges: of the weakest items at each price, and of any item at the limit."""
-        for price in list(self.subsets())[1:]:
+    def improve(self, limit: float) -> None:
+        """By exchanges: of any item at the limit, and of the weakest at the prices around it."""
+        prices = [price for price in self.subsets() if price > self._pinned]
+        for price in prices[: bisect(prices, limit) + SHORTLIST]:
             self.whole.exchange(price, SHORTLIST)
-        if limit is not None:
+        if limit > self._pinned:
             self.whole.exchange(limit)
 
     def pin(self, item: int, *, everywhere: bool) -> None:
@@ -92,12 +96,14 @@ class Repeats:
         for each in [self.whole, *self.repeats * everywhere]:
             each.path.best = dict(sorted((each.path.best | {1: each.settled([item])}).items()))
         self._curve.clear()
+        self._pinned = 1
 
     def refitted(self, fits: Sequence[Fit]) -> list[Measured]:
         """The held-out D2 of fits whose terms were chosen on all rows, and so a little high."""
-        splits = [each.moments for each in self.repeats[:MEASURING]]
-        models = [[Fit.solved(each, fit.at, fit.penalty) for each in splits] for fit in fits]
-        return measure(self.whole.moments.design, models)
+        by_split = [refit(each.moments, fits) for each in self.repeats[:MEASURING]]
+        return measure(
+            self.whole.moments.design, [[own[at] for own in by_split] for at in range(len(fits))]
+        )
 
     def judged(self, states: Sequence[State]) -> list[Measured]:
         """Any subsets' held-out D2, less what choosing so many columns on all rows adds to it."""

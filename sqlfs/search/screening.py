@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers, Mask
+from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.binning import COARSE, FINE
 from sqlfs.model.learning import CrossFitted, cross_fit, learnt_term
 from sqlfs.model.rows import Rows, Split
@@ -48,6 +49,9 @@ class Residuals:
     ) -> None:
         """Of a model that gives `fitted` from the `chosen` inputs."""
         self.rows, self.chosen, values = rows, list(chosen), target.values - fitted
+        if rows.groups is not None:
+            # A block holds whole groups, and their level would count against every table.
+            values = rows.centred(values, target.weights, by_block=True)
         self._weighted = np.r_[target.weights[None], values * target.weights]
         scatter = self._weighted[1:] @ values.T
         self._variance = max(scatter.trace() / target.weights.sum() / max(len(values) / 2, 1), 1e-9)
@@ -55,6 +59,8 @@ class Residuals:
             np.float32
         )
         """Weighted. Many classes leave many dimensions, of which the largest two stand for all."""
+        if rows.groups is not None:
+            self.leading -= [_shared_part(each, rows.groups) for each in self.leading]
         self._known: dict[tuple[tuple[int, int | None], ...], tuple[float, float]] = {}
 
     def by_promise(self, *, curved: bool = False) -> Integers:
@@ -62,8 +68,7 @@ class Residuals:
         linear, weighted = self.rows.linear, self._weighted[1:].T.astype(np.float32)
         scores = np.square(linear @ weighted).sum(1)
         if curved:
-            distance = abs(linear).clip(max=2)
-            scores += np.square(distance @ weighted).sum(1) / (distance.var(1) + 0.01)
+            scores += np.square(self.rows.distances @ weighted).sum(1)
         scores[self.chosen] = np.inf
         return np.argsort(-scores, kind="stable")
 
@@ -88,20 +93,12 @@ class Residuals:
     def block(self, block: Block) -> Term | None:
         """A table over two inputs or more: less those that add nothing, with the best bins."""
         if len(block) == 2:
-            block = self._refined(
-                max(block, dict.fromkeys(block, FINE), key=self._evidence), FINE, COARSE
-            )
+            finer = max(block, dict.fromkeys(block, FINE), key=partial(self._evidence, like=block))
+            block = self._refined(finer, FINE, COARSE)
         while len(block) > 2 or (len(block) == 2 and self._evidence(block) > 0):
-            before = block
-            # The inputs that are missed least go first, each only if the rest do no worse.
-            for gone in sorted(block, key=lambda i: -self._evidence(_without(before, i))):
-                fewer = _without(block, gone)
-                if (len(block) > 2 or block is before) and self._evidence(fewer) >= self._evidence(
-                    block
-                ):
-                    block = fewer
-            if block is before:
+            if (fewer := self._pruned(block)) is block:
                 return self.learnt(self._refined(block, FINE, COARSE, 2))
+            block = fewer
         return None
 
     def learnt(self, block: Block) -> Term | None:
@@ -131,19 +128,40 @@ class Residuals:
             self._known[key] = self._fitted(block)[1:3]
         return self._known[key]
 
-    def _evidence(self, block: Block) -> float:
-        """In nats, and rather high: the searches test it again."""
-        gain, design_effect = self.tested(block)
+    def _evidence(self, block: Block, like: Block | None = None) -> float:
+        """In nats, and rather high: the searches test it again.
+
+        Variants are compared under the design effect of one that they are `like`, since any
+        further input splits the groups, and so lowers that effect.
+        """
+        gain, design_effect = self.tested(block)[0], self.tested(like or block)[1]
         return gain / self._variance / design_effect / 2 - self.fee(block)
 
+    def _pruned(self, block: Block) -> Block:
+        """The inputs that are missed least go first, each only if the rest do no worse."""
+        evidence = partial(self._evidence, like=block)
+        for gone in sorted(block, key=lambda index: -evidence(_without(block, index))):
+            if len(block) > 1:
+                block = max(_without(block, gone), block, key=evidence)
+        return block
+
     def _refined(self, block: Block, *choices: int) -> Block:
+        evidence = partial(self._evidence, like=block)
         for index in list(block):
-            different = {
-                self.rows.bins(index, bins).levels: bins for bins in (*choices, block[index])
-            }
-            block = max(({**block, index: bins} for bins in different.values()), key=self._evidence)
+            different = {self.rows.bins(index, n).levels: n for n in (*choices, block[index])}
+            block = max(({**block, index: bins} for bins in different.values()), key=evidence)
         return block
 
 
 def _without(block: Block, gone: int) -> Block:
     return {index: bins for index, bins in block.items() if index != gone}
+
+
+def _shared_part(values: Floats, groups: Integers) -> Floats:
+    """Fuller and Battese's share of each group's mean, without which its rows are uncorrelated."""
+    sizes = np.bincount(groups)[groups]
+    means, total = sum_by(groups, values)[groups] / sizes, np.square(values).mean() + 1e-30
+    within = np.square(values - means).sum() / max((1 - 1 / sizes).sum(), 1)
+    # Rows that are all but equal keep a tenth of the variance, or nothing would be left of them.
+    within = np.clip(within, total / 10, total)
+    return np.asarray(means * (1 - np.sqrt(within / (within + sizes * (total - within)))))

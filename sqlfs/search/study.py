@@ -133,15 +133,15 @@ class Study:
         self.tested = self._repeats(market)
         """The search in which every column had to beat chance."""
         self.search = search = self._better(self.tested, market)
-        if search is self.tested:
-            search.improve(plan.max_features)
-        else:
+        if search is not self.tested:
             search.vote(self.tested.first, self.telling)
+        elif plan.max_features is not None:
+            search.improve(plan.max_features)
         self._pin_best_alone()
         curve = search.curve(search.subsets())
         self.price, self.best = cut(curve, plan, plan.max_features, best, self._doubt())
-        if self.price > 1 and search is self.tested:
-            search.whole.exchange(self.price)
+        if search is self.tested:
+            search.improve(self.price)
         items, path = search.whole.path.within(self.price).items, search.whole.path
         is_strict = bool(items) and plan.retain is None and search is self.tested
         decisive = [item for item in path.within(math.inf).items if item in path.decisive]
@@ -203,7 +203,7 @@ class Study:
         # The last item has no price.
         shop.item_of[np.isinf(market.prices)[market.item_of]] = len(shop.prices) - 1
         self.by_cost = search = self._better(self._repeats(shop), shop)
-        search.improve(plan.budget)
+        search.improve(math.inf if plan.budget is None else plan.budget)
         affordable = [
             cost for cost in search.subsets() if plan.budget is None or cost <= plan.budget
         ]

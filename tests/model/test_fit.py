@@ -15,6 +15,7 @@ from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import measure
 from sqlfs.model.learning import cross_fit
 from sqlfs.model.link import discriminants
+from sqlfs.model.refit import refit
 from sqlfs.model.rows import Rows
 from sqlfs.model.target import plain_target
 from sqlfs.model.terms import linear_term, table_term
@@ -49,6 +50,19 @@ def test_any_adding_and_removing_ends_at_the_ridge_regression(dataset_of, seed):
     assert fit.beta.ravel() == pytest.approx(expected.coef_, abs=1e-4)
     assert fit.error == pytest.approx(w @ residuals**2 + 7 * expected.coef_ @ expected.coef_, 1e-4)
     assert fit.remainder.products.ravel() == pytest.approx(w * residuals @ x, abs=0.01)
+
+
+def test_an_update_of_a_large_fit_equals_solving_it_anew(dataset_of, rng):
+    design = linear_design(dataset_of(table(rng, 700, 150), weight="w"))
+    whole, part = (design.moments(each) for each in (design.rows.whole, *design.rows.splits(1)))
+    penalties = rng.uniform(1, 9, 150)
+    sets = [np.arange(140), np.arange(5, 140), np.arange(145), rng.permutation(150)[:144]]
+    fits = [Fit.solved(whole, at, penalties[at]) for at in sets]
+    fits.append(Fit.solved(whole, sets[0], np.r_[50, penalties[1:140]]))
+    for fit, found in zip(fits, refit(part, fits), strict=True):
+        expected = Fit.solved(part, fit.at, fit.penalty)
+        assert found.fitted() == pytest.approx(expected.fitted(), abs=1e-4)
+        assert found.scatter == pytest.approx(expected.scatter)
 
 
 def test_a_terms_evidence_is_the_ratio_of_the_two_gaussian_likelihoods(dataset_of, rng):
@@ -111,11 +125,12 @@ def test_no_table_is_selected_for_telling_groups_apart(rng):
     assert wrong <= 1
 
 
-def test_few_large_groups_do_not_hide_an_interaction_among_their_rows(rng):
-    frame = pd.DataFrame(rng.integers(0, 2, (6000, 8))).add_prefix("x")
-    frame["site"] = rng.integers(0, 12, 6000)
-    parity = frame.x1 ^ frame.x2 ^ frame.x5
-    frame["y"] = 0.6 * parity + rng.normal(size=12)[frame.site] + rng.normal(size=6000)
+@pytest.mark.parametrize(("sites", "is_parity"), [(12, False), (40, True)])
+def test_few_large_groups_do_not_hide_an_interaction_among_their_rows(rng, sites, is_parity):
+    frame = pd.DataFrame(rng.choice([-1, 1], (6000, 8))).add_prefix("x")
+    frame["site"] = rng.integers(0, sites, 6000)
+    signal = frame.x1 * frame.x2 * frame.x5 if is_parity else frame.x1 * frame.x2 + frame.x5
+    frame["y"] = 0.3 * signal + rng.normal(size=sites)[frame.site] + rng.normal(size=6000)
     assert sqlfs.select(frame, "y", group="site").selected == ["x1", "x2", "x5"]
 
 

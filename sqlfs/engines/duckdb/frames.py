@@ -3,13 +3,16 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from types import SimpleNamespace
 from typing import Any
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.table import Column, Family, Table, require_distinct
+from sqlfs.engines.table import SHORT_ROWS, Column, Family, Table, require_distinct
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, SourceError
+
+_PLAIN_TYPES = ("f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4")
 
 
 def is_frame(source: object) -> bool:
@@ -55,7 +58,16 @@ def open_frame(engine: DuckDBEngine, frame: Any) -> Table:
         else replace(next(copied), name=name)
         for index, name in enumerate(names)
     )
-    return replace(table, columns=columns or table.columns)
+    arrays = _number_arrays(frame, names) if _is_pandas(frame) and len(frame) <= SHORT_ROWS else {}
+    return replace(table, columns=columns or table.columns, arrays=arrays)
+
+
+def _number_arrays(frame: Any, names: Sequence[str]) -> dict[str, Any]:
+    """Type by type, since pandas is slow to hand out columns one by one."""
+    arrays, types = dict[str, Any](), frame.dtypes
+    for own in ((types == each).to_numpy() for each in set(types) if each in _PLAIN_TYPES):
+        arrays.update(zip(compress(names, own), frame.iloc[:, own].to_numpy().T, strict=True))
+    return arrays
 
 
 def carry_over(origin: DuckDBEngine, relation: str, engine: DuckDBEngine) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import STRIP, Floats, Integers
 from sqlfs.engines.table import Column
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample.dependence import (
@@ -147,10 +147,13 @@ def _fetch(
 
 def _patterns(table: Floats) -> tuple[Integers, Integers]:
     """One row for each set of equal rows, in the order of their bytes; and each row's set."""
-    # Equal values must be equal bytes: -0.0 is 0.0, and there is one NaN.
-    table += 0.0
-    table[np.isnan(table)] = np.nan
-    by_row = np.ascontiguousarray(table.T).view(np.int64)
+    by_row = np.empty(table.shape[::-1], np.int64)
+    for at in range(0, len(table), STRIP):
+        # Equal values must be equal bytes: -0.0 is 0.0, and there is one NaN.
+        strip = table[at : at + STRIP]
+        strip += 0.0
+        strip[np.isnan(strip)] = np.nan
+        by_row[:, at : at + STRIP] = strip.view(np.int64).T
     order = by_row.view(f"V{8 * len(table)}").ravel().argsort(kind="stable")
     # Only rows whose bytes have the same sum can be equal, which spares most comparisons.
     is_new = np.r_[True, np.diff(by_row.sum(1)[order]) != 0][: len(order)]
