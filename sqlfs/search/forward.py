@@ -52,6 +52,7 @@ class Forward:
         self.market, self.ridge, self.moments, design = market, ridge, moments, moments.design
         self.most = math.inf
         """The number of items at which the search may end, if it is set before `path` is read."""
+        self.pinned: int | None = None
         self.is_resumable = True
         """Whether the states on its path can be searched from, which takes much memory."""
         # A wide table has far more items than terms, so only those with a term get a place.
@@ -89,7 +90,15 @@ class Forward:
             self._record(state := larger)
             while not self.ridge and (smaller := self._best_removal(state)):
                 state = smaller
+        if self.pinned is not None:
+            self._path.pin(self.settled([self.pinned]))
         return self._path
+
+    def pin(self, item: int) -> None:
+        """Makes an item the best subset of one, now or when the search has run."""
+        self.pinned = item
+        if self._path.best:
+            self._path.pin(self.settled([item]))
 
     def exchange(self, price: float, tries: int | None = None) -> None:
         """Drops an item and spends the room anew, while that helps. The weakest go first."""

@@ -60,6 +60,9 @@ class Path:
         better = {own: each for own, each in dearer if each.fit.loss < state.fit.loss}
         self.best |= {price: state} | better
 
+    def pin(self, single: State) -> None:
+        self.best = dict(sorted((self.best | {1: single}).items()))
+
     def is_record(self, price: float, loss: float) -> bool:
         """Whether a loss is lower, beyond rounding, than any at this price or less."""
         is_cheapest = price < next(iter(self.best), math.inf)

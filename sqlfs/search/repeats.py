@@ -43,7 +43,6 @@ class Repeats:
         )
         for each in self.repeats:
             each.is_resumable = False
-        self._pinned = 0
         self._curve: dict[float, Measured] = {}
 
     @property
@@ -85,18 +84,16 @@ class Repeats:
 
     def improve(self, limit: float) -> None:
         """By exchanges: of any item at the limit, and of the weakest at the prices around it."""
-        prices = [price for price in self.subsets() if price > self._pinned]
-        for price in prices[: bisect(prices, limit) + SHORTLIST]:
+        prices, least = list(self.subsets()), self.whole.pinned is not None
+        for price in prices[1 + least : bisect(prices, limit) + SHORTLIST]:
             self.whole.exchange(price, SHORTLIST)
-        if limit > self._pinned:
+        if limit > least:
             self.whole.exchange(limit)
 
     def pin(self, item: int, *, everywhere: bool) -> None:
-        """Makes an item the best subset of one."""
         for each in [self.whole, *self.repeats * everywhere]:
-            each.path.best = dict(sorted((each.path.best | {1: each.settled([item])}).items()))
+            each.pin(item)
         self._curve.clear()
-        self._pinned = 1
 
     def refitted(self, fits: Sequence[Fit]) -> list[Measured]:
         """The held-out D2 of fits whose terms were chosen on all rows, and so a little high."""
