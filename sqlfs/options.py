@@ -83,7 +83,7 @@ class ReadOptions(NominalOptions, FileOptions):
 
 
 class EngineOptions(Options):
-    threads: int | None = option("How many threads DuckDB may use.", "N", whole(1))
+    threads: int | None = option("How many cores a run may use.", "N", whole(1))
     memory_limit: str | None = option("Such as 2GB. DuckDB spills to disk beyond it.", "SIZE")
 
 

@@ -90,7 +90,7 @@ class Explanation:
             chance_score=worth.critical,
             rank=rank,
             gain=worth.gains.get(unit) if unit == feature else None,
-            gain_alone=study.alone[0].get(unit) if unit == feature else None,
+            gain_alone=study.alone.d2s.get(unit) if unit == feature else None,
             substitutes=[self._names[other] for other in self._units.features(substitutes)],
             drift=stability_index(study.rows, self._own[feature]) if study.rows.by_time else None,
             parts=parts,

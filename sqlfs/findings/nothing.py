@@ -43,7 +43,7 @@ def _cause(dataset: Dataset, study: Study) -> str:
     cause = f"in {evidence}, none tells more than chance would, alone or with others."
     if len(study.tested.subsets()) > 1:
         cause = f"in {evidence}, what seemed beyond chance did not hold on held-out rows."
-    alone = study.alone[0]
+    alone = study.alone.d2s
     best = max(alone, key=alone.__getitem__, default=None)
     if best is not None and alone[best] > _STRIKING:
         name, among = dataset.usable[best].name, plural(len(dataset.usable), "column")

@@ -23,7 +23,7 @@ class Reasons:
             return self._selected(unit, rank)
         if unit in self._study.dead:
             return "tells in the earlier rows, but adds nothing in the later ones"
-        reason, alone = self._dropped(unit), self._study.alone[0].get(unit, 0)
+        reason, alone = self._dropped(unit), self._study.alone.d2s.get(unit, 0)
         if unit in self._stands_in_for:
             reason += f"; it could stand in for {self._names[self._stands_in_for[unit]]!r}"
         is_striking = alone > max(2 * self._worth.gains.get(unit, 0), 10 * _LEAST_SHOWN)

@@ -73,6 +73,11 @@ class Profile:
         return self.kind == NUMERIC and not is_narrow
 
     @property
+    def is_code(self) -> bool:
+        """Whether it is nominal, in whole numbers that a DOUBLE can hold."""
+        return self.kind == NOMINAL and self.is_integer and max(-self.low, self.high) < 2**53
+
+    @property
     def is_date(self) -> bool:
         return self.column.sql_type.startswith(("DATE", "TIMESTAMP"))
 

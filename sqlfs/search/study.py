@@ -14,9 +14,10 @@ from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.preparation.sample.folds import FOLDS
 from sqlfs.progress import FINISHED, Progress, Stop
+from sqlfs.search.alone import Alone
 from sqlfs.search.candidates import Candidates
 from sqlfs.search.cut import Doubt, Plan, cut
-from sqlfs.search.forward import MAX_ITEMS, Forward
+from sqlfs.search.forward import Forward
 from sqlfs.search.history import History
 from sqlfs.search.market import Market, critical_evidence
 from sqlfs.search.over_time import find_dead
@@ -71,27 +72,13 @@ class Study:
             self.selected = selected
 
     @cached_property
-    def alone(self) -> tuple[dict[int, float], Floats]:
-        """The held-out D2 of units alone, where it was measured; and every unit's evidence."""
-        search = self._repeats(self.market)
-        empty = search.whole.settled(())
-        evidence, gain, _ = search.whole.offers(empty)
-        best = [u for u in np.argsort(-gain, kind="stable")[:MAX_ITEMS].tolist() if gain[u] > 0]
-        measured = search.refitted([search.whole.plus(empty, [unit]).fit for unit in best])
-        d2s = dict.fromkeys(np.flatnonzero((gain == 0) & np.isfinite(evidence)).tolist(), 0.0)
-        return d2s | {u: max(each.d2, 0) for u, each in zip(best, measured, strict=True)}, evidence
-
-    @property
-    def telling_alone(self) -> dict[int, float]:
-        """Of `alone`, those beyond chance."""
-        d2s, evidence = self.alone
-        critical = critical_evidence(evidence, len(self.features))
-        return {unit: d2 for unit, d2 in d2s.items() if evidence[unit] > critical}
+    def alone(self) -> Alone:
+        return Alone(self._repeats(self.market))
 
     @property
     def evidence(self) -> Floats:
         """By unit: its highest, alone or beside others."""
-        return np.maximum(self.tested.whole.path.peak, self.alone[1])
+        return np.maximum(self.tested.whole.path.peak, self.alone.evidence)
 
     @property
     def critical(self) -> float:
@@ -170,7 +157,7 @@ class Study:
         own, other = (each.best(self.plan.max_features, MEASURING) for each in (tested, shrunk))
         # A near tie goes to the plain search, unless many columns tell alone that it leaves out.
         margin = own.error / 2 + own.d2 / 100
-        if len(self.telling_alone) > 2 * len(tested.subsets()):
+        if len(self.alone.telling) > 2 * len(tested.subsets()):
             margin = -own.error if len(self.rows) < len(self.features) else 0
         # If no column beat chance, the held-out rows must do so instead.
         floor = 0 if len(tested.subsets()) > 1 else 2 * other.error
@@ -179,7 +166,7 @@ class Study:
     def _pin_best_alone(self) -> None:
         """Least squares can misjudge which single column does best by the true loss."""
         prices, path = self.search.whole.market.prices, self.search.whole.path
-        singles = {unit: d2 for unit, d2 in self.telling_alone.items() if prices[unit] == 1}
+        singles = self.alone.measured([u for u in self.alone.telling if prices[u] == 1][:MEASURING])
         if singles and min(path.best) == 0:
             best = max(singles, key=lambda unit: round(singles[unit], 5))
             if path.within(1).items != (best,):

@@ -19,6 +19,10 @@ from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
 _MAX_TARGET = 1e100
+# On fewer cells, the judges are done in the second that another process takes to start.
+_CELLS_TO_SHARE = 100_000
+# More would wait for the selections, and each holds a copy of the sample.
+_MAX_PROCESSES = 4
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,21 @@ def compare(
     splits = _splits(sample, dataset.roles.time or group, options.seed)
     nested, fixed = NestedSelection(dataset, sample, options), [column.name for column in given]
     choose = (lambda _: {"selected": fixed}) if options.method == GIVEN else nested
-    folds = cross_validate(sample, splits, choose, judge, options.seed, progress)
+    folds = cross_validate(
+        sample, splits, choose, judge, options.seed, progress, _processes(sample, options)
+    )
     doubts = drawn.warnings + find_leaks(dataset, judged, drawn)
     warnings = [*doubts, *_warnings(dataset, sample, options, nested.stopped)]
     return Comparison(judge_name, len(sample.rows), folds, nested.stopped, warnings)
+
+
+def _processes(sample: LocalSample, options: ValidateOptions) -> int:
+    """A user's own model stays in this process: it may not be fit to send, or use all cores."""
+    from joblib import cpu_count
+
+    cells = sample.rows.values.size + len(sample.rows) * sample.rows.n_classes
+    is_worth_it = cells >= _CELLS_TO_SHARE and options.classifier is None
+    return min(options.threads or cpu_count(), _MAX_PROCESSES) if is_worth_it else 1
 
 
 def _splits(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:

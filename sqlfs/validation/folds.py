@@ -1,14 +1,17 @@
 """Cross-validation: trains and tests a judge on each choice of columns, fold by fold."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sqlfs.arrays import Floats, Mask
 from sqlfs.progress import Progress
 from sqlfs.results.validation import ALL, MAJORITY, Fold
+from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges import Judge, Prediction
 from sqlfs.validation.local_sample import LocalSample
 from sqlfs.validation.scoring import measure
@@ -28,40 +31,58 @@ def cross_validate(
     judge: Judge,
     seed: int,
     progress: Progress,
+    processes: int = 1,
 ) -> tuple[Fold, ...]:
-    folds: list[Fold] = []
-    hits: dict[str, list[Mask]] = {}
-    for number, split in enumerate(splits, 1):
+    """Other processes train the judges, while this one chooses the later folds' columns."""
+    from joblib import Parallel, delayed
 
-        def report(doing: str, part: float, number: int = number) -> None:
-            share = _PREPARED + 0.85 * (number - 1 + part) / len(splits)
-            progress.report(f"Fold {number} of {len(splits)}: {doing}", share)
+    everything, chosen = frozenset(sample.names), list[dict[str, frozenset[str]]]()
+    all_columns = sample.examples(everything)
+    tried: dict[tuple[int, frozenset[str]], tuple[Fold, Mask]] = {}
+    asked: list[tuple[int, frozenset[str]]] = []
 
-        report("selecting", 0)
-        variants = {ALL: sample.names, **choose(split.train), MAJORITY: []}
-        report("judging", 0.4)
-        known: dict[frozenset[str], tuple[Fold, Mask]] = {}
+    def report(doing: str, number: int) -> None:
+        done = len(chosen) + max((number for number, _ in tried), default=0)
+        share = _PREPARED + 0.85 * done / (2 * len(splits))
+        progress.report(f"Fold {number} of {len(splits)}: {doing}", share)
+
+    def trial(number: int, names: frozenset[str]) -> Any:
+        asked.append((number, names))
+        rows = all_columns if names == everything else sample.examples(names)
+        return delayed(_try)(rows, sample.shares, splits[number - 1], judge, seed + number)
+
+    def trials() -> Iterator[Any]:
+        for number, split in enumerate(splits, 1):
+            report("selecting", number)
+            variants = {ALL: everything, **choose(split.train), MAJORITY: []}
+            chosen.append({variant: frozenset(names) for variant, names in variants.items()})
+            yield from (trial(number, names) for names in dict.fromkeys(chosen[-1].values()))
+
+    # Without a limit on bytes, no copy of the user's rows goes to a file.
+    pool = Parallel(processes, return_as="generator", pre_dispatch="all", max_nbytes=None)
+    for at, result in enumerate(pool(trials())):
+        tried[asked[at]] = result
+        report("judging", asked[at][0])
+    folds, hits = [], defaultdict[str, list[Mask]](list)
+    for number, variants in enumerate(chosen, 1):
         for variant, names in variants.items():
-            chosen = frozenset(names)
-            if chosen not in known:
-                known[chosen] = _try(sample, split, chosen, judge, seed + number)
-            fold, right = known[chosen]
-            folds.append(replace(fold, fold=number, variant=variant))
-            hits.setdefault(variant, []).append(right)
+            (fold, right), columns = tried[number, names], [n for n in sample.names if n in names]
+            folds.append(replace(fold, fold=number, variant=variant, columns=columns))
+            hits[variant].append(right)
     test_ratio = sum(s.test.sum() for s in splits) / sum(s.train.sum() for s in splits)
     overall = {name: _overall(sample, folds, hits, name, test_ratio) for name in hits}
     return tuple(replace(fold, **overall[fold.variant]) for fold in folds)
 
 
 def _try(
-    sample: LocalSample, split: TrainTest, names: frozenset[str], judge: Judge, seed: int
+    examples: Examples, drawn: Floats, split: TrainTest, judge: Judge, seed: int
 ) -> tuple[Fold, Mask]:
-    """The figures of one choice of columns, and which test rows it got right."""
-    from threadpoolctl import threadpool_limits
+    """The figures of some columns, and which test rows they got right.
 
-    examples = sample.examples(names)
+    `drawn` is the share of each class that is in the sample.
+    """
     train, test = examples.take(split.train), examples.take(split.test)
-    if names and np.ptp(train.targets):
+    if examples.values.size and np.ptp(train.targets):
         # On a sample, threads gain little, and they lose a great deal on a busy machine.
         with threadpool_limits(1):
             prediction = judge(train, test.values, seed)
@@ -72,19 +93,19 @@ def _try(
         # A class that the model ruled out or never saw must cost much, but not infinitely much.
         is_unseen = np.bincount(train.labels, minlength=train.n_classes) == 0
         least = np.where(is_unseen, floor, floor / (len(train) + 1))
-        floor, estimates = (_restored(each, sample) for each in (floor, estimates.clip(least)))
-        test = replace(test, weights=test.weights / sample.shares[test.labels])
-    is_distorted = np.ptp(sample.shares) > 0
+        floor, estimates = (_restored(each, drawn) for each in (floor, estimates.clip(least)))
+        test = replace(test, weights=test.weights / drawn[test.labels])
+    is_distorted = np.ptp(drawn) > 0
     guesses = (estimates if votes is None or is_distorted else votes).argmax(axis=1)
     figures: dict[str, Any] = measure(test, estimates, guesses, floor)
-    columns = [name for name in sample.names if name in names]
-    return Fold(0, "", nodes=prediction.nodes, columns=columns, **figures), guesses == test.targets
+    return Fold(0, "", nodes=prediction.nodes, columns=[], **figures), guesses == test.targets
 
 
-def _restored(shares: Floats, sample: LocalSample) -> Floats:
+def _restored(shares: Floats, drawn: Floats) -> Floats:
     """Prior correction: class shares as in the table, from a sample that favours rare classes."""
-    odds = shares / sample.shares
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+    odds = shares / drawn
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
 
 
 def _overall(

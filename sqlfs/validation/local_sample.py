@@ -45,6 +45,13 @@ class LocalSample:
         import pandas as pd
 
         columns: dict[str, Any] = dict(zip(self.names, self.rows.values.T, strict=False))
+        for name, levels in zip(self.names, self.rows.levels, strict=False):
+            if levels:
+                is_missing = np.isnan(columns[name])
+                codes = np.where(is_missing, 0, columns[name]).astype(np.int32)
+                columns[name] = (
+                    pd.arrays.IntegerArray(codes, is_missing) if is_missing.any() else codes
+                )
         for name in set(self.owners[len(self.profiles) :]):
             columns[name] = (1e6 * columns[name].clip(-_MAX_SECONDS, _MAX_SECONDS)).astype("M8[us]")
         return pd.DataFrame(columns, index=range(len(self.rows)))

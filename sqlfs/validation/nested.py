@@ -30,7 +30,7 @@ class NestedSelection:
         if len(self._tops) < 2:
             self._tops = {"selected": next(iter(options.tops), None)}
         roles = {
-            "target": sample.rows.targets,
+            "target": sample.rows.labels if sample.rows.n_classes else sample.rows.targets,
             "weight": sample.rows.unequal_weights,
             "group": sample.rows.units if sample.is_grouped else None,
             "order_by": sample.times,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlfs.arrays import STRIP, Floats, Integers
-from sqlfs.engines.table import Column
+from sqlfs.engines.table import Column, Family
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample.dependence import (
     are_copies,
@@ -126,7 +126,11 @@ def _fetch(
         f"cast({rows.number or rows.label} as double)",
     ]
     held = {at: own for at, i in enumerate(inputs) if (own := dataset.usable[i.feature].held)}
+    # Numbers leave the engine far faster than text, so whole ones are spelt here.
+    profiles = [dataset.usable[each.feature] for each in inputs]
+    codes = {at: p for at, p in enumerate(profiles) if p.is_code}
     asked = {f"v{at}": sql for at, sql in enumerate(values) if at not in held}
+    asked |= {f"v{at}": each.as_double(rows) for at, each in codes.items()}
     read = [*(each.column for each in dataset.usable), *keys, *filter(None, [time])]
     found = fetch_rows(
         dataset, asked | ({"place": str(rows.row_number)} if held else {}), read, draw
@@ -140,6 +144,8 @@ def _fetch(
             line[:], labels[at] = _codes(column)
         else:
             line[:] = np.ma.filled(column, np.nan)
+        if at in codes:
+            line[:], labels[at] = _spelt(line, codes[at].column)
     first, pattern = _patterns(table)
     sums = [np.bincount(pattern, found[name], len(first)) for name in ("frequency", "mass")]
     return table.take(first, axis=1), labels, np.array([*sums, found["rate"][first]])
@@ -169,6 +175,15 @@ def _codes(column: NDArray[Any]) -> tuple[Floats, list[str]]:
     ranks = np.full(len(seen), np.nan)
     ranks[[seen[label] for label in labels]] = range(len(labels))
     return ranks[codes], labels
+
+
+def _spelt(numbers: Floats, column: Column) -> tuple[Floats, list[str]]:
+    """As `_codes` would give for the same values as text."""
+    values = np.unique(numbers)
+    spell = ["false", "true"].__getitem__ if column.family is Family.BOOLEAN else str
+    texts = [None if np.isnan(each) else spell(int(each)) for each in values.tolist()]
+    ranks, labels = _codes(np.array(texts, object))
+    return ranks[values.searchsorted(numbers)], labels
 
 
 def _number_groups(members: Floats, originals: Integers) -> Integers:

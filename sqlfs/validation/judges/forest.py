@@ -39,7 +39,7 @@ def forest(train: Examples, test: Floats, seed: int) -> Prediction:
     in_leaves = counts * (1 / counts.sum(axis=1).clip(np.finfo(float).tiny))[:, None]
 
     def shares(of: Floats) -> Floats:
-        return np.asarray((membership(of) @ in_leaves).toarray() / _TREES)
+        return np.asarray((membership(of) @ in_leaves / _TREES).astype(np.float32).toarray())
 
     votes = shares(asked)
     tuning = shares(values[watched]) if watched.any() else votes
