@@ -112,7 +112,8 @@ class Study:
 
     def _select(self) -> None:
         plan, best = self.plan, None
-        vars(self).pop("_moments", None)  # The terms or the splits may have changed.
+        for cached in ("_moments", "alone"):
+            vars(self).pop(cached, None)  # The terms or the splits may have changed.
         self.dead = find_dead(self.candidates.design, self.market)
         market = self._holding_preferred(self.market.without(self.dead))
         if plan.purchases:
