@@ -60,20 +60,20 @@ def compare(
     nested, fixed = NestedSelection(dataset, sample, options), [column.name for column in given]
     choose = (lambda _: {"selected": fixed}) if options.method == GIVEN else nested
     folds = cross_validate(
-        sample, splits, choose, judge, options.seed, progress, _processes(sample, options)
+        sample, splits, choose, judge, options.seed, progress, _helpers(sample, options)
     )
     doubts = drawn.warnings + find_leaks(dataset, judged, drawn)
     warnings = [*doubts, *_warnings(dataset, sample, options, nested.stopped)]
     return Comparison(judge_name, len(sample.rows), folds, nested.stopped, warnings)
 
 
-def _processes(sample: LocalSample, options: ValidateOptions) -> int:
-    """A user's own model stays in this process: it may not be fit to send, or use all cores."""
+def _helpers(sample: LocalSample, options: ValidateOptions) -> int:
+    """How many other processes to start. A user's own model may not pickle, or use all cores."""
     from joblib import cpu_count
 
     cells = sample.rows.values.size + len(sample.rows) * sample.rows.n_classes
     is_worth_it = cells >= _CELLS_TO_SHARE and options.classifier is None
-    return min(options.threads or cpu_count(), _MAX_PROCESSES) if is_worth_it else 1
+    return min(options.threads or cpu_count(), _MAX_PROCESSES) - 1 if is_worth_it else 0
 
 
 def _splits(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:

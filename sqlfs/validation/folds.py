@@ -1,8 +1,9 @@
 """Cross-validation: trains and tests a judge on each choice of columns, fold by fold."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,10 @@ from sqlfs.validation.local_sample import LocalSample
 from sqlfs.validation.scoring import measure
 from sqlfs.validation.significance import five_by_two_tests, interval, mcnemar_test
 from sqlfs.validation.splits import TrainTest
+from sqlfs.validation.workers import workers
 
 Chooser = Callable[[Mask], Mapping[str, Sequence[str]]]
 """Names the columns of each variant, from the training rows alone."""
-
-_PREPARED = 0.1
 
 
 def cross_validate(
@@ -31,38 +31,34 @@ def cross_validate(
     judge: Judge,
     seed: int,
     progress: Progress,
-    processes: int = 1,
+    helpers: int = 0,
 ) -> tuple[Fold, ...]:
-    """Other processes train the judges, while this one chooses the later folds' columns."""
-    from joblib import Parallel, delayed
-
+    """So many other processes train judges, while this one chooses the later folds' columns."""
     everything, chosen = frozenset(sample.names), list[dict[str, frozenset[str]]]()
-    all_columns = sample.examples(everything)
-    tried: dict[tuple[int, frozenset[str]], tuple[Fold, Mask]] = {}
-    asked: list[tuple[int, frozenset[str]]] = []
+    examples, started = cache(sample.examples), {}
 
-    def report(doing: str, number: int) -> None:
-        done = len(chosen) + max((number for number, _ in tried), default=0)
-        share = _PREPARED + 0.85 * done / (2 * len(splits))
-        progress.report(f"Fold {number} of {len(splits)}: {doing}", share)
+    def report(step: str, done: int, total: int, start: float) -> None:
+        progress.report(f"{step} {done + 1} of {total}", start + 0.42 * done / total)
 
-    def trial(number: int, names: frozenset[str]) -> Any:
-        asked.append((number, names))
-        rows = all_columns if names == everything else sample.examples(names)
-        return delayed(_try)(rows, sample.shares, splits[number - 1], judge, seed + number)
+    with workers(helpers) as start:
 
-    def trials() -> Iterator[Any]:
+        def begin(number: int, names: frozenset[str]) -> None:
+            if (number, names) not in started:
+                given = examples(names), sample.shares, splits[number - 1], judge, seed + number
+                started[number, names] = start(partial(_try, *given))
+
         for number, split in enumerate(splits, 1):
-            report("selecting", number)
-            variants = {ALL: everything, **choose(split.train), MAJORITY: []}
-            chosen.append({variant: frozenset(names) for variant, names in variants.items()})
-            yield from (trial(number, names) for names in dict.fromkeys(chosen[-1].values()))
-
-    # Without a limit on bytes, no copy of the user's rows goes to a file.
-    pool = Parallel(processes, return_as="generator", pre_dispatch="all", max_nbytes=None)
-    for at, result in enumerate(pool(trials())):
-        tried[asked[at]] = result
-        report("judging", asked[at][0])
+            report("Selecting in fold", number - 1, len(splits), 0.1)
+            begin(number, everything)
+            named = {ALL: everything, **choose(split.train), MAJORITY: []}
+            chosen.append({variant: frozenset(names) for variant, names in named.items()})
+            for names in chosen[-1].values():
+                begin(number, names)
+        tried: dict[tuple[int, frozenset[str]], tuple[Fold, Mask]] = {}
+        # From the last, which the workers reach last.
+        for key in reversed(started) if helpers else started:
+            report("Training model", len(tried), len(started), 0.52)
+            tried[key] = started[key]()
     folds, hits = [], defaultdict[str, list[Mask]](list)
     for number, variants in enumerate(chosen, 1):
         for variant, names in variants.items():

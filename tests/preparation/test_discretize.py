@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.options import ColumnOptions, CountOptions
 from sqlfs.preparation.dataset import prepare
-from sqlfs.preparation.discretize import find_cuts
+from sqlfs.preparation.discretize import find_cuts, mdl
 from tests import reference
 
 
@@ -34,10 +36,12 @@ def stepped(draw):
     return (values / 2).tolist(), [0, 1, *labels[2:].tolist()]
 
 
+@pytest.mark.parametrize("in_memory", [True, False])
 @given(stepped())
-def test_mdl_equals_the_reference_and_ignores_missing_values(column):
+def test_mdl_equals_the_reference_and_ignores_missing_values(in_memory, column):
     values, labels = column
-    assert cuts([*values, None], [*labels, 0], "mdl") == reference.mdl_cuts(values, labels)
+    with patch.object(mdl, "_FEW_CELLS", 10**6 * in_memory):
+        assert cuts([*values, None], [*labels, 0], "mdl") == reference.mdl_cuts(values, labels)
 
 
 @given(stepped())
