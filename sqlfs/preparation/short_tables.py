@@ -47,7 +47,7 @@ def _fetch(rows: LabelledRows, columns: Sequence[Column]) -> tuple[Integers, Flo
     asked = [column for column in columns if column.name not in rows.arrays]
     listed = comma_list([rows.row_number, *(column.sql for column in asked)])
     query = rows.engine.select(listed, rows.relation, rows.has_label)
-    numbers, *fetched = rows.engine.arrays(f"{query} order by 1").values()
+    numbers, *fetched = rows.engine.arrays(f"{query} order by 1 asc").values()
     values, answers = np.empty((len(columns), len(numbers))), iter(fetched)
     missing = np.zeros(len(columns), int)
     for at, column in enumerate(columns):

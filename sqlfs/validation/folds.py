@@ -37,8 +37,9 @@ def cross_validate(
     everything, chosen = frozenset(sample.names), list[dict[str, frozenset[str]]]()
     examples, started = cache(sample.examples), {}
 
-    def report(step: str, done: int, total: int, start: float) -> None:
-        progress.report(f"{step} {done + 1} of {total}", start + 0.42 * done / total)
+    def report(doing: str, folds_done: float, start: float) -> None:
+        share = start + 0.42 * folds_done / len(splits)
+        progress.report(f"Fold {int(folds_done) + 1} of {len(splits)}: {doing}", share)
 
     with workers(helpers) as start:
 
@@ -48,7 +49,7 @@ def cross_validate(
                 started[number, names] = start(partial(_try, *given))
 
         for number, split in enumerate(splits, 1):
-            report("Selecting in fold", number - 1, len(splits), 0.1)
+            report("selecting", number - 1, 0.1)
             begin(number, everything)
             named = {ALL: everything, **choose(split.train), MAJORITY: []}
             chosen.append({variant: frozenset(names) for variant, names in named.items()})
@@ -57,7 +58,7 @@ def cross_validate(
         tried: dict[tuple[int, frozenset[str]], tuple[Fold, Mask]] = {}
         # From the last, which the workers reach last.
         for key in reversed(started) if helpers else started:
-            report("Training model", len(tried), len(started), 0.52)
+            report("judging", len(splits) * len(tried) / len(started), 0.52)
             tried[key] = started[key]()
     folds, hits = [], defaultdict[str, list[Mask]](list)
     for number, variants in enumerate(chosen, 1):

@@ -60,13 +60,14 @@ def test_held_numbers_give_what_queries_do(rng, as_arrow, size):
     np.testing.assert_array_equal(one.target, other.target)
 
 
-def test_whole_numbers_as_categories_are_sampled_as_their_text_is(dataset_of, rng):
+def test_whole_numbers_as_categories_are_sampled_as_their_text_is(rng):
     frame = awkward(rng)[["code", "flag", "nullable", "y"]].reset_index(drop=True)
     as_text = frame.astype({"code": "string", "nullable": "string"})
     as_text["flag"] = frame.flag.astype("string").str.lower()
-    one, other = (
-        draw_sample(dataset_of(each, nominal=("code", "nullable")), 0) for each in (frame, as_text)
-    )
+    with open_memory() as engine:
+        options = ColumnOptions("y", nominal=("code", "nullable"))
+        tables = [open_frame(engine, each) for each in (frame, as_text)]
+        one, other = (draw_sample(prepare(engine, table, options), 0) for table in tables)
     assert one.labels == other.labels
     assert one.labels[0] == ["-3", "10", "100", "2"]
     np.testing.assert_array_equal(one.values, other.values)

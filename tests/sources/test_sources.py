@@ -192,6 +192,18 @@ def test_an_odd_connection_changes_no_result_and_is_left_as_it_was(rng):
         assert (objects(connection), settings(connection)) == before
 
 
+def test_a_locked_down_read_only_connection_is_searched_too(tmp_path, rng):
+    frame = pd.DataFrame(rng.integers(0, 2, (600, 6))).add_prefix("x")
+    with duckdb.connect(tmp_path / "t.duckdb") as connection:
+        connection.from_df(frame.assign(y=frame.x1 ^ frame.x2 ^ frame.x4)).create("rows")
+    with duckdb.connect(tmp_path / "t.duckdb", read_only=True) as connection:
+        connection.execute(
+            "set python_enable_replacements = false; set enable_external_access = false;"
+            "set lock_configuration = true"
+        )
+        assert sqlfs.select(connection, "y").selected == ["x1", "x2", "x4"]
+
+
 @pytest.mark.parametrize("save", [None, True])
 def test_the_users_transaction_stays_theirs(bank, save):
     with duckdb.connect(bank) as connection:
