@@ -4,15 +4,15 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers, Mask, sum_by
+from sqlfs.arrays import Floats, Mask, sum_by
 from sqlfs.model.design import Moments
 from sqlfs.model.evidence import VARIANCES, Scorer, Scores
 from sqlfs.model.fit import Fit
 from sqlfs.search.market import Market, Path, State, critical_evidence
+from sqlfs.search.needs import Needs
 
 SHORTLIST = 3
 """Candidates are ranked approximately, so this many of the best are tried exactly."""
@@ -26,17 +26,6 @@ _RARE = 0.02
 
 _Move = tuple[float, tuple[int, ...]]
 """About what some items are worth for their price, and those items."""
-
-
-class _Lacking(NamedTuple):
-    """Which items each term needs besides some. Items are given by their place in the search."""
-
-    items: tuple[int, ...]
-    places: Integers
-    """By slot and term; 0 for none."""
-    is_complete: Mask
-    only: Integers
-    """By term: the one item that it lacks, or else 0."""
 
 
 class Forward:
@@ -55,20 +44,15 @@ class Forward:
         self.pinned: int | None = None
         self.is_resumable = True
         """Whether the states on its path can be searched from, which takes much memory."""
-        # A wide table has far more items than terms, so only those with a term get a place.
-        items = design.items(market.item_of)
-        self._offered = np.union1d(-1, items)
-        self._place = np.zeros(len(market.prices) + 1, np.intp)
-        self._place[self._offered] = np.arange(len(self._offered))
-        self._places = self._place[items]
-        self._prices = np.r_[0, market.prices[self._offered[1:]]]
-        self._support = market.support[self._offered]
+        self._needs = needs = Needs(design, market)
+        self._prices = np.r_[0, market.prices[needs.item_at[1:]]]
+        self._support = market.support[needs.item_at]
         fees = np.zeros(len(design.terms))
         if ridge:
             # Under so low a threshold, a table that was picked on all rows pays twice for that.
             fees[design.is_screened] = design.fees[design.is_screened] + 1
-            fees[np.count_nonzero(self._places, axis=0) > 1] = np.inf
-        fees[np.isinf(self._prices[self._places]).any(0)] = np.inf
+            fees[np.count_nonzero(needs.places, axis=0) > 1] = np.inf
+        fees[np.isinf(self._prices[needs.places]).any(0)] = np.inf
         fees[np.flatnonzero([] if listed is None else ~listed)] = np.inf
         variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
         self._scorer = Scorer(moments, variances, fees)
@@ -78,7 +62,6 @@ class Forward:
         self._margin = 2 / moments.weight
         self._path = Path(np.full(len(market.prices), -np.inf))
         self._scored: Scores | None = None
-        self._lacked: _Lacking | None = None
 
     @cached_property
     def path(self) -> Path:
@@ -99,6 +82,15 @@ class Forward:
         self.pinned = item
         if self._path.best:
             self._path.pin(self.settled([item]))
+
+    def decisive(self) -> list[int]:
+        """The items that settle a few rows, also if those are too few to lower the loss."""
+        path = self.path
+        state = path.within(math.inf)
+        for item in sorted(path.decisive - {*state.items}, key=lambda i: (-path.peak[i], i)):
+            if self._is_decisive(*self._offers(state)[:2])[self._needs.place_of[item]]:
+                state = self.plus(state, [item])
+        return [item for item in state.items if item in path.decisive]
 
     def exchange(self, price: float, tries: int | None = None) -> None:
         """Drops an item and spends the room anew, while that helps. The weakest go first."""
@@ -124,7 +116,7 @@ class Forward:
     def plus(self, state: State, items: Collection[int]) -> State:
         """With the terms that have evidence beside the state, which may not be all."""
         scores, more = self._scores(state.fit), (*state.items, *items)
-        terms = self._lacking(more).is_complete & (scores.evidence > self._least)
+        terms = self._needs.lacking(more).is_complete & (scores.evidence > self._least)
         if (count := np.count_nonzero(terms)) > 1:
             # Learnt tables that overlap would each pay for their cells and share one gain.
             costly = (terms & (4 * self.moments.optimism > scores.gain)).nonzero()[0]
@@ -132,19 +124,19 @@ class Forward:
         return State(more, scores.with_terms(terms) if count else state.fit)
 
     def without(self, state: State, item: int) -> State:
-        reads_it = (self._places == (self._place[item] or -1)).any(0)
-        return self.settled([i for i in state.items if i != item], state.fit.minus(reads_it))
+        fit = state.fit.minus(self._needs.terms_of(item))
+        return self.settled([each for each in state.items if each != item], fit)
 
     def offers(self, state: State) -> Floats:
         """The evidence, the gain and the worth of the terms that lack only one item, by item."""
         offers = np.array(self._offers(state))
         offers[:, 0] = -np.inf, 0, 0
-        return offers[:, self._place[:-1]]
+        return offers[:, self._needs.place_of[:-1]]
 
     def _offers(self, state: State) -> tuple[Floats, Floats, Floats]:
         """As `offers`, by place."""
-        scores, only = self._scores(state.fit), self._lacking(state.items).only
-        telling, count = only * (scores.evidence > 0), len(self._offered)
+        scores, only = self._scores(state.fit), self._needs.lacking(state.items).only
+        telling, count = only * (scores.evidence > 0), len(self._prices)
         evidence, gain, worth = (sum_by(telling, each, count) for each in scores[1:4])
         best = np.full(count, -np.inf)
         np.maximum.at(best, only, scores.evidence)
@@ -156,37 +148,36 @@ class Forward:
             self._scored = self._scorer(fit)
         return self._scored
 
-    def _lacking(self, items: tuple[int, ...]) -> _Lacking:
-        if self._lacked is None or self._lacked.items != items:
-            absent = np.arange(len(self._offered))
-            absent[self._place.take(items)] = 0
-            places = absent.take(self._places)
-            last = places.max(0)
-            self._lacked = _Lacking(items, places, last == 0, last * (places.sum(0) == last))
-        return self._lacked
-
     def _record(self, state: State, margin: float = 0) -> bool:
         """Keeps a state, less any items that no term reads, if none as cheap is as good."""
-        read = self._offered.take(self._places.compress(state.fit.terms, 1))
-        used = self.market.kept.union(read.ravel().tolist())
+        used = self.market.kept.union(self._needs.items_of(state.fit.terms))
         items = tuple(filter(used.__contains__, state.items))
-        if is_record := self._path.is_record(
-            price := self.market.price(items), state.fit.loss + margin
-        ):
+        price = self.market.price(items)
+        if is_record := self._path.is_record(price, state.fit.loss + margin):
             fit = state.fit if self.is_resumable else replace(state.fit, origin=None)
             self._path.add(price, State(items, fit))
         return is_record
 
+    def _is_decisive(self, evidence: Floats, gain: Floats) -> Mask:
+        """By place: far beyond chance, and explaining half the error of the rows it bears on."""
+        is_sure = evidence > 2 * math.log(2 * len(self.market.item_of))
+        return is_sure & (gain > self._support * (self.moments.scatter.trace() / 2))
+
     def _moves(self, state: State, room: float, barred: int | None) -> list[_Move]:
         """The best single items and all blocks that are beyond chance, the best first."""
-        path, offered, prices, error = self._path, self._offered, self._prices, state.fit.error
+        path, offered, prices, error = (
+            self._path,
+            self._needs.item_at,
+            self._prices,
+            state.fit.error,
+        )
         (evidence, gain, worth), tests = self._offers(state), len(self.market.item_of)
         path.peak[offered] = peak = np.maximum(path.peak[offered], evidence)
         critical = 1 if self.ridge else critical_evidence(peak, tests)
         null = self.moments.scatter.trace()
         # The threshold falls as D2 nears 1, so that a rule is completed.
         least = NEGLIGIBLE * min(null - error, 20 * error)
-        is_decisive = (gain > self._support * (null / 2)) & (evidence > 2 * math.log(2 * tests))
+        is_decisive = self._is_decisive(evidence, gain)
         path.decisive.update(offered[is_decisive & (self._support < _RARE)].tolist())
         is_open = (peak > critical) & ((gain > least) | is_decisive) & (worth > 0)
         singles = (is_open & (prices <= room + 1e-9)).nonzero()[0]
@@ -194,7 +185,7 @@ class Forward:
         rates = (worth[singles] / (prices[singles] + 1e-9)).astype(np.float32)
         best = (-rates).argsort(kind="stable")[: SHORTLIST + 1].tolist()
         moves: list[_Move] = [(rates.item(at), (offered.item(singles[at]),)) for at in best]
-        scores, lacking = self._scores(state.fit), self._lacking(state.items)
+        scores, lacking = self._scores(state.fit), self._needs.lacking(state.items)
         is_block = (lacking.only == 0) & ~lacking.is_complete & (scores.evidence > critical)
         for term in is_block.nonzero()[0].tolist():
             places = [place for place in lacking.places[:, term].tolist() if place]
@@ -223,11 +214,8 @@ class Forward:
 
     def _rises(self, state: State, count: int | None) -> dict[int, float]:
         """About how much the loss rises without an item, for those that are missed least."""
-        by_term = np.tile(state.fit.rises(), len(self._places))
         free = sorted(set(state.items) - self.market.kept)
-        rises = sum_by(self._places.ravel(), by_term, len(self._offered))
-        rises[0] = 0
-        rises = rises.take(self._place.take(free))
+        rises = self._needs.totals(state.fit.rises(), free)
         weakest = rises.argsort(kind="stable")[:count].tolist()
         return {free[at]: math.log1p(max(rises.item(at), -0.5)) for at in weakest}
 

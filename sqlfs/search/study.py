@@ -130,10 +130,10 @@ class Study:
         self.price, self.best = cut(curve, plan, plan.max_features, best, self._doubt())
         if search is self.tested:
             search.improve(self.price)
-        items, path = search.whole.path.within(self.price).items, search.whole.path
-        is_strict = bool(items) and plan.retain is None and search is self.tested
-        decisive = [item for item in path.within(math.inf).items if item in path.decisive]
-        self.selected = plan.fitting(dict.fromkeys([*items, *decisive * is_strict]))
+        items = search.whole.path.within(self.price).items
+        is_strict = items and plan.retain is None and search is self.tested
+        decisive = search.whole.decisive() if is_strict else []
+        self.selected = plan.fitting(dict.fromkeys([*items, *decisive]))
 
     def _doubt(self) -> Doubt:
         inputs, states = len(self.features), self.search.subsets()

@@ -133,6 +133,11 @@ def test_a_class_of_one_row_admits_no_noise(rng):
     assert selected(frame) == ["x0"]
 
 
+def test_one_of_two_equal_flags_stays_for_the_thirty_rows_that_it_settles(rng):
+    frame = normal(rng, 1_500_000, 2).assign(flag=lambda f: f.index < 30, twin=lambda f: f.flag)
+    assert selected(frame.assign(y=toss(rng, frame.x0) | frame.flag)) == ["x0", "flag"]
+
+
 def test_copies_are_no_evidence_but_natural_repeats_are(rng):
     once = normal(rng, 300, 6).assign(y=rng.random(300) < 0.5)
     result = sqlfs.select(pd.concat([once] * 12), "y")
