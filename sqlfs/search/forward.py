@@ -161,7 +161,7 @@ class Forward:
     def _is_decisive(self, evidence: Floats, gain: Floats) -> Mask:
         """By place: far beyond chance, and explaining half the error of the rows it bears on."""
         is_sure = evidence > 2 * math.log(2 * len(self.market.item_of))
-        return is_sure & (gain > self._support * (self.moments.scatter.trace() / 2))
+        return np.asarray(is_sure & (gain > self._support * (self.moments.scatter.trace() / 2)))
 
     def _moves(self, state: State, room: float, barred: int | None) -> list[_Move]:
         """The best single items and all blocks that are beyond chance, the best first."""
