@@ -47,7 +47,7 @@ Figures = Sequence[float]
 
 
 def _fetched(name: str) -> tuple[Dataset, LocalSample, list[TrainTest]]:
-    """As in the paper, every row is its own unit."""
+    """As in the paper, every row is its own cluster."""
     options = ValidateOptions("class", task="classification", group=False)
     with open_source(data_folder("lanzi") / f"{name}.csv", options, "class") as source:
         dataset = prepare(source.engine, source.table, options)

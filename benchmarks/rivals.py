@@ -172,7 +172,7 @@ def main(folder: str) -> None:
     sums = np.sum([table.methods for table in tables], axis=0)
     shares = (f"{d2 / total:.1%} ({few / total:.1%})" for d2, few, _ in sums)
     print_row("**Sum, as a share of all columns'**", kept, "100%", *shares)
-    print_row("**Seconds to select**", "", "", *(f"{seconds:.0f}" for seconds in sums[:, 2]))
+    print_row("**Seconds to select**", "", "", *(f"{seconds:.1f}" for seconds in sums[:, 2]))
 
 
 if __name__ == "__main__":

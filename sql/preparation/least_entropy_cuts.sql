@@ -1,8 +1,8 @@
 -- In each span of a column, the leftmost gap that leaves the least class entropy.
 -- A side of n rows has n log2(n) - sum over classes of c log2(c) bits. Running sums of the
 -- change in c log2(c) give that for every gap at once, however many classes there are.
--- Bits are integers, in units of 1 / scale, so that their sums do not depend on the order.
--- Placeholders: cells; spans (rows of span, feature, low, high); scale; slack (rounding, in units).
+-- Bits are integers, in steps of 1 / scale, so that their sums do not depend on the order.
+-- Placeholders: cells; spans (rows of span, feature, low, high); scale; slack (rounding, in steps).
 -- Output: span, below, above, and for the left and the right side: rows, classes and bits;
 -- then the classes and bits of the whole span.
 with class_runs as (

@@ -1,4 +1,4 @@
-"""The design matrix of all candidate terms, with a Gram matrix for each block of rows."""
+"""The design matrix of all candidate terms, with a Gram matrix for each fold of rows."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -85,7 +85,7 @@ class Design:
         return self._matrix[self._first : self._first + len(self.levels)]
 
     def held_out(self, functions: Integers, part: slice) -> Floats:
-        """By function and row: the values that were learnt without the rows' own blocks."""
+        """By function and row: the values that were learnt without the rows' own folds."""
         values = self.functions[functions, part]
         for line, function in zip(values, functions.tolist(), strict=True):
             if function in self._held_out:
@@ -94,10 +94,10 @@ class Design:
 
     @cached_property
     def class_sums(self) -> Floats:
-        """By block and class: the weight, and the weighted sum of each function."""
+        """By fold and class: the weight, and the weighted sum of each function."""
         rows, weights = self.rows, self.target.weights.astype(np.float32)
-        # Within a block, the rows are sorted by class.
-        cells, starts = np.unique(rows.block * rows.classes + rows.labels, return_index=True)
+        # Within a fold, the rows are sorted by class.
+        cells, starts = np.unique(rows.fold * rows.classes + rows.labels, return_index=True)
         sums = np.zeros((len(rows.slices) * rows.classes, 1 + len(self.levels)), np.float32)
         sums[cells, 0] = np.add.reduceat(weights, starts)
         sums[cells, 1:] = np.add.reduceat(self.functions * weights, starts, axis=1).T
@@ -121,7 +121,7 @@ class Design:
         term.write(rows, values)
         levels = [0.0] * len(values)
         if rows.by_time:
-            levels = np.average(values, 1, weights * rows.is_later[rows.block]).tolist()
+            levels = np.average(values, 1, weights * rows.is_later[rows.fold]).tolist()
             values[:] = rows.centred(values, weights)
         if term.learnt:
             held_out = term.learnt.held_out
@@ -181,7 +181,7 @@ class Design:
     def moments(self, split: Split) -> Moments:
         first, is_root = self._first, len(self.rows) < _FEW_ROWS
         if is_root:
-            own = split.train[self.rows.block]
+            own = split.train[self.rows.fold]
             weights = self.target.weights[own].astype(np.float32)
             total = self._matrix[: first + len(self.levels)].compress(own, axis=1)
             weight, means = weights.sum(), total @ weights / weights.sum()

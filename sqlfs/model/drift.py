@@ -11,7 +11,7 @@ from sqlfs.preparation.sample.folds import FOLDS
 
 def stability_index(rows: Rows, index: int) -> float:
     """An input's population stability index between the earlier and the later rows, on ten bins."""
-    bins, is_later = rows.bins(index, FOLDS), rows.is_later[rows.block]
+    bins, is_later = rows.bins(index, FOLDS), rows.is_later[rows.fold]
     shares = np.array(
         [np.bincount(bins.codes, rows.weights * own, bins.levels) for own in (~is_later, is_later)]
     )

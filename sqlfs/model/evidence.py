@@ -41,24 +41,30 @@ class Scorer:
     def __init__(self, moments: Moments, variances: Floats, fees: Floats | float = 0) -> None:
         design = self._design = moments.design
         self._unequal, self._rarity, self._added, self._most = design.variances.astype(np.float32)
-        self._penalties = (1 / design.prior / variances[:, None]).astype(np.float32)
+        self._precisions = (1 / design.prior / variances[:, None]).astype(np.float32)
         self._least = (design.penalty + ROUNDING * moments.weight).astype(np.float32)
         self._optimism = moments.optimism.astype(np.float32)
         # Choosing among the variances costs about a nat.
         self._fees = design.fees + fees + (len(variances) > 1)
         self._terms = np.arange(len(design.terms))
+        self._is_clustered = self._added.any()
+        self._set_penalties(1)
+
+    def _set_penalties(self, clustering: Floats | float) -> None:
+        self._inflation, self._bound = self._unequal * clustering, self._rarity * clustering / 3
+        self._penalties = self._precisions * self._inflation + self._least
 
     def __call__(self, fit: Fit) -> Scores:
         rows, error, (_, products, squares) = fit.moments.weight, fit.error, fit.remainder
-        clustering = 1 + np.minimum(self._added * (rows / error), self._most)
-        inflation = self._unequal * clustering
-        penalties = self._penalties * inflation + self._least
+        if self._is_clustered:
+            self._set_penalties(1 + np.minimum(self._added * (rows / error), self._most))
+        penalties = self._penalties
         totals = penalties + np.maximum(squares, 0, dtype=np.float32)
         gains, trusted, log_det = parts = np.empty((3, *totals.shape), np.float32)
         np.divide(np.einsum("fd,fd->f", products, products).astype(np.float32), totals, gains)
         # A few rows can prove only so much, however large their residuals.
-        bounded = gains * (self._rarity * clustering * (rows / error / 3))
-        np.divide(gains, np.maximum(inflation, bounded), trusted)
+        bounded = gains * (self._bound * (rows / error))
+        np.divide(gains, np.maximum(self._inflation, bounded), trusted)
         np.log(totals / penalties, log_det)
         gain, trusted, log_det = self._design.sum_by_term(parts)
         net = np.maximum(gain - self._optimism, 0)
@@ -68,7 +74,8 @@ class Scorer:
         best = evidence.argmax(0)
         at = best * len(best) + self._terms
         # Satterthwaite's number of dimensions that the residuals fill.
-        dimensions = (fit.scatter.trace() ** 2 + 1e-30) / (np.square(fit.scatter).sum() + 1e-30)
+        scatter = fit.scatter
+        dimensions = (scatter.trace() ** 2 + 1e-30) / (np.vdot(scatter, scatter) + 1e-30)
         evidence = evidence.take(at) * (dimensions / 2) - self._fees
         evidence[fit.terms] = -np.inf
         worth = fall.take(at) - log_det.take(at) / rows

@@ -79,9 +79,7 @@ class Fit:
         products = self.moments.gram.part(new, at)
         cross, own = products[:, : len(self.at)].T, products[:, len(self.at) :]
         explained = self.remainder.inverse @ cross
-        values, vectors = _eigh(own + np.diag(penalty) - cross.T @ explained)
-        values = np.maximum(values, penalty.min())
-        root = vectors / np.sqrt(values)
+        root, log_det = _inverse_root(own + np.diag(penalty) - cross.T @ explained, penalty.min())
         basis = np.concatenate([-explained @ root, root])
         coordinates = basis.T @ self.moments.cross[at]
         beta = basis @ coordinates
@@ -92,7 +90,7 @@ class Fit:
             np.concatenate([self.penalty, penalty]),
             beta,
             self.scatter - coordinates.T @ coordinates,
-            self.log_det + np.log(values / penalty).sum(),
+            self.log_det + log_det - np.log(penalty).sum(),
             _Step(self.remainder, at, basis, coordinates, None),
         )
 
@@ -101,9 +99,7 @@ class Fit:
         if not gone.any():
             return self
         columns, kept = self.remainder.inverse[gone].T, ~gone
-        values, vectors = _eigh(columns[gone])
-        values = np.maximum(values, 1e-12 * values[-1])
-        root = vectors / np.sqrt(values)
+        root, log_det = _inverse_root(own := columns[gone], 1e-12 * own.max())
         basis, coordinates = columns @ root, root.T @ self.beta[gone]
         return Fit(
             self.moments,
@@ -111,7 +107,7 @@ class Fit:
             self.penalty[kept],
             (self.beta - basis @ coordinates)[kept],
             self.scatter + coordinates.T @ coordinates,
-            self.log_det + np.log(values * self.penalty[gone]).sum(),
+            self.log_det + log_det + np.log(self.penalty[gone]).sum(),
             _Step(self.remainder, self.at, basis, coordinates, kept),
         )
 
@@ -158,5 +154,8 @@ def _outer(matrix: Floats) -> Floats:
     return np.asarray(np.dot(matrix, matrix.T.copy()))
 
 
-def _eigh(matrix: Floats) -> tuple[Floats, Floats]:
-    return (matrix[0], np.ones((1, 1))) if len(matrix) == 1 else np.linalg.eigh(matrix)
+def _inverse_root(matrix: Floats, least: float) -> tuple[Floats, float]:
+    """A root of the inverse, and the log determinant, with no eigenvalue rounded below `least`."""
+    values, vectors = (matrix[0], np.ones((1, 1))) if len(matrix) == 1 else np.linalg.eigh(matrix)
+    values = np.maximum(values, least)
+    return vectors / np.sqrt(values), np.log(values).sum()

@@ -17,11 +17,11 @@ _SHRINKAGES = 4.0 ** np.arange(-1, 6)
 
 
 class CrossFitted(NamedTuple):
-    """The shrunk mean of some residuals in each cell of some axes, tested block by block."""
+    """The shrunk mean of some residuals in each cell of some axes, tested fold by fold."""
 
     axes: tuple[Bins, ...]
     gain: float
-    """The squared error that it removes in blocks that it was not learnt from."""
+    """The squared error that it removes in folds that it was not learnt from."""
     design_effect: float
     """How many rows make one piece of evidence, since a group's rows in a cell err alike."""
     shrinkage: float
@@ -29,16 +29,16 @@ class CrossFitted(NamedTuple):
     places: Integers
     """Each row's, among the cells."""
     sums: Floats
-    """The weight and then each dimension's weighted residual, by block and cell."""
+    """The weight and then each dimension's weighted residual, by fold and cell."""
 
 
 def cross_fit(rows: Rows, axes: Sequence[Bins], weighted: Floats) -> CrossFitted:
     """`weighted` has the rows' weights, and then their weighted residuals."""
     cells, places = _cells(axes)
-    sums = _sum_cells(rows.block, places, len(cells), weighted)
+    sums = _sum_cells(rows.fold, places, len(cells), weighted)
     gains = _held_out_gains(rows.others, sums, _SHRINKAGES).sum(1)
     if rows.by_time and rows.groups is not None:
-        # Blocks of time share their groups, so the table must hold for other groups too.
+        # Folds of time share their groups, so the table must hold for other groups too.
         by_group = _sum_cells(rows.groups % FOLDS, places, len(cells), weighted)
         others = 1 - np.eye(by_group.shape[1])
         gains = np.minimum(gains, _held_out_gains(others, by_group, _SHRINKAGES).sum(1))
@@ -65,14 +65,14 @@ def _cells(axes: Sequence[Bins]) -> tuple[Integers, Integers]:
     return cells, numbers.take(places)
 
 
-def _sum_cells(blocks: Integers, places: Integers, cells: int, weighted: Floats) -> Floats:
-    keys, count = blocks * cells + places, int(blocks.max()) + 1
+def _sum_cells(folds: Integers, places: Integers, cells: int, weighted: Floats) -> Floats:
+    keys, count = folds * cells + places, int(folds.max()) + 1
     sums = [np.bincount(keys, each, count * cells) for each in weighted]
     return np.array(sums, np.float32).reshape(-1, count, cells)
 
 
 def _held_out_gains(sources: Floats, sums: Floats, shrinkages: Floats) -> Floats:
-    """By shrinkage and block. `sources` says which blocks each one's table is learnt from."""
+    """By shrinkage and fold. `sources` says which folds each one's table is learnt from."""
     others = sources.astype(np.float32) @ sums
     agreement, squares = (np.einsum("dbc,dbc->bc", others[1:], x[1:]) for x in (sums, others))
     dampings = 1 / (others[0] + shrinkages.astype(np.float32)[:, None, None])
@@ -96,7 +96,7 @@ def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:
     values = directions @ means / scales
     held_out = np.tensordot(directions / scales, others[1:] / (others[0] + fitted.shrinkage), 1)
     learnt = Learnt(
-        held_out[:, rows.block, fitted.places].astype(np.float32),
+        held_out[:, rows.fold, fitted.places].astype(np.float32),
         seen - unseen,
         fitted.shrinkage * np.square(values).sum(1),
     )

@@ -52,14 +52,14 @@ class Calibration:
 
     def __init__(self, design: Design, rows: Integers, weights: Floats) -> None:
         log_prior = np.log(design.target.truth).astype(np.float32)
-        labels, blocks = design.rows.labels[rows], design.rows.block[rows]
-        self.null = -log_prior[labels, blocks].astype(float)
+        labels, folds = design.rows.labels[rows], design.rows.fold[rows]
+        self.null = -log_prior[labels, folds].astype(float)
         """Each row's log loss without any column."""
         self.scales, self._weights = np.zeros(2), weights
-        self._base = (log_prior[1:] - log_prior[0]).take(blocks, axis=1)
+        self._base = (log_prior[1:] - log_prior[0]).take(folds, axis=1)
         self._truth = (labels == np.arange(1, len(log_prior))[:, None]).astype(np.float32)
         # One more row of no certain class keeps the scales finite where the rows are separable.
-        doubt, prior = 1 / (weights.sum() + 1), np.exp(log_prior[1:]).take(blocks, axis=1)
+        doubt, prior = 1 / (weights.sum() + 1), np.exp(log_prior[1:]).take(folds, axis=1)
         self._goal = (((1 - doubt) * self._truth + doubt * prior) * weights).astype(np.float32)
 
     def fit(self, scored: Sequence[Scored]) -> tuple[Floats, Floats]:

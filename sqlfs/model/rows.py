@@ -1,4 +1,4 @@
-"""The sample as the model reads it: copies merged, sorted into blocks, scaled and binned."""
+"""The sample as the model reads it: copies merged, sorted into folds, scaled and binned."""
 
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +11,7 @@ from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.folds import FOLDS, deal, periods
 
-# In time, the last quarter of twelve blocks is held out.
+# In time, the last quarter of twelve folds is held out.
 _PERIODS, _EARLIER = 12, 9
 # The usual rule of thumb for a regression.
 _ROWS_PER_INPUT = 20
@@ -22,14 +22,14 @@ _CACHED_VALUES = 100_000
 
 
 class Split(NamedTuple):
-    """Each is by block."""
+    """Each is by fold."""
 
     train: Mask
     held: Mask
 
 
 class Rows:
-    """Sums over each block of rows add up to those of any training set, so splits are cheap."""
+    """Sums over each fold of rows add up to those of any training set, so splits are cheap."""
 
     def __init__(self, sample: Sample, seed: int, *, balanced: bool = False) -> None:
         self.sample, self.classes, self.by_time = sample, sample.classes, sample.times is not None
@@ -39,10 +39,10 @@ class Rows:
             parts = deal(sample.clusters[own], sample.target[own], FOLDS, rng)
         else:
             parts = periods(sample.times[own], _PERIODS)
-        numbers, blocks = np.unique(parts, return_inverse=True)
-        order = np.lexsort([sample.target[own], blocks])
-        self.block, own = blocks[order], own[order]
-        edges = np.searchsorted(self.block, np.arange(len(numbers) + 1))
+        numbers, folds = np.unique(parts, return_inverse=True)
+        order = np.lexsort([sample.target[own], folds])
+        self.fold, own = folds[order], own[order]
+        edges = np.searchsorted(self.fold, np.arange(len(numbers) + 1))
         self.slices = [slice(*ends) for ends in pairwise(edges.tolist())]
         self.is_later = self.by_time & (numbers >= min(_EARLIER, numbers[-1]))
         self.target, self._seed = sample.target[own], seed
@@ -66,7 +66,7 @@ class Rows:
         self._bins: dict[tuple[int, int | None], Bins] = {}
 
     def __len__(self) -> int:
-        return len(self.block)
+        return len(self.fold)
 
     @property
     def is_short(self) -> bool:
@@ -91,24 +91,24 @@ class Rows:
 
     @property
     def others(self) -> Floats:
-        """By block, the blocks from which a table may be learnt that is to be tested on it."""
+        """By fold, the folds from which a table may be learnt that is to be tested on it."""
         return (1 - np.eye(len(self.slices))) * ~self.is_later
 
     def splits(self, count: int) -> list[Split]:
-        """Each leaves out a fifth of the blocks. The first five hold every row out once."""
-        rng, blocks = np.random.default_rng(self._seed), np.arange(len(self.slices))
-        earlier, splits = blocks[~self.is_later], list[Split]()
-        while len(splits) < count and len(blocks) > 1:
+        """Each leaves out a fifth of the folds. The first five hold every row out once."""
+        rng, folds = np.random.default_rng(self._seed), np.arange(len(self.slices))
+        earlier, splits = folds[~self.is_later], list[Split]()
+        while len(splits) < count and len(folds) > 1:
             for some in np.array_split(rng.permutation(earlier), min(FOLDS // 2, len(earlier))):
-                left_out = np.isin(blocks, some) & (len(earlier) > 1)
+                left_out = np.isin(folds, some) & (len(earlier) > 1)
                 held = self.is_later if self.by_time else left_out
                 splits.append(Split(~left_out & ~self.is_later, held))
         return splits[:count]
 
-    def centred(self, values: Floats, weights: Floats, *, by_block: bool = False) -> Floats:
-        """In time each block has a level of its own, since a shift is no column's doing."""
+    def centred(self, values: Floats, weights: Floats, *, by_fold: bool = False) -> Floats:
+        """In time each fold has a level of its own, since a shift is no column's doing."""
         values = values.copy()
-        for part in self.slices if self.by_time or by_block else [slice(None)]:
+        for part in self.slices if self.by_time or by_fold else [slice(None)]:
             shares = (weights[part] / weights[part].sum()).astype(values.dtype)
             values[..., part] -= (values[..., part] @ shares)[..., None]
         return values

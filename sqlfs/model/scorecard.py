@@ -70,7 +70,7 @@ def _link(fit: Fit, scales: Floats) -> tuple[Floats, Floats]:
     rows, truth = fit.moments.design.rows, fit.moments.design.target.truth
     is_latest = rows.is_later if rows.by_time else rows.whole.train
     if not rows.classes:
-        level = np.average(truth, weights=rows.weights * is_latest[rows.block])
+        level = np.average(truth, weights=rows.weights * is_latest[rows.fold])
         return np.array([level]), scales[0] * fit.beta
     slopes, constants = discriminants(fit)
     log_prior = np.log(truth[:, is_latest].mean(1))

@@ -26,7 +26,7 @@ class Target:
     residuals: Floats
     """By row: the square of what is known to be left, from which variances are estimated."""
     truth: Floats
-    """By row, the number that D2 is measured on; or by class and block, the prior."""
+    """By row, the number that D2 is measured on; or by class and fold, the prior."""
     is_robust: bool = False
     """Whether wild errors were clipped in `values`."""
 
@@ -36,11 +36,11 @@ def plain_target(rows: Rows) -> Target:
     if not rows.classes:
         truth, clipped = _winsorised(rows.target.clip(-HUGE, HUGE))
         return _weighted(rows, clipped[None], rows.weights, truth)
-    cells = rows.labels * len(rows.slices) + rows.block
+    cells = rows.labels * len(rows.slices) + rows.fold
     sums = sum_by(cells, rows.weights, rows.classes * len(rows.slices))
     sums = sums.reshape(rows.classes, -1)
     overall = (sums.sum(1) + TAIL) / (sums.sum() + TAIL * rows.classes)
-    # In time, each block has its own class shares, with one row's worth of the overall ones.
+    # In time, each fold has its own class shares, with one row's worth of the overall ones.
     prior = (sums * rows.by_time + overall[:, None]) / (sums.sum(0) * rows.by_time + 1)
     if rows.classes == 2:
         values = rows.target[None]
@@ -55,19 +55,19 @@ def _few_dimensions(rows: Rows) -> Floats:
     """Codes for many classes, at a cost that does not grow with them.
 
     Half are random, which keeps any classes apart if they have rows enough. The others are the
-    class's means, in other blocks, of the inputs that differ most between classes.
+    class's means, in other folds, of the inputs that differ most between classes.
     """
     order = np.argsort(rows.labels, kind="stable")
     starts, sizes = np.unique(rows.labels[order], return_index=True, return_counts=True)[1:]
     between = np.square(np.add.reduceat(rows.linear.take(order, axis=1), starts, axis=1)) @ (
         1 / sizes
     )
-    cells, count = rows.block * rows.classes + rows.labels, len(rows.slices) * rows.classes
+    cells, count = rows.fold * rows.classes + rows.labels, len(rows.slices) * rows.classes
     lines = [np.ones(len(rows)), *rows.linear[np.argsort(-between, kind="stable")[:FINE]]]
     sums = np.reshape(
         [sum_by(cells, line, count) for line in lines], (len(lines), -1, rows.classes)
     )
-    others = (rows.others @ sums)[:, rows.block, rows.labels]
+    others = (rows.others @ sums)[:, rows.fold, rows.labels]
     random = np.random.default_rng(0).normal(size=(FINE, rows.classes))[:, rows.labels]
     return np.concatenate([others[1:] / (others[0] + 1), random / 2])
 

@@ -27,9 +27,9 @@ class Learnt(NamedTuple):
     """What a term whose table was learnt from the target needs to be judged fairly."""
 
     held_out: Floats
-    """By function and row: the values that the other blocks of rows alone would give."""
+    """By function and row: the values that the other folds of rows alone would give."""
     optimism: Floats
-    """By block: how much more error the table removes there than those values do."""
+    """By fold: how much more error the table removes there than those values do."""
     penalty: Floats
     """By function: the ridge under which the table, shrunk as it is, is the best fit."""
 

@@ -58,6 +58,7 @@ class Forward:
         self._scorer = Scorer(moments, variances, fees)
         # Shrunk so far, a slope can do little harm, and every item gets its own.
         self._least = np.where(design.is_screened | (not ridge), 0, -np.inf)
+        self._null = float(moments.scatter.trace())
         # A swap must gain a nat, or the search would dither among equals.
         self._margin = 2 / moments.weight
         self._path = Path(np.full(len(market.prices), -np.inf))
@@ -161,7 +162,7 @@ class Forward:
     def _is_decisive(self, evidence: Floats, gain: Floats) -> Mask:
         """By place: far beyond chance, and explaining half the error of the rows it bears on."""
         is_sure = evidence > 2 * math.log(2 * len(self.market.item_of))
-        return np.asarray(is_sure & (gain > self._support * (self.moments.scatter.trace() / 2)))
+        return np.asarray(is_sure & (gain > self._support * (self._null / 2)))
 
     def _moves(self, state: State, room: float, barred: int | None) -> list[_Move]:
         """The best single items and all blocks that are beyond chance, the best first."""
@@ -174,9 +175,8 @@ class Forward:
         (evidence, gain, worth), tests = self._offers(state), len(self.market.item_of)
         path.peak[offered] = peak = np.maximum(path.peak[offered], evidence)
         critical = 1 if self.ridge else critical_evidence(peak, tests)
-        null = self.moments.scatter.trace()
         # The threshold falls as D2 nears 1, so that a rule is completed.
-        least = NEGLIGIBLE * min(null - error, 20 * error)
+        least = NEGLIGIBLE * min(self._null - error, 20 * error)
         is_decisive = self._is_decisive(evidence, gain)
         path.decisive.update(offered[is_decisive & (self._support < _RARE)].tolist())
         is_open = (peak > critical) & ((gain > least) | is_decisive) & (worth > 0)
@@ -221,9 +221,10 @@ class Forward:
 
     def _best_removal(self, state: State) -> State | None:
         for item, rise in self._rises(state, SHORTLIST).items():
-            price = self.market.price(set(state.items) - {item})
-            loss = state.fit.loss + rise + self._margin
-            is_likely = item != state.items[-1] and self._path.is_record(price, loss)
-            if is_likely and self._record(smaller := self.without(state, item), self._margin):
-                return smaller
+            rest = [each for each in state.items if each != item]
+            to_beat = self._path.within(self.market.price(rest)).fit.loss - self._margin
+            if item != state.items[-1] and state.fit.loss + rise < to_beat:
+                fit = state.fit.minus(self._needs.terms_of(item))
+                if fit.loss < to_beat and self._record(smaller := self.settled(rest, fit)):
+                    return smaller
         return None

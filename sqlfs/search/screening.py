@@ -31,9 +31,9 @@ def shortlists(rows: Rows, target: Target, splits: Sequence[Split]) -> Mask:
     if listed.all():
         return listed
     weighted = np.r_[target.weights[None], target.values * target.weights].T.astype(np.float32)
-    blocks = [(rows.linear[:, part], weighted[part]) for part in rows.slices]
-    sums = np.array([np.c_[np.square(x) @ w[:, 0], x @ w] for x, w in blocks])
-    totals = np.array([w.sum(0) for _, w in blocks])
+    folds = [(rows.linear[:, part], weighted[part]) for part in rows.slices]
+    sums = np.array([np.c_[np.square(x) @ w[:, 0], x @ w] for x, w in folds])
+    totals = np.array([w.sum(0) for _, w in folds])
     for own, (train, _) in zip(listed, splits, strict=True):
         its, total = sums[train].sum(0), totals[train].sum(0)
         centred = its[:, 1:] - its[:, 1:2] * total / total[0]
@@ -50,8 +50,8 @@ class Residuals:
         """Of a model that gives `fitted` from the `chosen` inputs."""
         self.rows, self.chosen, values = rows, list(chosen), target.values - fitted
         if rows.groups is not None:
-            # A block holds whole groups, and their level would count against every table.
-            values = rows.centred(values, target.weights, by_block=True)
+            # A fold holds whole groups, whose level no table could learn from the other folds.
+            values = rows.centred(values, target.weights, by_fold=True)
         self._weighted = np.r_[target.weights[None], values * target.weights]
         scatter = self._weighted[1:] @ values.T
         self._variance = max(scatter.trace() / target.weights.sum() / max(len(values) / 2, 1), 1e-9)

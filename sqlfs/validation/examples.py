@@ -21,8 +21,8 @@ class Examples:
     n_classes: int
     """0 for a numeric target."""
     weights: Floats
-    units: Integers
-    """Rows of one unit, such as copies or a group, are never parted."""
+    clusters: Integers
+    """Rows of one cluster, such as copies or a group, are never parted."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -45,12 +45,12 @@ class Examples:
         return np.asarray(counts / counts.sum())
 
     def take(self, rows: Mask) -> "Examples":
-        parts = {n: getattr(self, n)[rows] for n in ("values", "targets", "weights", "units")}
+        parts = {n: getattr(self, n)[rows] for n in ("values", "targets", "weights", "clusters")}
         return replace(self, **parts)
 
     def deal(self, parts: int, seed: int) -> Integers:
-        """Each row's part, when the units are shuffled and dealt out stratum by stratum."""
-        return deal(self.units, self.targets, parts, np.random.default_rng(seed))
+        """Each row's part, when the clusters are shuffled and dealt out stratum by stratum."""
+        return deal(self.clusters, self.targets, parts, np.random.default_rng(seed))
 
     def watched(self, seed: int) -> Mask:
         """Rows held back for tuning, of classes that the rest have too. A tiny table has none."""

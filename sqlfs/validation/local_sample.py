@@ -30,7 +30,7 @@ class LocalSample:
     """For each class, the share of its rows that was drawn."""
     times: Floats | None
     is_grouped: bool
-    """Whether the units are those of a group column. A selection finds copies by itself."""
+    """Whether the clusters are those of a group column. A selection finds copies by itself."""
 
     @property
     def names(self) -> list[str]:

@@ -32,7 +32,7 @@ class NestedSelection:
         roles = {
             "target": sample.rows.labels if sample.rows.n_classes else sample.rows.targets,
             "weight": sample.rows.unequal_weights,
-            "group": sample.rows.units if sample.is_grouped else None,
+            "group": sample.rows.clusters if sample.is_grouped else None,
             "order_by": sample.times,
         }
         changes: dict[str, Any] = {role: self._add(role, each) for role, each in roles.items()}

@@ -19,9 +19,9 @@ class TrainTest:
 
 
 def halves(rows: Examples, seed: int) -> list[TrainTest]:
-    """Five splits of the units, each used both ways."""
+    """Five splits of the clusters, each used both ways."""
     rng = np.random.default_rng(seed)
-    parts = [deal(rows.units, rows.targets, 2, rng) for _ in range(_REPEATS)]
+    parts = [deal(rows.clusters, rows.targets, 2, rng) for _ in range(_REPEATS)]
     return [TrainTest(part == half, part != half) for part in parts for half in (0, 1)]
 
 

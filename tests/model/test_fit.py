@@ -43,7 +43,7 @@ def test_any_adding_and_removing_ends_at_the_ridge_regression(dataset_of, seed):
     for some in np.split(order, [2, 3]):
         fit = fit.plus(some, np.full(len(some), 7.0))
     fit = fit.minus(np.isin(np.arange(6), order[1:4]))
-    own = split.train[design.rows.block]
+    own = split.train[design.rows.fold]
     x, y, w = design.functions.T[own], design.target.values[0, own], design.target.weights[own]
     expected = Ridge(7).fit(x[:, fit.at].astype(float), y, w)
     residuals = y - expected.predict(x[:, fit.at])
@@ -90,7 +90,7 @@ def test_a_tables_sums_and_held_out_gain_equal_a_group_by(dataset_of, rng):
     )
     gain = 0
     for block in range(10):
-        own = rows.block == block
+        own = rows.fold == block
         sums = cells[~own].groupby("cell").sum()
         predicted = (sums.wy / (sums.w + fitted.shrinkage))[cells.cell[own]].to_numpy()
         gain += w[own] @ (y[own] ** 2 - (y[own] - predicted) ** 2)
@@ -149,7 +149,7 @@ def test_held_out_d2_is_that_of_each_splits_ridge_on_its_other_rows(dataset_of, 
     rows, splits = design.rows, design.rows.splits(5)
     fits = [Fit.solved(design.moments(split), np.arange(6), np.full(6, 50.0)) for split in splits]
     x, y, predicted = design.functions.T, rows.target - rows.target.mean(), np.zeros(400)
-    for train, held in ((each.train[rows.block], each.held[rows.block]) for each in splits):
+    for train, held in ((each.train[rows.fold], each.held[rows.fold]) for each in splits):
         ridge = Ridge(50).fit(x[train], design.target.values[0, train])
         predicted[held] = ridge.predict(x[held]) - design.target.values[0, train].mean()
     share = (predicted @ y) ** 2 / (predicted @ predicted) / (y @ y)

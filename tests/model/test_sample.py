@@ -72,8 +72,8 @@ def test_no_split_parts_a_group_and_the_first_five_hold_each_row_out_once(datase
     rows = Rows(draw_sample(dataset_of(frame, group="who"), 0), 0)
     who, splits = frame.set_index("x").who[rows.values[0]].to_numpy(), rows.splits(10)
     for train, held in splits:
-        assert not set(who[train[rows.block]]) & set(who[held[rows.block]])
-    assert (sum(held[rows.block] for _, held in splits[:5]) == 1).all()
+        assert not set(who[train[rows.fold]]) & set(who[held[rows.fold]])
+    assert (sum(held[rows.fold] for _, held in splits[:5]) == 1).all()
 
 
 def test_in_time_every_split_learns_from_earlier_rows_and_holds_out_the_last_quarter(
@@ -84,8 +84,8 @@ def test_in_time_every_split_learns_from_earlier_rows_and_holds_out_the_last_qua
     rows = Rows(draw_sample(dataset_of(frame, order_by="t"), 0), 0)
     t = frame.set_index("x").t[rows.values[0]].to_numpy()
     for train, held in rows.splits(10):
-        assert t[train[rows.block]].max() < t[held[rows.block]].min()
-        assert held[rows.block].mean() == pytest.approx(0.25, abs=0.01)
+        assert t[train[rows.fold]].max() < t[held[rows.fold]].min()
+        assert held[rows.fold].mean() == pytest.approx(0.25, abs=0.01)
 
 
 def test_rows_that_differ_only_in_the_target_are_no_copies(dataset_of, rng):

@@ -105,7 +105,7 @@ def test_no_row_is_encoded_by_the_target_of_its_own_unit(rng):
     rows = examples(rng.integers(0, 2, 200)[keys].astype(float), 2, np.ones(1000))
     rows = replace(rows, values=keys[:, None].astype(float), levels=np.array([200]))
     apart, _ = target_encoded(rows, rows.values, np.array([True]), 0)
-    together, _ = target_encoded(replace(rows, units=keys), rows.values, np.array([True]), 0)
+    together, _ = target_encoded(replace(rows, clusters=keys), rows.values, np.array([True]), 0)
     assert np.corrcoef(apart[:, 0], rows.targets)[0, 1] > 0.9
     assert not together.any()
 

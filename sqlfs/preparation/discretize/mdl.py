@@ -10,7 +10,7 @@ import numpy as np
 from sqlfs.engines.templates import double, values_list
 from sqlfs.preparation.discretize.cells import Cells, Counted, Cuts
 
-_UNITS_PER_BIT = 2**24
+_STEPS_PER_BIT = 2**24
 # Values times classes. So few are searched in memory faster than a window query is planned.
 _FEW_CELLS = 2_000_000
 
@@ -21,11 +21,11 @@ _Span = tuple[int, float, float]
 class _Side(NamedTuple):
     rows: int
     classes: int
-    units: int
+    steps: int
 
     @property
     def bits(self) -> float:
-        return self.units / _UNITS_PER_BIT
+        return self.steps / _STEPS_PER_BIT
 
     @property
     def code_length(self) -> float:
@@ -59,7 +59,7 @@ def _best_by_query(cells: Cells, spans: Sequence[_Span], slack: int) -> Iterator
         "preparation/least_entropy_cuts",
         cells=cells.table,
         spans=values_list(listed),
-        scale=double(_UNITS_PER_BIT),
+        scale=double(_STEPS_PER_BIT),
         slack=slack,
     )
     yield from cells.engine.rows(statement)
@@ -77,11 +77,11 @@ def _best_in_memory(
             sides = np.array([left, left[:, -1:] - left])
             rows, classes = sides.sum(1), np.count_nonzero(sides, axis=1)
             bits = rows * np.log2(rows.clip(1)) - (sides * np.log2(sides.clip(1))).sum(1)
-            units = bits * _UNITS_PER_BIT
-            both = units[:, :-1].sum(0)
+            steps = bits * _STEPS_PER_BIT
+            both = steps[:, :-1].sum(0)
             gap = np.argmax(both <= both.min() + slack)
-            figures = np.array([rows, classes, units])[:, :, gap].T.ravel().astype(int).tolist()
-            yield at, *values[gap : gap + 2].tolist(), *figures, int(classes[0, -1]), units[0, -1]
+            figures = np.array([rows, classes, steps])[:, :, gap].T.ravel().astype(int).tolist()
+            yield at, *values[gap : gap + 2].tolist(), *figures, int(classes[0, -1]), steps[0, -1]
 
 
 def _cost(whole: _Side, left: _Side, right: _Side) -> float:

@@ -22,7 +22,7 @@ def target_vectors(rows: Examples, width: int) -> Floats:
 def target_encoded(
     train: Examples, test: Floats, columns: Mask, seed: int
 ) -> tuple[Floats, Floats]:
-    """Columns of means by value. No training row's code has seen the target of its own unit."""
+    """Columns of means by value. No training row's code has seen the target of its own cluster."""
     vectors, parts = target_vectors(train, 8), train.deal(_PARTS, seed)
     weights = train.weights / train.weights.mean()
     weighted = weights[:, None] * (vectors - np.average(vectors, axis=0, weights=weights))
