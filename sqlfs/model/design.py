@@ -114,6 +114,8 @@ class Design:
         self.variances = np.c_[self.variances, self._variance.of(self.functions[start:])]
         self._index()
         vars(self).pop("class_sums", None)
+        self.complete = self.target, list(self.terms)
+        """What to restart with, if a later change is interrupted."""
 
     def _append(self, term: Term) -> None:
         rows, weights, at = self.rows, self.target.weights, self._first + len(self.levels)

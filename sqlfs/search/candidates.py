@@ -102,7 +102,7 @@ class Candidates:
             target = logistic_target(rows, target, fitted_log_odds(fit))
         if target is self.design.target:
             return fit
-        plain, before = (self.design.target, self.design.terms), rows.classes and self._d2(fit)
+        plain, before = self.design.complete, rows.classes and self._d2(fit)
         self.design.restart(target, self._first_terms(Residuals(rows, target)))
         fit = self._search()
         # Weights that favour doubtful rows can hide causes that are many and weak.

@@ -13,7 +13,7 @@ from sqlfs.model.rows import Rows
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.preparation.sample.folds import FOLDS
-from sqlfs.progress import FINISHED, Progress, Stop
+from sqlfs.progress import FINISHED, INTERRUPTED, Progress, Stop
 from sqlfs.search.alone import Alone
 from sqlfs.search.candidates import Candidates
 from sqlfs.search.cut import Doubt, Plan, cut
@@ -59,6 +59,8 @@ class Study:
             progress.report("Repeating the search on parts of the rows", 0.7)
             progress.check_time()
             self._select()
+        if stop.reason == INTERRUPTED:
+            self.candidates.design.restart(*self.candidates.design.complete)
         if stop.reason != FINISHED:
             self.stopped, self.splits = stop.reason, self.splits[:MEASURING]
             self._select()

@@ -1,5 +1,6 @@
 """Nested cross-validation of a selection against all columns."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -69,11 +70,10 @@ def compare(
 
 def _helpers(sample: LocalSample, options: ValidateOptions) -> int:
     """How many other processes to start. A user's own model may not pickle, or use all cores."""
-    from joblib import cpu_count
-
     cells = sample.rows.values.size + len(sample.rows) * sample.rows.n_classes
     is_worth_it = cells >= _CELLS_TO_SHARE and options.classifier is None
-    return min(options.threads or cpu_count(), _MAX_PROCESSES) - 1 if is_worth_it else 0
+    cores = options.threads or os.cpu_count() or 1
+    return min(cores, _MAX_PROCESSES) - 1 if is_worth_it else 0
 
 
 def _splits(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:

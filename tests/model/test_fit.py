@@ -144,6 +144,23 @@ def test_columns_that_are_fixed_within_groups_need_evidence_from_many_groups(rng
     assert admitted <= 2
 
 
+@pytest.mark.parametrize("at", [2, 3])
+def test_an_interrupt_while_terms_are_added_leaves_the_best_so_far(monkeypatch, rng, at):
+    frame, calls, multiply = table(rng, 2000).drop(columns="w"), [], Design._multiply
+    frame["y"] = 2 * frame.x0 + 2 * frame.x2 * frame.x3 > rng.logistic(size=2000)
+
+    def interrupted(design):
+        calls.append(design)
+        if len(calls) == at:
+            raise KeyboardInterrupt
+        multiply(design)
+
+    monkeypatch.setattr(Design, "_multiply", interrupted)
+    result = sqlfs.select(frame, "y")
+    assert result.stopped == "interrupted"
+    assert "x0" in result.selected
+
+
 def test_held_out_d2_is_that_of_each_splits_ridge_on_its_other_rows(dataset_of, rng):
     design = linear_design(dataset_of(table(rng)))
     rows, splits = design.rows, design.rows.splits(5)

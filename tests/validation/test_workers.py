@@ -30,3 +30,11 @@ def test_a_workers_error_is_raised_here_and_no_worker_outlives_it():
         failing()
     assert worker != os.getpid()
     assert not psutil.pid_exists(worker)
+
+
+def test_the_calls_of_a_worker_that_dies_are_made_here():
+    with workers(1) as start:
+        first = start(os.getpid)
+        time.sleep(0.2)
+        psutil.Process(first()).kill()
+        assert [start(os.getpid)() for _ in range(3)] == [os.getpid()] * 3
