@@ -221,10 +221,9 @@ class Forward:
 
     def _best_removal(self, state: State) -> State | None:
         for item, rise in self._rises(state, SHORTLIST).items():
-            rest = [each for each in state.items if each != item]
-            to_beat = self._path.within(self.market.price(rest)).fit.loss - self._margin
-            if item != state.items[-1] and state.fit.loss + rise < to_beat:
-                fit = state.fit.minus(self._needs.terms_of(item))
-                if fit.loss < to_beat and self._record(smaller := self.settled(rest, fit)):
-                    return smaller
+            price = self.market.price(set(state.items) - {item})
+            loss = state.fit.loss + rise + self._margin
+            is_likely = item != state.items[-1] and self._path.is_record(price, loss)
+            if is_likely and self._record(smaller := self.without(state, item), self._margin):
+                return smaller
         return None
