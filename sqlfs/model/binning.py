@@ -10,11 +10,11 @@ from sqlfs.arrays import Floats, Integers
 COARSE = 4
 """Bins on each axis of a table over several inputs, to start with."""
 FINE = 16
-"""Bins of a lookup table, beside a linear term. Twice as many values still get a bin each."""
+"""Bins of a table over one input. An input of up to twice as many values gets a bin for each."""
 TAIL = 0.002
 """The share of the values at either end that may be errors, and is clipped."""
-# A linear term reaches at least and at most so many median deviations from the median. The
-# least leaves a normal column whole; the most keeps a special code from flattening the rest.
+# A slope's input is clipped between so many median deviations from the median. The lower figure
+# leaves a normal column whole; the upper keeps a code such as 99999 from flattening the rest.
 _REACH = 6, 100
 
 
@@ -34,10 +34,10 @@ class Bins(NamedTuple):
 
 
 def quantile_cuts(values: Floats, counts: Floats, bins: int) -> Floats:
-    """Of a column's different values, those that end a bin. A frequent one gets its own."""
+    """The values at which bins end. A frequent value gets a bin of its own."""
     if len(values) <= bins:
         return values[:-1]
-    # Ranks among the different values count too, so that a dominant one leaves bins for others.
+    # A quarter of the spacing goes by different values, so that a dominant one leaves bins over.
     shares = counts / counts.sum()
     upto = np.cumsum(3 * shares + 1 / len(values)) / 4
     steps = np.arange(1, bins) / bins
@@ -63,7 +63,7 @@ def linear_range(values: Floats) -> tuple[Floats, Floats]:
 
     median = at(count // 2)
     below, above = (ordered < median[:, None]).sum(1), (ordered > median[:, None]).sum(1)
-    # Deviations leave out the median's own rows, which may be nearly all.
+    # Rows that equal the median are left out of the deviation, which they could make 0.
     deviation = np.maximum(median - at(below // 2), at(count - 1 - above // 2) - median)
     tail = np.maximum(count * TAIL, 1)
     least, most = (reach * deviation for reach in _REACH)

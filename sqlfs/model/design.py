@@ -16,7 +16,7 @@ MAX_FOUND = 600
 """Functions that may be added to the first ones. Work grows with the square of their number."""
 
 
-# On fewer rows, products are cheaper to make when needed than to store.
+# On fewer rows, a Gram matrix's entries are cheaper to compute when needed than to store.
 _FEW_ROWS = 500
 
 
@@ -55,7 +55,7 @@ class Moments(NamedTuple):
     scatter: Floats
     """By dimension and dimension."""
     optimism: Floats
-    """By term."""
+    """By term: how much more error a learnt table removes on its own rows than on others."""
 
 
 class Design:
@@ -66,7 +66,7 @@ class Design:
         self.restart(target, terms)
 
     def restart(self, target: Target, terms: Sequence[Term]) -> None:
-        """In the same memory, which is slow to claim. Earlier fits are void afterwards."""
+        """Starts anew in the same memory, which is slow to allocate. Earlier fits become void."""
         rows = self.rows
         self.target, self.terms, self._variance = target, list[Term](), Variance(rows, target)
         # A constant and the target come first, so that one product gives all sums.
@@ -74,7 +74,7 @@ class Design:
         self._grams = np.zeros((len(rows.slices), 0, 0), np.float32)
         self._held_out: dict[int, Floats] = {}
         self.levels: list[float] = []
-        """By function: in time, its mean in the later rows."""
+        """By function: for rows in time, its mean in the later rows; otherwise 0."""
         self.variances = np.zeros((4, 0))
         """See `Variance.of`."""
         self.extend(terms)
@@ -176,7 +176,7 @@ class Design:
         return np.ascontiguousarray(items.T)
 
     def inputs_of(self, functions: Integers) -> list[int]:
-        """In their order."""
+        """The inputs that these functions read, in their order."""
         terms = dict.fromkeys(self.term_of[functions].tolist())
         return list(dict.fromkeys(index for at in terms for index in self.terms[at].inputs))
 

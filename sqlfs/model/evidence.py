@@ -9,7 +9,7 @@ from sqlfs.model.design import Moments
 from sqlfs.model.fit import ROUNDING, Fit
 
 VARIANCES = np.array([1024, 32, 1, 1 / 8, 1 / 64, 1 / 512, 1 / 4096])
-"""Prior variances of a term's effect, in residual variances: from near twins' to faint ones."""
+"""Prior variances of a term's effect, in residual variances. Near twins need the largest."""
 
 
 class Scores(NamedTuple):
@@ -36,7 +36,7 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    """Exact for a term of one function. Others' functions are taken to stay orthogonal."""
+    """Exact for a term of one function. Of several, it assumes that they stay orthogonal."""
 
     def __init__(self, moments: Moments, variances: Floats, fees: Floats | float = 0) -> None:
         design = self._design = moments.design
@@ -69,11 +69,11 @@ class Scorer:
         gain, trusted, log_det = self._design.sum_by_term(parts)
         net = np.maximum(gain - self._optimism, 0)
         fall = -np.log1p(np.maximum(net / -error, ROUNDING - 1))
-        # Where most of a learnt table's gain is chance, the rest varies twice as much.
+        # If most of a learnt table's gain is chance, its held-out gain has twice the variance.
         evidence = rows * fall * trusted / (2 * gain - net + 1e-30) - log_det
         best = evidence.argmax(0)
         at = best * len(best) + self._terms
-        # Satterthwaite's number of dimensions that the residuals fill.
+        # How many independent dimensions the residuals of many classes have (Satterthwaite).
         scatter = fit.scatter
         dimensions = (scatter.trace() ** 2 + 1e-30) / (np.vdot(scatter, scatter) + 1e-30)
         evidence = evidence.take(at) * (dimensions / 2) - self._fees

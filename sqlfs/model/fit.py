@@ -11,11 +11,11 @@ from sqlfs.arrays import Floats, Integers, Mask
 from sqlfs.model.design import Moments
 
 ROUNDING = 1e-5
-"""Of the rows' weight: what the rounding of a Gram matrix in float32 stays below."""
+"""A bound on a float32 Gram matrix's rounding error, as a share of the rows' weight."""
 
 
 class Remainder(NamedTuple):
-    """What a fit needs to be changed."""
+    """What is needed to add functions to a fit or remove them, without solving it anew."""
 
     inverse: Floats
     """Of the penalised Gram matrix of its functions."""
@@ -34,10 +34,10 @@ class Fit:
     beta: Floats
     """By function and dimension of the target."""
     scatter: Floats
-    """Of the residuals, with the penalties."""
+    """The residuals' sums of squares and products, the ridge penalties included."""
     log_det: float = 0
     origin: "Remainder | _Step | None" = None
-    """Most fits are only tried, so a remainder is updated on demand. None: it only predicts."""
+    """Its remainder or, until that is needed, the step to it. With None it can only predict."""
 
     @classmethod
     def empty(cls, moments: Moments) -> "Fit":
@@ -58,13 +58,13 @@ class Fit:
 
     @cached_property
     def error(self) -> float:
-        """The penalised sum of squares, with what learnt tables gain only on their own rows."""
+        """The penalised sum of squares, plus what learnt tables gain only on their own rows."""
         error = self.scatter.trace() + self.moments.optimism @ self.terms
         return float(max(error, ROUNDING * self.moments.weight))
 
     @cached_property
     def loss(self) -> float:
-        """The negative log marginal likelihood, doubled, for a row and a dimension."""
+        """Twice the negative log marginal likelihood, per row and dimension of the target."""
         return math.log(self.error) + self.log_det / self.moments.weight
 
     @property
@@ -112,7 +112,7 @@ class Fit:
         )
 
     def rises(self) -> Floats:
-        """By term: about how much of its own size the error rises without it, less what it cost."""
+        """By term: about how much the loss would rise without it."""
         moments, diagonal = self.moments, self.remainder.inverse.diagonal()
         rises = np.square(self.beta).sum(1) / diagonal / self.error
         rises += np.log(abs(diagonal) * self.penalty) / moments.weight
@@ -135,7 +135,7 @@ class _Step(NamedTuple):
     coordinates: Floats
     """The target's, along them."""
     kept: Mask | None
-    """Of `at`, if functions went."""
+    """If functions were removed, which of `at` stay."""
 
     def applied(self, moments: Moments) -> Remainder:
         (inverse, products, squares), at, basis, coordinates, kept = self

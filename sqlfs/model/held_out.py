@@ -21,9 +21,9 @@ class Measured(NamedTuple):
     error: float
     """Its standard error."""
     scales: Floats
-    """Of a number's score; or of the slopes and the constants of `discriminants`."""
+    """The factor for a number's prediction, or those for the slopes and constants of classes."""
     steady: float
-    """The D2 that decisions go by: of the target without its wild errors, if it has any."""
+    """The D2 that the cut goes by: with wild errors clipped, if the target has any."""
 
 
 NOTHING = Measured(0.0, 0.0, np.zeros(2), 0.0)
@@ -47,7 +47,7 @@ def measure(design: Design, models: Sequence[Sequence[Fit]]) -> list[Measured]:
 
 
 def _score(design: Design, fits: Sequence[Fit], held: Sequence[slice]) -> list[Scored]:
-    """Of fits on the same training rows, in one product."""
+    """Predicts the held-out rows with fits on the same training rows, in one product."""
     moments, used = fits[0].moments, np.unique(np.concatenate([fit.at for fit in fits]))
     betas = np.zeros((len(fits), len(moments.scatter), len(used)), np.float32)
     places = [np.searchsorted(used, fit.at) for fit in fits]
@@ -91,10 +91,10 @@ class _Judge:
         return measured._replace(steady=self._of_numbers(target.values[0, self._held], scores).d2)
 
     def _of_numbers(self, truth: Floats, scores: Floats) -> Measured:
-        weighted, unit = self._weights * scores, float(abs(truth).max()) or 1
+        weighted, size = self._weights * scores, float(abs(truth).max()) or 1
         if not (scale := max(float(weighted @ truth), 0) / float(weighted @ scores or 1)):
             return NOTHING
-        loss, null = np.square((truth - scale * scores) / unit), np.square(truth / unit)
+        loss, null = np.square((truth - scale * scores) / size), np.square(truth / size)
         # A scale that is fitted to these rows gains one row's loss by chance.
         d2, error = self._summed_up(loss, null, self._weights @ loss / self._weights.sum())
         return Measured(d2, error, np.array([scale, 0]), d2)
@@ -104,5 +104,5 @@ class _Judge:
         total = float(self._weights @ null) or 1
         ratio = float(self._weights @ loss + by_chance) / total
         spread = np.bincount(self._clusters, self._weights * (loss - ratio * null))
-        # Nadeau and Bengio's allowance for the chance in the training rows, which are four in five.
+        # The training rows are a sample too: Nadeau and Bengio add test rows over training rows.
         return 1 - ratio, math.sqrt((1 + 1 / 4) * spread @ spread) / total

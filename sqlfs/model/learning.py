@@ -12,7 +12,7 @@ from sqlfs.model.rows import Rows
 from sqlfs.model.terms import Learnt, Table, Term
 from sqlfs.preparation.sample.folds import FOLDS
 
-# How many rows at the average are added to each cell: from a decisive table's to a faint one's.
+# A cell's mean is shrunk by adding so many rows of residual 0. Held-out folds pick the number.
 _SHRINKAGES = 4.0 ** np.arange(-1, 6)
 
 
@@ -91,7 +91,7 @@ def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:
     directions, scales = directions[:, kept].T, np.sqrt(variances[kept, None])
     seen = ((directions.T @ directions @ means)[:, None] * fitted.sums[1:]).sum((0, 2))
     unseen = _held_out_gains(rows.others, fitted.sums, np.array([fitted.shrinkage]))[0]
-    # The held-out gain is cut down with the table, in proportion.
+    # Dropping directions lowers the gain on the table's own rows; lower the held-out gain alike.
     unseen *= fitted.gain / unseen.sum() * seen.sum() / (means * totals[1:]).sum()
     values = directions @ means / scales
     held_out = np.tensordot(directions / scales, others[1:] / (others[0] + fitted.shrinkage), 1)

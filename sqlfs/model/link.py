@@ -33,7 +33,7 @@ def discriminants(fit: Fit, class_sums: Floats | None = None) -> tuple[Floats, F
     totals = sums[:, 1:] @ fit.beta
     centres = totals / (sums[:, :1] + 1e-9)
     values, vectors = np.linalg.eigh(moments.scatter - fit.scatter - centres.T @ totals)
-    # One row's worth of scatter, or a class that is told apart without error would drown the rest.
+    # One row's worth of scatter is added, or a perfectly separated class would drown the rest.
     slopes = centres @ vectors * (moments.weight / (values.clip(0) + 1 / len(values))) @ vectors.T
     constants = -(slopes * centres).sum(1) / 2
     return slopes[1:] - slopes[0], constants[1:] - constants[0]

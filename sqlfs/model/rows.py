@@ -54,7 +54,7 @@ class Rows:
         self.values = sample.values.take(own, axis=1)
         self.values.clip(-HUGE, HUGE, self.values)
         self.categories = {index: self._rank_categories(index) for index in sample.labels}
-        """Of each nominal input, the commonest first. Its values are places in this list."""
+        """Each nominal input's categories, the commonest first. `values` has indices into these."""
         self.linear = np.empty(self.values.shape, np.float32)
         """Each input clipped and standardised, with missing at the mean."""
         step = _CACHED_VALUES // len(own) + 1
@@ -79,7 +79,7 @@ class Rows:
 
     @cached_property
     def support(self) -> Floats:
-        """By input: the share of the rows that differ from its median, a flag's usual value."""
+        """By input: the share of the rows that differ from its median, as where a flag is set."""
         few = self.linear[:, :: len(self) // 101 + 1]
         usual = np.sort(few, axis=1)[:, few.shape[1] // 2, None]
         return np.asarray((self.linear != usual) @ (self.weights / len(self)).astype(np.float32))
@@ -91,7 +91,7 @@ class Rows:
 
     @property
     def others(self) -> Floats:
-        """By fold, the folds from which a table may be learnt that is to be tested on it."""
+        """For each fold, a line with 1 for the folds that a table tested on it may learn from."""
         return (1 - np.eye(len(self.slices))) * ~self.is_later
 
     def splits(self, count: int) -> list[Split]:
@@ -106,7 +106,7 @@ class Rows:
         return splits[:count]
 
     def centred(self, values: Floats, weights: Floats, *, by_fold: bool = False) -> Floats:
-        """In time each fold has a level of its own, since a shift is no column's doing."""
+        """Less the mean; in time less each fold's, so that a trend counts for no column."""
         values = values.copy()
         for part in self.slices if self.by_time or by_fold else [slice(None)]:
             shares = (weights[part] / weights[part].sum()).astype(values.dtype)

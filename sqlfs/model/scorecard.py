@@ -66,7 +66,7 @@ class _Lookups:
 
 
 def _link(fit: Fit, scales: Floats) -> tuple[Floats, Floats]:
-    """The points of a row at the mean, and by function those for each of its units."""
+    """The points of an average row, and the points for each function's rise by 1."""
     rows, truth = fit.moments.design.rows, fit.moments.design.target.truth
     is_latest = rows.is_later if rows.by_time else rows.whole.train
     if not rows.classes:

@@ -8,12 +8,13 @@ from sqlfs.arrays import Floats, sum_by
 from sqlfs.model.binning import FINE, TAIL
 from sqlfs.model.rows import HUGE, Rows
 
-# In ranges of the middle 90% of a target's different values: beyond lie errors and special codes.
+# A target is clipped so many times the range of its middle 90% beyond that range. Values further
+# out are errors or special codes.
 _FENCE = 5
-# An error is wild beyond twice the size that this share of them exceeds: 3.3 normal deviations.
+# An error is wild if it is over twice what this share of the errors exceed: 3.3 normal deviations.
 _WILD = 0.1
-# Of the rarer class's share. Rows that look certain keep some weight, or a subset without the
-# columns that make them so would be misjudged.
+# A row's risk is taken to be at least this much of the rarer class's share. Rows that look certain
+# must keep some weight, or subsets without the columns that make them so would be misjudged.
 _LEAST_RISK = 0.3
 
 
@@ -24,7 +25,7 @@ class Target:
     weights: Floats
     """Scaled so that they add up to the number of independent rows that they are worth."""
     residuals: Floats
-    """By row: the square of what is known to be left, from which variances are estimated."""
+    """By row: a first model's squared residual, or the target's own square. It gives variances."""
     truth: Floats
     """By row, the number that D2 is measured on; or by class and fold, the prior."""
     is_robust: bool = False
@@ -97,7 +98,7 @@ def robust_target(rows: Rows, plain: Target, fitted: Floats) -> Target:
 
 
 def _winsorised(target: Floats) -> tuple[Floats, Floats]:
-    """Within its fences; and without its tails too, so that a few rows cannot decide."""
+    """Clipped at its fences, for D2; and at its tails too, so that few rows cannot steer a fit."""
     # Of the different values, so that many zeros do not decide the range.
     shares = [TAIL, _WILD / 2, 1 - _WILD / 2, 1 - TAIL]
     lowest, low, high, highest = np.quantile(np.unique(target), shares, method="nearest")

@@ -74,7 +74,7 @@ def table_term(rows: Rows, index: int, fee: float) -> Term | None:
     shares = sum_by(bins.codes, shares, bins.levels)
     steps = np.eye(bins.levels)
     if index not in rows.categories:
-        # The walk ends two deviations from its start, and missing lies one away on its own.
+        # Neighbouring bins have like effects. Missing has an effect that is independent of theirs.
         steps[1:, 1:] = np.tri(bins.levels - 1) / math.sqrt(bins.levels / 4)
     steps = (steps - shares @ steps) * (shares > 0)[:, None]
     covariance = np.diag(shares) - np.outer(slopes, slopes)

@@ -22,7 +22,7 @@ class Variance:
             count = len(rows.slices) // 2 or 1
             while (count := 4 * count) < len(rows):
                 self._clusterings.append(periods(rows.times, count))
-        # Each length stands for the two doublings up to the next.
+        # Each length is four times the next, so it stands for two doublings.
         self._octaves = 2 if rows.by_time else 1
         constant = np.ones((1, len(rows)))
         self._covariances = [

@@ -153,7 +153,7 @@ def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
 
 
 def _hold(rows: LabelledRows, profiles: Sequence[Profile]) -> dict[str, Profile]:
-    """Rows that are numbered can be matched with the sample's later."""
+    """Profiles plain numbers in memory, if row numbers let the sample reuse their values."""
     numbers = {
         each.name: each
         for each in profiles

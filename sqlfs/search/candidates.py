@@ -33,7 +33,7 @@ from sqlfs.search.together import Together
 
 # Enough to build a rule of five columns from one of two.
 _ROUNDS = 4
-# Of what is explained, or of what was left: a round that adds less is the last.
+# Screening ends after a round that adds less than this share of what is explained, or was left.
 _NOTABLE = 0.1
 
 
@@ -47,9 +47,9 @@ class Candidates:
         listed[:, np.isin(market.item_of, list(market.kept))] = True
         self._linear = np.flatnonzero(listed.any(0))
         self.listed: Mask = listed[:, self._linear]
-        """By split, and last for all rows: which of the first terms it may use."""
+        """Which slopes each split may use; the last line is for all rows."""
         self.together: dict[tuple[int, ...], set[int]] = {}
-        """The blocks that the genetic search found, each with the inputs that were new then."""
+        """The blocks that the genetic search found, each with the inputs that were new to it."""
         residuals = Residuals(rows, target)
         self._tables = list(residuals.tables(()))
         self.design = Design(rows, target, self._first_terms(residuals))
@@ -84,7 +84,7 @@ class Candidates:
     def _first_terms(self, residuals: Residuals) -> list[Term]:
         keys = (residuals.learnt({index: None}) for index in residuals.keys(self._rows.categories))
         linear = map(linear_term, self._linear.tolist())
-        # A repeat may need a difference to get started, even if the search on all rows does not.
+        # Near twins tell nothing alone, so every repeat needs their difference from the start.
         twins = find_twins(residuals, residuals.by_promise()[:POOL])
         return [*linear, *self._tables, *filter(None, keys), *twins]
 
@@ -94,7 +94,7 @@ class Candidates:
         return search.path.within(math.inf).fit
 
     def _with_better_target(self, fit: Fit) -> Fit:
-        """Least squares is the wrong loss for two classes, and for wild errors."""
+        """Searches again after reweighting two classes, or clipping a number's wild errors."""
         rows, target = self._rows, self.design.target
         if not rows.classes:
             target = robust_target(rows, target, fit.fitted()[0])
@@ -154,7 +154,7 @@ class Candidates:
 
 
 def _partners(fit: Fit) -> Iterator[tuple[tuple[int, ...], Floats]]:
-    """The model's first inputs and blocks, each with its main function of them."""
+    """The model's first inputs and blocks, each with its fitted effect, to try in products."""
     design, places = fit.moments.design, dict[tuple[int, ...], list[int]]()
     for place, term in enumerate(design.term_of[fit.at].tolist()):
         places.setdefault(design.terms[term].inputs, []).append(place)

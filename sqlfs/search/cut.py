@@ -9,9 +9,10 @@ from sqlfs.search.forward import NEGLIGIBLE
 from sqlfs.search.units import Units
 
 DEFAULT_RETAIN = 0.99
-# By default the loss may not rise by more than this either, so a rule without noise stays whole.
+# By default the loss may not rise by more than this share either, so that a rule without noise
+# keeps all of its columns.
 _MAX_LOSS_RISE = 0.2
-# A D2 that is uncertain by 1% may keep 1% of the columns as a precaution, but no more than this.
+# If D2 is uncertain by 1%, the cut may keep 1% more of the columns as a precaution, up to this.
 _MAX_SPARE = 0.03
 
 
@@ -38,7 +39,7 @@ class Plan:
         )
 
     def fitting(self, units: Iterable[int]) -> list[int]:
-        """Those that there is room for, in their order."""
+        """Those that fit within `max_features` and the budget, taken in their order."""
         if self.max_features is None and self.budget is None:
             return list(units)
         fitting: list[int] = []
@@ -99,7 +100,7 @@ def cut(
 
 
 def _top(d2s: Sequence[float], plan: Plan) -> float:
-    """The highest D2, but by default before a short rise of steps that each add next to nothing."""
+    """The D2 to aim at. By default, a last small rise that takes many columns does not count."""
     highest = max(d2s)
     allowance = plan.allowance(highest) * (plan.retain is None)
     near = [at for at, d2 in enumerate(d2s) if d2 >= highest - 2 * allowance]

@@ -18,14 +18,14 @@ SHORTLIST = 3
 """Candidates are ranked approximately, so this many of the best are tried exactly."""
 MAX_ITEMS = 60
 """On a short table every column seems to add a little, so the search ends at this many."""
-# Of what the model explains: a twentieth of what the default cut gives up.
 NEGLIGIBLE = 0.0005
+"""A gain below this share of what the model explains: a twentieth of what the cut gives up."""
 
-# Only a column that differs in fewer rows than this can settle them and yet add little.
+# A flag that is set in a smaller share of the rows can decide them, and yet add little to D2.
 _RARE = 0.02
 
 _Move = tuple[float, tuple[int, ...]]
-"""About what some items are worth for their price, and those items."""
+"""An estimate of the loss that some items remove for each unit of price, and those items."""
 
 
 class Forward:
@@ -41,7 +41,7 @@ class Forward:
         self.market, self.ridge, self.moments, design = market, ridge, moments, moments.design
         self.most = math.inf
         """The number of items at which the search may end, if it is set before `path` is read."""
-        self.pinned: int | None = None
+        self._pinned: int | None = None
         self.is_resumable = True
         """Whether the states on its path can be searched from, which takes much memory."""
         self._needs = needs = Needs(design, market)
@@ -49,24 +49,24 @@ class Forward:
         self._support = market.support[needs.item_at]
         fees = np.zeros(len(design.terms))
         if ridge:
-            # Under so low a threshold, a table that was picked on all rows pays twice for that.
+            # The threshold is low here, so a table screened on all rows pays its fee twice.
             fees[design.is_screened] = design.fees[design.is_screened] + 1
             fees[np.count_nonzero(needs.places, axis=0) > 1] = np.inf
         fees[np.isinf(self._prices[needs.places]).any(0)] = np.inf
         fees[np.flatnonzero([] if listed is None else ~listed)] = np.inf
         variances = 1 / np.array([ridge * moments.weight]) if ridge else VARIANCES
         self._scorer = Scorer(moments, variances, fees)
-        # Shrunk so far, a slope can do little harm, and every item gets its own.
+        # Under a heavy ridge a slope can do little harm, so it needs no evidence.
         self._least = np.where(design.is_screened | (not ridge), 0, -np.inf)
         self._null = float(moments.scatter.trace())
-        # A swap must gain a nat, or the search would dither among equals.
+        # A swap must gain a nat, or the search would keep swapping equal items.
         self._margin = 2 / moments.weight
         self._path = Path(np.full(len(market.prices), -np.inf))
         self._scored: Scores | None = None
 
     @cached_property
     def path(self) -> Path:
-        """Adds the best item, and then removes any whose removal sets a record."""
+        """Adds the best item, then removes any if that beats the best subset of the lower price."""
         most = MAX_ITEMS if self.ridge or self.moments.design.rows.is_short else math.inf
         most = min(most, self.most)
         self._record(state := self.settled(sorted(self.market.kept)))
@@ -74,18 +74,18 @@ class Forward:
             self._record(state := larger)
             while not self.ridge and (smaller := self._best_removal(state)):
                 state = smaller
-        if self.pinned is not None:
-            self._path.pin(self.settled([self.pinned]))
+        if self._pinned is not None:
+            self._path.pin(self.settled([self._pinned]))
         return self._path
 
     def pin(self, item: int) -> None:
         """Makes an item the best subset of one, now or when the search has run."""
-        self.pinned = item
+        self._pinned = item
         if self._path.best:
             self._path.pin(self.settled([item]))
 
     def decisive(self) -> list[int]:
-        """The items that settle a few rows, also if those are too few to lower the loss."""
+        """The rare flags that decide their rows, also if those are too few to lower the loss."""
         path = self.path
         state = path.within(math.inf)
         for item in sorted(path.decisive - {*state.items}, key=lambda i: (-path.peak[i], i)):
@@ -94,7 +94,7 @@ class Forward:
         return [item for item in state.items if item in path.decisive]
 
     def exchange(self, price: float, tries: int | None = None) -> None:
-        """Drops an item and spends the room anew, while that helps. The weakest go first."""
+        """Swaps an item for others within a price, while that helps. The weakest go first."""
         state = self.path.within(price)
         for item in [None, *self._rises(state, tries)]:
             other = state if item is None else self.without(state, item)
@@ -108,18 +108,18 @@ class Forward:
         return self.market.price(state.items)
 
     def settled(self, items: Collection[int], fit: Fit | None = None) -> State:
-        """With every term of these items that has evidence."""
+        """Adds terms of these items until no other has evidence."""
         state = State(tuple(items), fit or Fit.empty(self.moments))
         while items and (larger := self.plus(state, ())).fit.loss < state.fit.loss:
             state = larger
         return state
 
     def plus(self, state: State, items: Collection[int]) -> State:
-        """With the terms that have evidence beside the state, which may not be all."""
+        """Adds items, with the terms that have evidence now. Others may have it afterwards."""
         scores, more = self._scores(state.fit), (*state.items, *items)
         terms = self._needs.lacking(more).is_complete & (scores.evidence > self._least)
         if (count := np.count_nonzero(terms)) > 1:
-            # Learnt tables that overlap would each pay for their cells and share one gain.
+            # Large learnt tables may all explain the same, so only the best enters at a time.
             costly = (terms & (4 * self.moments.optimism > scores.gain)).nonzero()[0]
             terms[costly[np.argsort(-scores.worth[costly])[1:]]] = False
         return State(more, scores.with_terms(terms) if count else state.fit)
@@ -166,17 +166,12 @@ class Forward:
 
     def _moves(self, state: State, room: float, barred: int | None) -> list[_Move]:
         """The best single items and all blocks that are beyond chance, the best first."""
-        path, offered, prices, error = (
-            self._path,
-            self._needs.item_at,
-            self._prices,
-            state.fit.error,
-        )
+        path, offered, prices = self._path, self._needs.item_at, self._prices
         (evidence, gain, worth), tests = self._offers(state), len(self.market.item_of)
         path.peak[offered] = peak = np.maximum(path.peak[offered], evidence)
         critical = 1 if self.ridge else critical_evidence(peak, tests)
         # The threshold falls as D2 nears 1, so that a rule is completed.
-        least = NEGLIGIBLE * min(self._null - error, 20 * error)
+        least = NEGLIGIBLE * min(self._null - state.fit.error, 20 * state.fit.error)
         is_decisive = self._is_decisive(evidence, gain)
         path.decisive.update(offered[is_decisive & (self._support < _RARE)].tolist())
         is_open = (peak > critical) & ((gain > least) | is_decisive) & (worth > 0)
@@ -206,7 +201,7 @@ class Forward:
                     best, most = larger, rate * (1 + NEGLIGIBLE)
         if best is None:
             return None
-        # A block skips some prices, which the best single item can fill.
+        # Adding a block of items skips some prices, so the best single item is recorded too.
         single = next((items for _, items in moves if len(items) == 1), None)
         if single and self.price(best) > self.market.price((*state.items, *single)):
             self._record(self.plus(state, single))

@@ -47,7 +47,7 @@ class Path:
     best: dict[float, State] = field(default_factory=dict)
     """By price, the cheapest first."""
     decisive: set[int] = field(default_factory=set)
-    """Items that settle the rows that they bear on, however few those are."""
+    """Rare flags that decide the target in the rows where they are set."""
 
     def within(self, price: float) -> State:
         """The best state that costs no more, or else the cheapest."""
@@ -72,7 +72,7 @@ class Path:
 def critical_evidence(evidence: Floats, tests: int) -> float:
     """Benjamini and Hochberg's threshold, in nats: the more columns tell, the less the next needs.
 
-    Its first step is a Bayes factor of twice the columns, which noise reaches in few tables.
+    The first column needs a Bayes factor of twice the number of columns, which noise seldom has.
     """
     ordered = -np.sort(-evidence[evidence > 0])
     passing = np.flatnonzero(ordered > np.log(2 * tests / np.arange(1, len(ordered) + 1)))

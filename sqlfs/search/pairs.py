@@ -11,14 +11,14 @@ from sqlfs.model.terms import Term
 from sqlfs.search.forward import SHORTLIST
 from sqlfs.search.screening import BINNED, Residuals
 
-# Rows times pairs, about 20 ms. Beyond it, only some of the rows are read.
+# Rows times pairs that take about 20 ms. Beyond that, only some of the rows are read.
 _PRODUCTS = 1.5e9
 
 Inputs = tuple[int, ...]
 
 
 def find_twins(residuals: Residuals, pool: Integers) -> Iterator[Term]:
-    """Differences of inputs so alike that neither tells what their difference does."""
+    """The differences of near twins, such as cost and revenue, that tell more than either."""
     rows, left = residuals.rows, residuals.leading[0]
     pool = pool[~np.isin(pool, list(rows.categories))]
     values, fee = rows.linear[pool], math.log(len(rows.linear))
@@ -44,7 +44,7 @@ def find_pairs(
     A partner is some inputs, and a function of them that is in the model.
     """
     rows, left = residuals.rows, residuals.leading
-    # An input's slope; and if there are few, also whether it lies in its middle bins.
+    # An input takes part by its value and, among few inputs, also by whether it is mid-range.
     curved = [i for i in pool.tolist() if len(pool) <= BINNED and len(rows.distinct(i)[0]) > 2]
     owners: list[Inputs] = [(index,) for index in (*pool.tolist(), *curved)]
     contrasts = np.empty((len(owners), len(rows)), np.float32)

@@ -15,11 +15,9 @@ from sqlfs.search.forward import MAX_ITEMS, SHORTLIST, Forward
 from sqlfs.search.market import Market, State
 
 MEASURING = FOLDS // 2
-"""The first splits hold every row out once. The others only add to the frequencies."""
-
-
-# With few columns, any is taken now and then, so one that is not beyond chance must be
-# taken by a clear majority.
+"""So many repeats hold every row out once, and give D2. The others only add to the frequencies."""
+# Among few columns, even noise is taken by some repeats, so a column that is not beyond chance
+# needs this share of them.
 _MAJORITY = 0.6
 
 
@@ -37,7 +35,7 @@ class Repeats:
     def __init__(
         self, moments: Sequence[Moments], market: Market, listed: Mask, ridge: float = 0
     ) -> None:
-        """`moments` and `listed` are each split's, and last those of all rows."""
+        """`moments` and `listed` have an entry for each split, and a last one for all rows."""
         *self.repeats, self.whole = (
             Forward(each, market, own, ridge) for each, own in zip(moments, listed, strict=True)
         )
@@ -58,20 +56,20 @@ class Repeats:
         return {price: self._curve[price] for price in sorted(prices)}
 
     def best(self, limit: float | None, step: int) -> Measured:
-        """The top of the curve within a limit, by every so many of the first repeat's prices."""
+        """The highest D2 within a limit. To save time, only every `step`th price is measured."""
         prices = sorted(self.repeats[0].path.best if self.repeats else [0])
         some = {*prices[:step], *prices[::step], math.inf}
         curve = self.curve({min(price, limit or math.inf) for price in some})
         return max(curve.values(), key=lambda each: each.steady)
 
     def subsets(self) -> dict[float, State]:
-        """The best on all rows at each price that buys anything more, the cheapest first."""
+        """By price, the best subset on all rows, if it beats all cheaper ones."""
         return self.whole.path.best
 
     def vote(self, others: Sequence[Forward], telling: Collection[int]) -> None:
-        """Bagging: on few rows, one search's own best subset owes much to chance.
+        """Orders the items by a vote of the repeats: on few rows, one search owes much to chance.
 
-        The `others` are searches of another kind, which have a say in the order.
+        The `others` are searches of another kind, which vote too.
         """
         searches, state = [self.whole, *self.repeats], self.whole.path.within(0)
         counts = Counter(item for each in searches for item in each.path.within(math.inf).items)
@@ -82,12 +80,12 @@ class Repeats:
             state = self.whole.plus(state, [item])
             best[self.whole.price(state)] = state
 
-    def improve(self, limit: float) -> None:
-        """By exchanges: of any item at the limit, and of the weakest at the prices around it."""
-        prices, least = list(self.subsets()), self.whole.pinned is not None
-        for price in prices[1 + least : bisect(prices, limit) + SHORTLIST]:
+    def improve(self, limit: float, above: float = 0) -> None:
+        """Tries to swap any item at the limit, and the weakest at each price up to just past it."""
+        prices = [price for price in list(self.subsets())[1:] if price > above]
+        for price in prices[: bisect(prices, limit) + SHORTLIST]:
             self.whole.exchange(price, SHORTLIST)
-        if limit > least:
+        if limit > above:
             self.whole.exchange(limit)
 
     def pin(self, item: int, *, everywhere: bool) -> None:
@@ -103,7 +101,10 @@ class Repeats:
         )
 
     def judged(self, states: Sequence[State]) -> list[Measured]:
-        """Any subsets' held-out D2, less what choosing so many columns on all rows adds to it."""
+        """Any subsets' held-out D2: the curve at that price, plus their lead over the best subset.
+
+        A plain refit would be too high, since the columns were chosen on all rows.
+        """
         prices = [self.whole.price(state) for state in states]
         curve, rivals = self.curve(prices), [self.whole.path.within(price) for price in prices]
         judged = [curve[price] for price in prices]

@@ -38,7 +38,7 @@ def shortlists(rows: Rows, target: Target, splits: Sequence[Split]) -> Mask:
         its, total = sums[train].sum(0), totals[train].sum(0)
         centred = its[:, 1:] - its[:, 1:2] * total / total[0]
         variance = its[:, 0] - its[:, 1] ** 2 / total[0] + 1e-3
-        # The splits' lists overlap, and together come to about the pool.
+        # The splits' lists differ, so half a pool each comes to about a pool in all.
         own[np.argsort(-np.square(centred).sum(1) / variance, kind="stable")[: POOL // 2]] = True
     return listed
 
@@ -47,7 +47,7 @@ class Residuals:
     def __init__(
         self, rows: Rows, target: Target, fitted: Floats | float = 0, chosen: Sequence[int] = ()
     ) -> None:
-        """Of a model that gives `fitted` from the `chosen` inputs."""
+        """What is left by a model that predicts `fitted` from the `chosen` inputs."""
         self.rows, self.chosen, values = rows, list(chosen), target.values - fitted
         if rows.groups is not None:
             # A fold holds whole groups, whose level no table could learn from the other folds.
@@ -58,13 +58,13 @@ class Residuals:
         self.leading = (np.linalg.eigh(scatter)[1][:, :-3:-1].T @ self._weighted[1:]).astype(
             np.float32
         )
-        """Weighted. Many classes leave many dimensions, of which the largest two stand for all."""
+        """The weighted residuals; of many classes, their first two principal components."""
         if rows.groups is not None:
             self.leading -= [_shared_part(each, rows.groups) for each in self.leading]
         self._known: dict[tuple[tuple[int, int | None], ...], tuple[float, float]] = {}
 
     def by_promise(self, *, curved: bool = False) -> Integers:
-        """The chosen inputs, and then the others by their slope, or also by their curvature."""
+        """The chosen inputs, then the others by how well a line, or a U, fits the residuals."""
         linear, weighted = self.rows.linear, self._weighted[1:].T.astype(np.float32)
         scores = np.square(linear @ weighted).sum(1)
         if curved:
@@ -73,7 +73,7 @@ class Residuals:
         return np.argsort(-scores, kind="stable")
 
     def tables(self, done: Collection[int]) -> Iterator[Term]:
-        """For the inputs that have none yet, and whose bins tell anything on other rows."""
+        """A table for each input that has none yet, if its bins predict other rows at all."""
         rows, count = self.rows, len(self.rows.linear)
         inputs = self.by_promise(curved=True)[:BINNED].tolist() if count > BINNED else range(count)
         for index in (index for index in inputs if index not in done):
@@ -84,14 +84,14 @@ class Residuals:
                 yield from filter(None, [table_term(rows, index, math.log(count / len(inputs)))])
 
     def keys(self, inputs: Iterable[int]) -> Iterator[int]:
-        """Those with too many values for a coefficient each. A number's values must repeat."""
+        """The inputs with too many values for a coefficient each. A number's values must repeat."""
         for index in list(dict.fromkeys(inputs))[:BINNED]:
             most = len(self.rows) if index in self.rows.categories else len(self.rows) / 2
             if 2 * FINE < len(self.rows.distinct(index)[0]) < most:
                 yield index
 
     def block(self, block: Block) -> Term | None:
-        """A table over two inputs or more: less those that add nothing, with the best bins."""
+        """A table over the block, with the best bins, and without inputs that add nothing."""
         if len(block) == 2:
             finer = max(block, dict.fromkeys(block, FINE), key=partial(self._evidence, like=block))
             block = self._refined(finer, FINE, COARSE)
@@ -105,7 +105,8 @@ class Residuals:
         """A table with just these bins, if it is beyond chance."""
         if self._evidence(block) <= 0:
             return None
-        # The search's own threshold pays for one new input. A number as a key is a second guess.
+        # The search's threshold already allows for picking one new input, so the fee need not.
+        # It does not allow for trying a number as a key as well as a slope.
         is_paid = not set(block) <= set(self.chosen) and (
             len(block) > 1 or set(block) <= set(self.rows.categories)
         )
@@ -113,7 +114,7 @@ class Residuals:
         return learnt_term(self.rows, self._fitted(block), max(fee, 0))
 
     def fee(self, inputs: Collection[int]) -> float:
-        """Bonferroni's correction, in nats, for all sets of so many chosen and other inputs."""
+        """Bonferroni's correction in nats, over all blocks with as many chosen and new inputs."""
         chosen, old = len(self.chosen), len(set(inputs) & set(self.chosen))
         others = math.comb(len(self.rows.linear) - chosen, len(inputs) - old)
         return math.log(math.comb(chosen, old) * others)
@@ -129,7 +130,7 @@ class Residuals:
         return self._known[key]
 
     def _evidence(self, block: Block, like: Block | None = None) -> float:
-        """In nats, and rather high: the searches test it again.
+        """A generous estimate in nats; each search tests the table again.
 
         Variants are compared under the design effect of one that they are `like`, since any
         further input splits the groups, and so lowers that effect.
@@ -158,7 +159,8 @@ def _without(block: Block, gone: int) -> Block:
 
 
 def _shared_part(values: Floats, groups: Integers) -> Floats:
-    """Fuller and Battese's share of each group's mean, without which its rows are uncorrelated."""
+    """The part of each group's mean to subtract, so that its rows are uncorrelated (Fuller and
+    Battese, 1973)."""
     sizes = np.bincount(groups)[groups]
     means, total = sum_by(groups, values)[groups] / sizes, np.square(values).mean() + 1e-30
     within = np.square(values - means).sum() / max((1 - 1 / sizes).sum(), 1)

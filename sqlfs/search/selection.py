@@ -23,7 +23,7 @@ from sqlfs.search.study import Study
 from sqlfs.search.units import Units, matching
 from sqlfs.search.worth import ranked_units
 
-# Rows times columns: what may be binned and counted beyond the selection itself.
+# Up to so many rows times columns, subsets besides the selection are binned and counted too.
 SPARE_CELLS = 1_500_000
 _MAX_RIVALS = 32
 # Groups this large are not consistent by accident.
@@ -134,7 +134,7 @@ class Selector:
         return Study(self.dataset, plan).run(self.history if is_own else History(), self._progress)
 
     def _search_screened(self, study: Study) -> Outcome:
-        """The cut; or fewer columns that are as consistent, if the rate can be trusted."""
+        """The cut's columns or, if the rate can be trusted, fewer that are as consistent."""
         cut, options, pool = (
             Subset(self.units.features(study.selected)),
             self.options,
@@ -173,7 +173,7 @@ class Selector:
         return study.best > 1 / 2 and self.count(cut).encoded.count_groups(cut) <= most
 
     def _is_rule(self, cut: Subset, rivals: Subset) -> bool:
-        """Whether the cut is nearly a rule without noise, and its rivals can complete it."""
+        """Whether the cut's columns nearly fix the target, and all that tell fix it wholly."""
         if self.options.tolerance is not None or self.plan.retain or self.plan.max_features:
             return False
         own, most = self.count(cut)([cut, Subset()])
@@ -231,7 +231,7 @@ class Selector:
             selected = constraint.best
         if selected is None or (options.screen and start_passes and len(selected) >= len(start)):
             selected = Subset(self.plan.fitting(study.selected))
-        # A family counts as one in the search, so its bound is not one on columns.
+        # The search counts a family as one, so its lower bound says nothing about columns.
         proof = Proof(prover.lower_bound, candidates) if len(candidates) == len(pool) else None
         return Outcome(Subset(units.features(selected)), study, baseline, proof, stop.reason)
 

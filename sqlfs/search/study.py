@@ -24,7 +24,8 @@ from sqlfs.search.over_time import find_dead
 from sqlfs.search.repeats import MEASURING, Repeats
 from sqlfs.search.units import Units
 
-# As a share of the rows. Anything from 0.1 to 2 keeps columns that average out each other's noise.
+# The shrunk search's penalty, as a share of the rows. Anything from 0.1 to 2 is heavy enough to
+# keep correlated columns, which average out each other's noise.
 _RIDGE = 0.6
 # With fewer rows than this, a column that explains a hundredth cannot beat chance on its own.
 _THIN = 1000
@@ -52,7 +53,7 @@ class Study:
         """Units whose cost is not paid."""
 
     def run(self, history: History, progress: Progress) -> "Study":
-        """A study that is cut short does the least that gives an answer."""
+        """After a time limit or Ctrl-C, it selects from the terms so far, with fewer repeats."""
         stop = Stop()
         with stop:
             self.candidates.gather(self.dataset.rows.engine, self.plan.seed, history, progress)
@@ -67,7 +68,7 @@ class Study:
         return self
 
     def add_rule(self, units: Collection[int]) -> None:
-        """Lets the model fit one table over these units, which the rate has found."""
+        """Adds one table over units that the inconsistency rate has found to decide the target."""
         if self.candidates.add_rule(np.flatnonzero(np.isin(self.market.item_of, list(units)))):
             selected = self.selected
             self._select()
@@ -79,7 +80,7 @@ class Study:
 
     @property
     def evidence(self) -> Floats:
-        """By unit: its highest, alone or beside others."""
+        """Each unit's highest evidence, alone or beside others."""
         return np.maximum(self.tested.whole.path.peak, self.alone.evidence)
 
     @property
@@ -93,7 +94,7 @@ class Study:
 
     @property
     def is_capped(self) -> bool:
-        """Whether the cap on the size keeps the selection from its share of the best."""
+        """Whether `max_features` leaves the selection further from the best D2 than is allowed."""
         [own] = self.search.curve([self.price]).values()
         is_short = own.steady < self.best - self.plan.allowance(self.best) - 1e-12
         return is_short and self.plan.max_features is not None
@@ -131,7 +132,7 @@ class Study:
         curve = search.curve(search.subsets())
         self.price, self.best = cut(curve, plan, plan.max_features, best, self._doubt())
         if search is self.tested:
-            search.improve(self.price)
+            search.improve(self.price, above=1)
         items = search.whole.path.within(self.price).items
         is_strict = items and plan.retain is None and search is self.tested
         decisive = search.whole.decisive() if is_strict else []
@@ -141,8 +142,8 @@ class Study:
         inputs, states = len(self.features), self.search.subsets()
         if self.search is not self.tested:
             return Doubt(len(self.telling), inputs, len(self.rows), is_shrunk=True)
-        # A unit that passed only because many others did is no reason to go on, nor is a
-        # step that gains no more than chance would.
+        # Spare columns must pass Bonferroni's threshold, not only the laxer one of Benjamini and
+        # Hochberg, and must not go past the last step that gained more than chance would.
         least = math.log(2 * inputs) + 1
         nats = (
             -np.diff([state.fit.loss for state in states.values()]) * self._moments[-1].weight / 2
@@ -152,7 +153,7 @@ class Study:
         return Doubt(sure, inputs, len(self.rows), is_shrunk=False)
 
     def _better(self, tested: Repeats, market: Market) -> Repeats:
-        """Where evidence is thin, a heavily shrunk search may do better on held-out rows."""
+        """With few rows, a heavily shrunk search may do better on held-out rows."""
         is_thin = self.rows.is_short or tested.whole.moments.weight < _THIN
         if not is_thin or self.stopped != FINISHED:
             return tested
@@ -176,7 +177,7 @@ class Study:
                 self.search.pin(best, everywhere=not self.rows.is_short)
 
     def _holding_preferred(self, market: Market) -> Market:
-        """Those that still have a nat of evidence in any context."""
+        """Keeps an earlier run's units, if they still have a nat of evidence in some context."""
         if not self.plan.preferred:
             return market
         peak = Forward(self._moments[-1], market).path.peak
@@ -185,12 +186,12 @@ class Study:
         return replace(market, kept=frozenset(kept))
 
     def _buy(self, market: Market) -> tuple[Market, float]:
-        """The same search and cut by cost. Gives what was bought or is free, and the best D2."""
+        """Searches and cuts by cost. Gives the bought and free units, and the best D2."""
         plan = self.plan
         bundles = Units.with_families(self.dataset, [*plan.units.members.values(), *plan.purchases])
         costs = {item: plan.cost(features) or 0 for item, features in bundles.members.items()}
         shop = self._market(bundles, costs, market.kept)
-        # The last item has no price.
+        # Inputs that may not enter go to the last item, whose price is infinite.
         shop.item_of[np.isinf(market.prices)[market.item_of]] = len(shop.prices) - 1
         self.by_cost = search = self._better(self._repeats(shop), shop)
         search.improve(math.inf if plan.budget is None else plan.budget)

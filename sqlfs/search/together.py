@@ -24,7 +24,7 @@ from sqlfs.search.screening import MAX_NEW, Block, Residuals
 
 # On so many rows, a block that explains a few percent stands out from chance.
 _ROWS = 4000
-# Subsets in a round. A search that has found no column yet gets ten times as many.
+# Subsets to try in a round; up to ten times as many while the model has few columns.
 _EVALUATIONS = 120
 
 
@@ -50,7 +50,7 @@ class Together:
         codes = {index: rows.bins(index, bins[index]).codes[::stride] for index in pool}
         table, fields = _packed(codes, residuals.leading[0, ::stride])
         if rows.groups is not None:
-            table["n"] = rows.groups[::stride]
+            table["n"] = rows.groups[::stride]  # Every row has the mass 1, so `n` is free.
         evaluations = int(_EVALUATIONS * (1 + 9 / (1 + len(residuals.chosen)) ** 2))
         first = [Subset(pool).intersection(seed) for seed in (*seeds, pool[:3], pool[:5])]
         scores: dict[Subset, float] = {}
@@ -72,7 +72,7 @@ class Together:
     def _agreement(
         self, encoded: Encoded, subsets: Sequence[Subset], is_grouped: bool
     ) -> dict[Subset, float]:
-        """In standard deviations beyond chance."""
+        """How alike the residuals are within each subset's groups, in standard deviations."""
         self._progress.check_time()
         keyed = Batch(encoded, 0, subsets, encoded.features).keyed(keys=subsets)
         if is_grouped:
@@ -82,8 +82,10 @@ class Together:
         return dict.fromkeys(subsets, 0.0) | scores
 
     def _draw(self, codes: Mapping[int, Integers], count: int) -> list[Subset]:
-        """With groups of 20 rows down to a third of one: large subsets hold more combinations,
-        and small ones notice fainter signals."""
+        """Random subsets whose groups have from 20 rows down to a third of a row, on average.
+
+        Large subsets hold more combinations, and small ones notice fainter signals.
+        """
         rows, subsets = len(next(iter(codes.values()))), []
         # The logarithm of the chance that two rows agree on an input.
         agreement = {

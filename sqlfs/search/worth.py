@@ -46,9 +46,9 @@ class Worth:
         curve = [NOTHING, *study.search.judged(states[1:])]
         self.own = curve[len(selected)]
         self.gains = dict(zip(measured, np.diff([each.d2 for each in curve]).tolist(), strict=True))
-        """Of the start of the order."""
+        """What each of the first units in the order adds to those before it."""
         self.further = whole.offers(states[-1])[0]
-        """The other units' evidence beside those."""
+        """The evidence of every other unit, given those first ones."""
         self.evidence, self.critical = study.evidence, study.critical
 
     @cached_property
@@ -58,7 +58,7 @@ class Worth:
         for unit in self.selected:
             rest = whole.without(self.state, unit)
             evidence, gain, _ = whole.offers(rest)
-            # Only half is asked here, so that none is missed that the held-out rows would admit.
+            # A lax first test, on the training rows: a substitute must win back half.
             gain *= gain > (rest.fit.error - self.state.fit.error) / 2
             gain *= np.maximum(self.evidence, evidence) > self.critical
             gain[self.selected] = 0
@@ -96,7 +96,7 @@ class Worth:
         return {unit: count / len(self._search.repeats) for unit, count in counts.items()}
 
     def partners(self, unit: int, *, by_genetic: bool = False) -> list[int]:
-        """The units that share a table with a selected one; or a table by which it was found."""
+        """The units in a table with this one; `by_genetic`, only if that search brought it in."""
         return sorted(self._blocks.get((unit, by_genetic), set()) - {unit})
 
     @cached_property

@@ -12,9 +12,9 @@ from sqlfs.preparation.profile import NOMINAL
 from sqlfs.preparation.sample.drawing import FEW_ROWS
 from sqlfs.preparation.sample.folds import FOLDS
 
-# Columns that depend on each other repeat more often than independent ones, but not this much.
+# Correlated columns make equal rows commoner than independent ones would, but not so many times.
 _MAX_NATURAL_EXCESS = 1000
-# A share that can be overlooked: of copies among the rows, and of the rows in one group.
+# Copies get a warning above this share of the rows, and no detected group may hold more.
 _SMALL_SHARE = 0.1
 # The share of the target's variance that may lie within the groups of a key that fixes it.
 _MAX_WITHIN = 0.03
@@ -36,7 +36,7 @@ def are_copies(table: Floats, repeats: Floats, weights: Floats) -> Mask:
         values = np.unique(column, return_inverse=True)[1]
         log_expected += np.log(np.bincount(values, weights)[values[suspects]] / weights.sum())
     is_copied[suspects] = log_expected < np.log(repeats[suspects])
-    # Rows that are equal but for the target are different observations. They are neighbours.
+    # Rows that are equal but for the target are separate observations. Sorting made them adjacent.
     bits = table[:-1].view(np.int64)
     is_twin = (bits[:, 1:] == bits[:, :-1]).all(0)
     is_copied[1:] &= ~is_twin
@@ -78,7 +78,7 @@ def find_group(dataset: Dataset, keys: Mapping[Column, Floats], target: Floats) 
             continue
         one, other = target[order[:-1]], target[order[1:]]
         by_chance = unlikeness(one[same], np.random.default_rng(0).permutation(other[same]))
-        # A number that the target follows from one value to the next is a cause, and no key.
+        # If neighbouring values of a number have like targets too, it is a cause and not a key.
         is_cause = key in measurements and unlikeness(one[~same], other[~same]) < by_chance / 2
         # Rows of a very rare class would agree anyway.
         is_shown = dataset.number or by_chance * same.sum() >= FOLDS

@@ -5,14 +5,14 @@ import numpy as np
 from sqlfs.arrays import Floats, Integers
 
 FOLDS = 10
-"""The least number of resampled searches that gives a frequency worth printing."""
+"""The sample's folds. Also the fewest repeats of a search that give a frequency worth printing."""
 
 
 def deal(clusters: Integers, target: Floats, parts: int, rng: np.random.Generator) -> Integers:
     """Each row's part. Clusters stay whole, and each part gets its share of every target."""
     _, first, cluster_of = np.unique(clusters, return_index=True, return_inverse=True)
     order = np.lexsort([rng.random(len(first)), target[first]])
-    # Each round of neighbours in the target is dealt in an order of its own.
+    # Clusters are sorted by target, and each run of `parts` of them is dealt out at random.
     rounds = rng.random((-(-len(first) // parts), parts)).argsort()
     dealt = rounds.ravel()[: len(first)] if len(first) >= parts else np.arange(len(first))
     return np.asarray(dealt[np.argsort(order)][cluster_of])

@@ -42,7 +42,7 @@ def calendar_parts(rows: LabelledRows, profile: Profile) -> list[tuple[str, bool
         number = f"(cast(floor({seconds} / {length}) as bigint) + {offset})"
         return f"({number} % {period} + {period}) % {period}"
 
-    # A part that does not come round again, within so many days, is only the date once more.
+    # A part is used only if the dates span its cycle, in days. Otherwise it repeats the date.
     parts = [
         (HOUR, 1, cycle(3600, 24)),
         (WEEKDAY, 7, cycle(86_400, 7, offset=3)),

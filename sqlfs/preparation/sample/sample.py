@@ -84,7 +84,7 @@ def draw_sample(
     )
     values, target, times = table[: len(inputs)], table[-1], table[-2]
 
-    # Rounded at random, so that each draw weighs the same.
+    # A row that stands for many is repeated as often as it would have been drawn, on average.
     draws = np.maximum(frequency * rate + np.random.default_rng(seed).random(len(rate)), 1)
     draws, chance = draws.astype(np.intp), np.minimum(frequency * rate, 1)
     is_copied = are_copies(table, frequency, frequency / chance)
