@@ -25,6 +25,8 @@ def hold_numbers(
     """The fields of each column's profile; not of one with NaN, infinities or huge integers."""
     for chunk in chunks(columns, per_statement(len(columns))):
         numbers, values, missing = _fetch(rows, chunk)
+        if not np.diff(numbers).all():
+            return  # Each Parquet file numbers its own rows, so the numbers identify none.
         ordered, last = np.sort(values), np.maximum(len(numbers) - missing - 1, 0)
         low, high, median = (ordered[range(len(chunk)), at] for at in (0, last, last // 2))
         facts = {

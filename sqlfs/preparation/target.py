@@ -82,7 +82,7 @@ def _label_by_bin(
     labelled = replace(
         rows,
         label=label,
-        has_label=f"{rows.has_label} and {value} is not null" if unlabelled else rows.has_label,
+        has_label=f"{rows.has_label} and {value} is not null",
         number=None if bins else value,
         class_names=names,
         class_counts=(*counts.values(),),
@@ -119,8 +119,7 @@ def _label_by_value(
     return replace(
         rows,
         label=engine.recode(value, {each: index[classes[each]] for each in sorted(classes)}),
-        # Without the test, a scan of other columns need not read the target.
-        has_label=f"{rows.has_label} and {has_label}" if unlabelled else rows.has_label,
+        has_label=f"{rows.has_label} and {has_label}",
         class_names=names,
         class_counts=(*sizes.values(),),
         stored=sum(stored[each] for each in classes),

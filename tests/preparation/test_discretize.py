@@ -44,6 +44,12 @@ def test_mdl_equals_the_reference_and_ignores_missing_values(in_memory, column):
         assert cuts([*values, None], [*labels, 0], "mdl") == reference.mdl_cuts(values, labels)
 
 
+def test_mdl_takes_counts_of_trillions():
+    table = pd.DataFrame({"x": range(40), "y": [0] * 15 + [1] * 25, "n": 10**12})
+    result = sqlfs.select(table, "y", count="n", discretize="mdl", method="lanzi")
+    assert result.columns[0].cut_points == [14.5]
+
+
 @given(stepped())
 def test_chimerge_equals_the_reference(column):
     values, labels = column

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+import sqlfs
 from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.engines.duckdb.frames import open_frame
 from sqlfs.options import ColumnOptions
@@ -71,3 +72,15 @@ def test_whole_numbers_as_categories_are_sampled_as_their_text_is(rng):
     assert one.labels == other.labels
     assert one.labels[0] == ["-3", "10", "100", "2"]
     np.testing.assert_array_equal(one.values, other.values)
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_rows_of_parquet_files_keep_their_own_numbers(tmp_path, rng, files):
+    frame = pd.DataFrame(rng.normal(size=(900, 3)), columns=["a", "b", "place"])
+    frame["y"] = frame.b > rng.logistic(size=900)
+    for part in range(files):
+        frame[part::files].to_parquet(tmp_path / f"{part}.parquet", index=False)
+    found, expected = (sqlfs.select(each, "y") for each in (tmp_path, frame))
+    assert (found.selected, found.d2) == (["b"], expected.d2)
+    drawn = [sqlfs.validate(each, "y", features="b", max_rows=400) for each in (tmp_path, frame)]
+    assert drawn[0].fold_scores == drawn[1].fold_scores

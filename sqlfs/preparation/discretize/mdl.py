@@ -19,9 +19,9 @@ _Span = tuple[int, float, float]
 
 
 class _Side(NamedTuple):
-    rows: int
+    rows: float
     classes: int
-    steps: int
+    steps: float
 
     @property
     def bits(self) -> float:
@@ -80,8 +80,9 @@ def _best_in_memory(
             steps = bits * _STEPS_PER_BIT
             both = steps[:, :-1].sum(0)
             gap = np.argmax(both <= both.min() + slack)
-            figures = np.array([rows, classes, steps])[:, :, gap].T.ravel().astype(int).tolist()
-            yield at, *values[gap : gap + 2].tolist(), *figures, int(classes[0, -1]), steps[0, -1]
+            figures = [each[side, gap].item() for side in (0, 1) for each in (rows, classes, steps)]
+            whole = classes[0, -1].item(), steps[0, -1].item()
+            yield at, *values[gap : gap + 2].tolist(), *figures, *whole
 
 
 def _cost(whole: _Side, left: _Side, right: _Side) -> float:

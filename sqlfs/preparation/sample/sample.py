@@ -125,16 +125,15 @@ def _fetch(
         f"cast({engine.as_number(time) if time else 0} as double)",
         f"cast({rows.number or rows.label} as double)",
     ]
-    held = {at: own for at, i in enumerate(inputs) if (own := dataset.usable[i.feature].held)}
-    # Numbers leave the engine far faster than text, so whole ones are spelt here.
     profiles = [dataset.usable[each.feature] for each in inputs]
-    codes = {at: p for at, p in enumerate(profiles) if p.is_code}
+    held = {at: each.held for at, each in enumerate(profiles) if each.held}
+    # Numbers leave the engine far faster than text, so whole ones are spelt here.
+    codes = {at: each for at, each in enumerate(profiles) if each.is_code}
     asked = {f"v{at}": sql for at, sql in enumerate(values) if at not in held}
     asked |= {f"v{at}": each.as_double(rows) for at, each in codes.items()}
+    asked |= {"place": str(rows.row_number)} if held else {}
     read = [*(each.column for each in dataset.usable), *keys, *filter(None, [time])]
-    found = fetch_rows(
-        dataset, asked | ({"place": str(rows.row_number)} if held else {}), read, draw
-    )
+    found = fetch_rows(dataset, asked, read, draw)
     table, labels = np.empty((len(values), len(found["mass"]))), {}
     places = next((own.row_numbers.searchsorted(found["place"]) for own in held.values()), 0)
     for at, line in enumerate(table):
