@@ -34,9 +34,8 @@ class Forward:
     ) -> None:
         """`listed` says which of the first terms may enter.
 
-        With a `ridge`, as a share of the rows, all terms are shrunk by it, an item needs only one
-        nat of evidence, and none is removed. Otherwise each term has its own shrinkage, and must
-        beat chance.
+        With a `ridge`, as a share of the rows, all terms are shrunk by it, and an item needs only
+        one nat of evidence. Otherwise each term has its own shrinkage, and must beat chance.
         """
         self.market, self.ridge, self.moments, design = market, ridge, moments, moments.design
         self.most = math.inf
@@ -72,7 +71,7 @@ class Forward:
         self._record(state := self.settled(sorted(self.market.kept)))
         while len(state.items) < most and (larger := self._best_addition(state, math.inf)):
             self._record(state := larger)
-            while not self.ridge and (smaller := self._best_removal(state)):
+            while smaller := self._best_removal(state):
                 state = smaller
         if self._pinned is not None:
             self._path.pin(self.settled([self._pinned]))
