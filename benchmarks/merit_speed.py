@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import duckdb
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 import sqlfs
 from benchmarks.harness import run_parts
@@ -94,8 +95,12 @@ def timed(rank: Ranker, frame: pd.DataFrame) -> Timing:
     return min(timings)
 
 
-def compare(rows: int, our_side: Ranker, peer: Ranker, wanted: float) -> None:
+def compare(
+    rows: int, our_side: Ranker, peer: Ranker, wanted: float, *, normal: bool = False
+) -> None:
     frame = make_table(rows)
+    if normal:
+        frame[NAMES] = ndtri(frame[NAMES].rank() / (rows + 1))
     mine, theirs = timed(our_side, frame), timed(peer, frame)
     ratio = theirs.wall / mine.wall
     print(f"{rows:,} x {len(NAMES)}\n  sqlfs: {mine}\n  {peer.__name__}: {theirs}")
@@ -128,6 +133,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "rebate": partial(compare, 1924, all_pairs, scikit_rebate, 20),
     "compiled": partial(compare, 8000, all_pairs, fast_select, 1 / 2.5),
     "sampled": partial(compare, 100_000, ours, fast_select, 3),
+    "normal": partial(compare, 100_000, partial(ours, sample=1000), fast_select, 12, normal=True),
     "plain": partial(compare, 8000, all_pairs, plain_window_query, 40),
 }
 
