@@ -16,8 +16,10 @@ _MAX_NAMED = 10
 
 def leak_warnings(dataset: Dataset, study: Study | None) -> list[str]:
     """The study may be of only some of the columns."""
-    d2s = study.alone.measured(study.alone.telling) if study else {}
-    alone = {study.dataset.usable[unit].name: d2 for unit, d2 in d2s.items()} if study else {}
+    alone = {}
+    if study:
+        d2s = study.alone.measured(study.alone.telling)
+        alone = {study.dataset.usable[unit].name: d2 for unit, d2 in d2s.items()}
     what = "the target" if dataset.number else "the class"
     by_missing = leaks_by_missing(dataset)
     by_value = leaks_by_value(alone, is_numeric=bool(dataset.number))

@@ -23,6 +23,7 @@ class Scores(NamedTuple):
     worth: Floats
     """By how much it lowers `Fit.loss`."""
     variance: Integers
+    """The index of that prior variance."""
     penalties: Floats
     """By prior variance and function."""
 

@@ -137,7 +137,8 @@ class Forward:
         """As `offers`, by place."""
         scores, only = self._scores(state.fit), self._needs.lacking(state.items).only
         telling, count = only * (scores.evidence > 0), len(self._prices)
-        evidence, gain, worth = (sum_by(telling, each, count) for each in scores[1:4])
+        by_term = scores.evidence, scores.gain, scores.worth
+        evidence, gain, worth = (sum_by(telling, each, count) for each in by_term)
         best = np.full(count, -np.inf)
         np.maximum.at(best, only, scores.evidence)
         evidence[0] = best[0] = -np.inf

@@ -57,7 +57,7 @@ class Repeats:
 
     def best(self, limit: float | None, step: int) -> Measured:
         """The highest D2 within a limit. To save time, only every `step`th price is measured."""
-        prices = sorted(self.repeats[0].path.best if self.repeats else [0])
+        prices = list(self.repeats[0].path.best if self.repeats else [0])
         some = {*prices[:step], *prices[::step], math.inf}
         curve = self.curve({min(price, limit or math.inf) for price in some})
         return max(curve.values(), key=lambda each: each.steady)

@@ -126,7 +126,8 @@ class Residuals:
     def tested(self, block: Block) -> tuple[float, float]:
         """A table's held-out gain and its design effect."""
         if (key := tuple(sorted(block.items()))) not in self._known:
-            self._known[key] = self._fitted(block)[1:3]
+            fitted = self._fitted(block)
+            self._known[key] = fitted.gain, fitted.design_effect
         return self._known[key]
 
     def _evidence(self, block: Block, like: Block | None = None) -> float:

@@ -194,10 +194,9 @@ class Study:
         # Inputs that may not enter go to the last item, whose price is infinite.
         shop.item_of[np.isinf(market.prices)[market.item_of]] = len(shop.prices) - 1
         self.by_cost = search = self._better(self._repeats(shop), shop)
-        search.improve(math.inf if plan.budget is None else plan.budget)
-        affordable = [
-            cost for cost in search.subsets() if plan.budget is None or cost <= plan.budget
-        ]
+        budget = math.inf if plan.budget is None else plan.budget
+        search.improve(budget)
+        affordable = [cost for cost in search.subsets() if cost <= budget]
         self.spent, best = cut(search.curve(affordable), plan, None)
         unbought = costs.keys() - search.whole.path.within(self.spent).items
         self.unbought = set(plan.units.of(bundles.features(i for i in unbought if costs[i])))

@@ -43,7 +43,7 @@ def calibration(
     """
 
     def sharpened(raw: Floats, power: float) -> Floats:
-        raised = raw ** np.float32(power)
+        raised = raw**power
         return np.asarray(raised / raised.sum(axis=1, keepdims=True))
 
     def blended(sharp: Floats, blend: float) -> Floats:
