@@ -9,7 +9,7 @@ from sqlfs.errors import named
 from sqlfs.findings.leaks import leak_warnings
 from sqlfs.findings.reasons import Reasons
 from sqlfs.measures.effects import measure_effects
-from sqlfs.model.drift import drifts_along, stability_index
+from sqlfs.model.drift import drifts_along, may_date_the_rows, stability_index
 from sqlfs.model.held_out import Measured
 from sqlfs.model.scorecard import scorecard
 from sqlfs.results import Feature, SubsetScore
@@ -71,6 +71,7 @@ class Explanation:
         dates = [
             at for at, p in enumerate(usable) if p.is_date and p.is_ordered and not rows.by_time
         ]
+        dates = [at for at in dates if may_date_the_rows(rows, self._own[at], usable[at].name)]
         return next((usable[at].name for at in dates if drifts_along(rows, self._own[at])), None)
 
     def _feature(self, feature: int, rank: int) -> Feature:

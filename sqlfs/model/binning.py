@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers
+from sqlfs.preparation.far_out import MAX_CODES, MIN_CODE_SHARE
 
 COARSE = 4
 """Bins on each axis of a table over several inputs, to start with."""
@@ -34,10 +35,10 @@ class Bins(NamedTuple):
 
 
 def quantile_cuts(values: Floats, counts: Floats, bins: int) -> Floats:
-    """The values at which bins end. A frequent value gets a bin of its own."""
+    """The values at which bins end. A frequent value or a special code gets a bin of its own."""
     if len(values) <= bins:
         return values[:-1]
-    # A quarter of the spacing goes by different values, so that a dominant one leaves bins over.
+    # Cuts go 75% by rows and 25% by distinct values, so one frequent value cannot take most bins.
     shares = counts / counts.sum()
     upto = np.cumsum(3 * shares + 1 / len(values)) / 4
     steps = np.arange(1, bins) / bins
@@ -48,8 +49,23 @@ def quantile_cuts(values: Floats, counts: Floats, bins: int) -> Floats:
     if bins > COARSE:
         first = np.argsort(-shares, kind="stable")[: bins // 2 - 1]
         frequent = first[shares[first] > max(1 / (2 * FINE), 3 * np.median(shares))]
-        ends = np.r_[ends, frequent, frequent - 1]
+        alone = np.r_[frequent, _special_codes(values, shares)].astype(np.intp)
+        ends = np.r_[ends, alone, alone - 1]
     return np.asarray(values[np.unique(ends.clip(0, len(values) - 2))])
+
+
+def _special_codes(values: Floats, shares: Floats) -> list[int]:
+    """The places of the few outermost values, if they stand apart by their sign or by a gap."""
+    codes, places = list[int](), list(range(len(values)))
+    for side in (places, places[::-1]):
+        for count in range(1, min(MAX_CODES + 1, len(values) - MAX_CODES)):
+            outer, inner, far = values[[side[count - 1], side[count], side[-1 - MAX_CODES]]]
+            is_apart = (
+                outer < 0 <= inner or abs(inner / 2 - outer / 2) > abs(far / 2 - inner / 2) / 8
+            )
+            if is_apart and shares[side[:count]].min() >= MIN_CODE_SHARE:
+                codes += side[:count]
+    return codes
 
 
 def linear_range(values: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """How the rows change over time."""
 
+import re
+
 import numpy as np
 
 from sqlfs.model.binning import FINE
@@ -7,6 +9,9 @@ from sqlfs.model.learning import cross_fit
 from sqlfs.model.rows import Rows
 from sqlfs.model.target import plain_target
 from sqlfs.preparation.sample.folds import FOLDS
+
+_BIRTH = re.compile(r"birth|(^|[\W_])(dob|born)($|[\W_])", re.IGNORECASE)
+_GENERATION = 30 * 365 * 86_400
 
 
 def stability_index(rows: Rows, index: int) -> float:
@@ -19,6 +24,16 @@ def stability_index(rows: Rows, index: int) -> float:
     shares += 0.5 * (shares.sum(0) > 0) + 1e-12
     earlier, later = shares / shares.sum(1, keepdims=True)
     return float((later - earlier) @ np.log(later / earlier))
+
+
+def may_date_the_rows(rows: Rows, index: int, name: str) -> bool:
+    """Whether a date can be when the rows arose. A birth date is an age, and so a plain cause."""
+    dates = rows.distinct(index)[0]
+    if _BIRTH.search(name) or len(dates) < 2:
+        return False
+    # Only a regular series, such as monthly figures, is kept up for a generation.
+    short, long = np.quantile(np.diff(dates), [0.25, 0.75])
+    return bool(dates[-1] - dates[0] < _GENERATION or long < 1.2 * short)
 
 
 def drifts_along(rows: Rows, index: int) -> bool:

@@ -3,18 +3,18 @@
 from sqlfs.errors import named
 from sqlfs.preparation.labelled import LabelledRows
 
-_MAX_CODES = 3  # Surveys have as many: refused, unknown, not asked.
-_MIN_ROWS, _MIN_SHARE = 5, 0.005  # Anything rarer is an outlier.
+MAX_CODES = 3  # Surveys have as many: refused, unknown, not asked.
+_MIN_ROWS, MIN_CODE_SHARE = 5, 0.005  # Anything rarer is an outlier.
 
 
 def far_out_codes(rows: LabelledRows, value: str, target: str) -> list[str]:
     """Warns of frequent values that lie further out than the others spread, or alone below 0."""
     query = rows.engine.sql(
-        "preparation/ends", rows=rows.select({"value": value}), count=_MAX_CODES + 1
+        "preparation/ends", rows=rows.select({"value": value}), count=MAX_CODES + 1
     )
     ends, codes = sorted(rows.engine.rows(query)), dict[float, int]()
     for side in (ends, ends[::-1]):
-        for at in range(1, min(_MAX_CODES + 1, len(side) - _MAX_CODES)):
+        for at in range(1, min(MAX_CODES + 1, len(side) - MAX_CODES)):
             # The far end may be a code too, so the spread is taken to the last value but one.
             outer, inner, far = side[at - 1][0], side[at][0], side[-2][0]
             if abs(inner - outer) > abs(far - inner) or outer < min(0, inner - 1) <= 0 <= inner:
@@ -24,5 +24,5 @@ def far_out_codes(rows: LabelledRows, value: str, target: str) -> list[str]:
         f"stands for no value, name it in {named('missing')} as the file writes it, or leave "
         f"those rows out, as with {named('query')}."
         for code, n in codes.items()
-        if code and n >= max(_MIN_ROWS, _MIN_SHARE * rows.stored)
+        if code and n >= max(_MIN_ROWS, MIN_CODE_SHARE * rows.stored)
     ]

@@ -5,6 +5,8 @@ from collections.abc import Sized
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import bisect_case, comma_list, double
@@ -155,8 +157,13 @@ def _guess_task(
     target, many = roles.target, len(counts) > _SURELY_CLASSES
     mostly_unique = len(counts) > max(sum(counts.values()) / 2, 4)
     is_text = target.family is Family.TEXT
-    if not is_text and (target.family is Family.TEMPORAL or any(float(v) % 1 for v in counts)):
-        return many or mostly_unique, ()
+    is_temporal = target.family is Family.TEMPORAL
+    if is_temporal or (not is_text and any(float(v) % 1 for v in counts)):
+        if is_temporal or many or mostly_unique or len(counts) <= 2:
+            return many or mostly_unique, ()
+        # Half stars come in even steps, with perhaps two unused. Codes such as 250.1 do not.
+        steps = np.diff(sorted(map(float, counts)))
+        return _assume(bool(steps.max() < 3.5 * steps.min()), target, len(counts))
     if len(counts) <= FEW_VALUES:
         return False, ()
     [profile] = profile_columns(rows, replace(roles, features=(target,)))
@@ -174,9 +181,13 @@ def _guess_task(
     has_gaps, value = profile.high - profile.low > 2 * len(counts), profile.value(rows)
     rows = replace(rows, label=value, has_label=f"{rows.has_label} and {value} is not null")
     is_number = (trails_off and has_gaps) or neighbours_are_alike(rows, roles)
+    return _assume(is_number, target, len(counts))
+
+
+def _assume(is_number: bool, target: Column, values: int) -> tuple[bool, tuple[str, ...]]:
     taken, other = ("a number", CLASSIFICATION) if is_number else ("classes", REGRESSION)
     return is_number, (
-        f"The target {target.name!r} has {len(counts):,} different values, and is taken for "
+        f"The target {target.name!r} has {values:,} different values, and is taken for "
         f"{taken}. If that is wrong, pass {named('task', other)}.",
     )
 

@@ -52,3 +52,22 @@ def test_a_bins_label_and_bounds_say_what_it_holds_and_a_frequent_code_has_its_o
     for each in effects[2:].itertuples():
         assert each.bin == f"{each.low:g} to {each.high:g}"
         assert each.rows == ((each.low <= months) & (months <= each.high)).sum()
+
+
+@pytest.mark.parametrize("codes", [[-2, -1], [-9, -8, -7], [97, 98, 99]])
+def test_special_codes_that_are_rarer_than_plain_values_have_a_bin_each(rng, codes):
+    months = np.minimum(rng.exponential(9, 6000).astype(int), 70)
+    months = np.where(rng.random(6000) < 0.05, rng.choice(codes, 6000), months)
+    y = months % 7 * np.isin(months, codes) + months.clip(0, 70) / 9 + rng.normal(size=6000)
+    effects = sqlfs.select(pd.DataFrame({"months": months, "y": y}), "y").effects
+    means = effects.set_index("bin").target_mean
+    assert [means[str(code)] for code in codes] == pytest.approx(
+        [y[months == code].mean() for code in codes]
+    )
+
+
+def test_the_ends_of_a_smooth_range_are_no_special_codes(rng):
+    degrees = rng.integers(-20, 40, 6000)
+    frame = pd.DataFrame({"degrees": degrees, "y": degrees + rng.normal(0, 9, 6000)})
+    effects = sqlfs.select(frame, "y").effects
+    assert (effects.high > effects.low).all()

@@ -201,7 +201,7 @@ def test_the_scorecard_predicts_what_the_fit_does(study_of, rng, classes):
     assert len(study.selected) >= 3 and any(
         study.candidates.design.terms[t].learnt for t in np.flatnonzero(fit.terms)
     )
-    in_order = frame.set_index("a", drop=False).loc[study.rows.values[0]][:300]
+    in_order = frame.set_index("a", drop=False).loc[study.rows.values[0, :300]]
     found, scores = (
         reference.predict(explanation.fields()["model"], in_order),
         fit.fitted()[:, :300],

@@ -125,3 +125,13 @@ def test_hundreds_of_classes_and_values_stay_apart(label):
             for name in ("x", "pair")
         )
         assert (same.inconsistency_rate, pair.inconsistency_rate) == (0, 0.5)
+
+
+def test_half_stars_are_a_number_and_codes_with_a_point_are_classes(read, noise):
+    stars = (3 + noise.x0).clip(0.5, 5).mul(2).round() / 2
+    task, said = read(noise, stars)
+    assert (task, "taken for a number" in said) == ("regression", True)
+    codes = np.array([250.1, 250.2, 401.9, 428.0, 786.5])[pd.qcut(noise.x0, 5, labels=False)]
+    task, said = read(noise, codes)
+    assert (task, "taken for classes" in said) == ("classification", True)
+    assert read(noise, (noise.x0 > 0) + 0.5) == ("classification", "")

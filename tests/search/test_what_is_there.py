@@ -119,3 +119,25 @@ def test_a_thousand_classes_of_a_few_rows_each_show_their_causes(rng):
     cells = [np.floor(10 * frame[name].rank(pct=True) - 1e-9) for name in ("x0", "x1", "x2")]
     frame["y"] = (100 * cells[0] + 10 * cells[1] + cells[2]).map("class {:.0f}".format)
     assert set(sqlfs.select(frame, "y").selected) == {"x0", "x1", "x2"}
+
+
+@pytest.mark.parametrize(
+    ("name", "days", "drifts"),
+    [
+        ("date_of_birth", lambda rng: rng.integers(0, 3000, 900), False),
+        ("geboren", lambda rng: rng.integers(0, 22_000, 900), False),
+        ("month", lambda rng: 30 * np.arange(900), True),
+        ("sold_in_osborne", lambda rng: rng.integers(0, 3000, 900), True),
+    ],
+)
+def test_a_birth_date_is_a_cause_and_no_drift(rng, name, days, drifts):
+    days = days(rng)
+    frame = pd.DataFrame({name: pd.Timestamp("1945-01-01") + pd.to_timedelta(days, "D")})
+    result = sqlfs.select(frame.assign(y=days / days.std() + rng.normal(size=900)), "y")
+    assert (result.selected, result.drifts_along) == ([name], name if drifts else None)
+
+
+def test_counted_rows_are_not_called_copies(rng):
+    frame = normal(rng, 500, 4).assign(n=rng.integers(1, 9, 500), y=lambda f: toss(rng, f.x0))
+    result = sqlfs.select(frame, "y", count="n")
+    assert ("x0" in result.selected, result.warnings) == (True, [])

@@ -105,7 +105,7 @@ def dependence_warnings(
             f"{named('group')}: {group.name!r} has only {groups.max() + 1} groups, and each is one "
             "piece of evidence, so columns that tell may be missed."
         )
-    if copies >= _SMALL_SHARE:
+    if copies >= _SMALL_SHARE and not dataset.roles.count:
         warnings.append(
             f"{copies:.0%} of the rows are copies of others, as a join or oversampling leaves "
             "them, and were not taken as new evidence."
