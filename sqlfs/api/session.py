@@ -1,5 +1,6 @@
 """A run's lifetime: its source is opened, its result is stored, and nothing is left behind."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
@@ -7,8 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
-
-from threadpoolctl import threadpool_limits
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
@@ -22,6 +21,7 @@ from sqlfs.sources.opening import connect, engine_for, holds_tables, open_source
 from sqlfs.sources.source import Source, as_path
 from sqlfs.store import Store
 from sqlfs.store.preference import Preference, find_preference
+from sqlfs.threads import one_thread
 from sqlfs.version import __version__
 
 R = TypeVar("R", bound=Result)
@@ -113,7 +113,7 @@ def _recorded(options: dict[str, Any]) -> dict[str, Any]:
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in options.items()
-        if name not in apart and value not in (None, ())
+        if name not in apart and value not in (None, (), math.inf)
     }
 
 
@@ -149,7 +149,7 @@ def open_session(
                     earlier, options.prefer_run, opened.table, options.target
                 )
         # The sample's products are small: more threads gain little, and change the rounding.
-        cleanup.enter_context(threadpool_limits(1))
+        cleanup.enter_context(one_thread())
         yield Session(opened, progress, options, store, started_at, started, preferred)
         with suppress(KeyboardInterrupt):  # The run is complete, and may be stored.
             cleanup.close()

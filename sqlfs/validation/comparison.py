@@ -20,10 +20,10 @@ from sqlfs.validation.nested import NestedSelection
 from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
 _MAX_TARGET = 1e100
-# On fewer cells, the judges are done in the second that another process takes to start.
+# On fewer cells, a judge's time goes to Python code, which only one thread runs at once.
 _CELLS_TO_SHARE = 100_000
-# More would wait for the selections, and each holds a copy of the sample.
-_MAX_PROCESSES = 4
+# More would wait for the selections, and for Python's lock.
+_MAX_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ def compare(
 
 
 def _helpers(sample: LocalSample, options: ValidateOptions) -> int:
-    """How many other processes to start. A user's own model may not pickle, or use all cores."""
+    """How many other threads to start. A user's own model may not be safe in them."""
     cells = sample.rows.values.size + len(sample.rows) * sample.rows.n_classes
     is_worth_it = cells >= _CELLS_TO_SHARE and options.classifier is None
     cores = options.threads or os.cpu_count() or 1
-    return min(cores, _MAX_PROCESSES) - 1 if is_worth_it else 0
+    return min(cores, _MAX_THREADS) - 1 if is_worth_it else 0
 
 
 def _splits(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:

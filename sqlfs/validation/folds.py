@@ -7,18 +7,17 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from sqlfs.arrays import Floats, Mask
 from sqlfs.progress import Progress
 from sqlfs.results.validation import ALL, MAJORITY, Fold
+from sqlfs.threads import helping, one_thread
 from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges import Judge, Prediction
 from sqlfs.validation.local_sample import LocalSample
 from sqlfs.validation.scoring import measure
 from sqlfs.validation.significance import five_by_two_tests, interval, mcnemar_test
 from sqlfs.validation.splits import TrainTest
-from sqlfs.validation.workers import workers
 
 Chooser = Callable[[Mask], Mapping[str, Sequence[str]]]
 """Names the columns of each variant, from the training rows alone."""
@@ -33,7 +32,7 @@ def cross_validate(
     progress: Progress,
     helpers: int = 0,
 ) -> tuple[Fold, ...]:
-    """So many other processes train judges, while this one chooses the later folds' columns."""
+    """So many other threads train judges, while this one chooses the later folds' columns."""
     everything, chosen = frozenset(sample.names), list[dict[str, frozenset[str]]]()
     examples, started = cache(sample.examples), {}
 
@@ -41,7 +40,8 @@ def cross_validate(
         share = start + 0.42 * folds_done / len(splits)
         progress.report(f"Fold {int(folds_done) + 1} of {len(splits)}: {doing}", share)
 
-    with workers(helpers) as start:
+    # On a sample, a judge's own threads gain little, and they lose a great deal on a busy machine.
+    with one_thread(), helping(helpers) as start:
 
         def begin(number: int, names: frozenset[str]) -> None:
             if (number, names) not in started:
@@ -56,7 +56,7 @@ def cross_validate(
             for names in chosen[-1].values():
                 begin(number, names)
         tried: dict[tuple[int, frozenset[str]], tuple[Fold, Mask]] = {}
-        # From the last, which the workers reach last.
+        # From the last, which the helpers reach last.
         for key in reversed(started) if helpers else started:
             report("judging", len(splits) * len(tried) / len(started), 0.52)
             tried[key] = started[key]()
@@ -80,9 +80,7 @@ def _try(
     """
     train, test = examples.take(split.train), examples.take(split.test)
     if examples.values.size and np.ptp(train.targets):
-        # On a sample, threads gain little, and they lose a great deal on a busy machine.
-        with threadpool_limits(1):
-            prediction = judge(train, test.values, seed)
+        prediction = judge(train, test.values, seed)
     else:
         prediction = Prediction(np.tile(train.floor, (len(test), 1)), nodes=1)
     floor, estimates, votes = train.floor, prediction.estimates, prediction.votes

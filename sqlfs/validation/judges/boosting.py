@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from sqlfs.arrays import Floats, Mask
 from sqlfs.validation.examples import Examples
@@ -73,8 +74,6 @@ def _inputs(
 
 
 def _model(train: Examples, is_nominal: list[bool], seed: int) -> Any:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
     trees_a_round = train.n_classes if train.n_classes > 2 else 1
     kind = HistGradientBoostingClassifier if train.n_classes else HistGradientBoostingRegressor
     return kind(

@@ -1,6 +1,8 @@
 """Extremely randomised trees on a random projection of the classes, for very many classes."""
 
 import numpy as np
+from scipy.sparse import csr_array
+from sklearn.ensemble import ExtraTreesRegressor
 
 from sqlfs.arrays import Floats
 from sqlfs.validation.examples import Examples
@@ -12,9 +14,6 @@ _POWERS = (1, 1.5, 2, 3)
 
 
 def forest(train: Examples, test: Floats, seed: int) -> Prediction:
-    from scipy.sparse import csr_array
-    from sklearn.ensemble import ExtraTreesRegressor
-
     encoded = target_encoded(train, test, train.levels > 2, seed)
     values, asked = (
         np.hstack([raw.clip(-MAX_VALUE, MAX_VALUE), means])

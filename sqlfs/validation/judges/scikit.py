@@ -4,6 +4,13 @@ import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils.validation import has_fit_parameter
 
 from sqlfs.arrays import Floats
 from sqlfs.errors import OptionError
@@ -26,9 +33,6 @@ def scikit_judge(estimator: Any, train: Examples, test: Floats, seed: int) -> Pr
 
 
 def linear(train: Examples, test: Floats, seed: int) -> Prediction:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression, Ridge
-
     values, asked = _as_numbers(train, test)
     is_number = ~np.isin(values, (0, 1)).all(axis=0)
     low, high = np.quantile(values, [_TAIL, 1 - _TAIL], axis=0)
@@ -52,10 +56,6 @@ def linear(train: Examples, test: Floats, seed: int) -> Prediction:
 
 
 def _as_numbers(train: Examples, test: Floats) -> tuple[Floats, Floats]:
-    from sklearn.compose import ColumnTransformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.preprocessing import OneHotEncoder
-
     one_hot = OneHotEncoder(
         handle_unknown="ignore", max_categories=_MAX_INDICATORS, sparse_output=False
     )
@@ -67,9 +67,6 @@ def _as_numbers(train: Examples, test: Floats) -> tuple[Floats, Floats]:
 
 
 def _fit(estimator: Any, train: Examples, values: Floats, asked: Floats) -> Prediction:
-    from sklearn.base import clone
-    from sklearn.utils.validation import has_fit_parameter
-
     weights = {} if train.unequal_weights is None else {"sample_weight": train.unequal_weights}
     if weights and not has_fit_parameter(estimator, "sample_weight"):
         raise OptionError(f"{estimator!r} takes no sample_weight. Drop weight, or choose another.")
