@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import duckdb
@@ -19,6 +20,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# A background job inherits SIGINT ignored, and would pass that on to the processes it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

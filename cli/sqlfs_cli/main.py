@@ -6,6 +6,8 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
+from typing import TextIO
 
 import sqlfs
 from sqlfs_cli.commands import app
@@ -21,11 +23,19 @@ def main() -> None:
     logging.basicConfig(handlers=[logging.NullHandler()])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sqlfs.in_shell.set(True)
+    # Python has None for a stream that was closed before it started.
+    sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
     try:
         # On Windows, typer would replace a column pattern with the names of files that match it.
         app(prog_name="sqlfs", windows_expand_args=False)
-    except sqlfs.SqlfsError as error:
+    except (sqlfs.SqlfsError, OSError) as error:
         from sqlfs_cli.terminal import complain
 
         complain("Error", str(error))
+        if isinstance(error, OSError):
+            sys.stdout = _nowhere()  # What could not be written would be tried again at exit.
         sys.exit(1)
+
+
+def _nowhere() -> TextIO:
+    return Path(os.devnull).open("w", encoding="utf-8")

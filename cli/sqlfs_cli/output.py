@@ -59,7 +59,9 @@ class Output:
 
     def tell(self, facts: dict[str, Any], message: "RenderableType") -> None:
         if self.as_json:
-            print(json.dumps(facts, default=str, allow_nan=False))
+            # JSON has no infinity and no NaN, so they become null.
+            finite = json.loads(json.dumps(facts, default=str), parse_constant=lambda _: None)
+            print(json.dumps(finite), flush=True)
         elif not (self.quiet and isinstance(message, str)):
             from sqlfs_cli.terminal import write
 

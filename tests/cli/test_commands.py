@@ -12,6 +12,7 @@ import typer
 
 import sqlfs
 from sqlfs.store import Store
+from sqlfs_cli.output import Output
 
 FEATURE_KEYS = {"name", "kind", "status", "reason"}
 IN_A_PROCESS = {"env": os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, "text": True}
@@ -155,7 +156,6 @@ def test_ctrl_c_stores_the_best_subset_so_far(tmp_path, rng):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
         [sys.executable, "-m", "sqlfs_cli", "select", path, *options],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         **pipes,
         **IN_A_PROCESS,
     ) as process:
@@ -165,3 +165,42 @@ def test_ctrl_c_stores_the_best_subset_so_far(tmp_path, rng):
     assert (printed["stopped"], printed["inconsistent_rows"]) == ("interrupted", 0)
     assert 1 <= printed["lower_bound"] < len(printed["selected"]) < 20
     assert sqlfs.show(path).to_dict() == printed
+
+
+def test_an_endless_time_limit_is_no_limit(run, bank):
+    printed = run("select", bank, "--target", "risk", "--time-limit", "inf", "--json")
+    result = json.loads(printed.out)
+    assert (printed.code, result["selected"]) == (0, ["income", "owner"])
+    assert "time_limit" not in result["options"]
+
+
+def test_json_has_null_for_a_number_that_is_not_finite(capsys):
+    Output(as_json=True, quiet=False, verbose=False).tell({"a": [1.5, float("inf")]}, "")
+    assert capsys.readouterr().out == '{"a": [1.5, null]}\n'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a POSIX shell and /dev/full")
+@pytest.mark.parametrize("form", ["", "--json"])
+@pytest.mark.parametrize(
+    ("redirection", "code", "said"),
+    [
+        (">&-", 0, ""),
+        ("2>&-", 0, ""),
+        (">/dev/full", 1, "Error: [Errno 28] No space left on device\n"),
+    ],
+)
+def test_a_run_is_stored_even_if_it_cannot_be_printed(bank, form, redirection, code, said):
+    line = f'PYTHONUNBUFFERED= "$0" -m sqlfs_cli select "$1" --target risk {form} {redirection}'
+    ended = subprocess.run(
+        ["sh", "-c", line, sys.executable, bank], capture_output=True, **IN_A_PROCESS
+    )
+    assert (ended.returncode, ended.stderr) == (code, said)
+    assert sqlfs.show(bank).selected == ["income", "owner"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_the_tests_get_ctrl_c_as_a_background_job_too(request):
+    test = "tests/store/test_store.py -k 'as_it_fell and begin'"
+    line = f'"$0" -m pytest -q -p no:cacheprovider {test} & wait $!'
+    command = ["sh", "-c", line, sys.executable]
+    assert "2 passed" in subprocess.check_output(command, cwd=request.config.rootpath, text=True)
