@@ -82,7 +82,10 @@ def _read(reading: Reading, files: list[Path], base: Path) -> Table:
     if kind == _ZIP:
         # Parquet is scanned in place, so the copies last as long as the engine.
         folder = scratch_file(reading.engine.cleanup)
-        return _read(reading, [unzip(f, folder / f.relative_to(base)) for f in files], folder)
+        places = {file: folder / file.relative_to(base) for file in files}
+        # A zip's name becomes a folder's, which must not read as key=value.
+        copies = [unzip(f, to.with_name(f.name.replace("=", "%3D"))) for f, to in places.items()]
+        return _read(reading, copies, folder)
     for option in FileOptions.given(reading.options).keys() - _OPTIONS.get(kind, ()):
         raise OptionError(f"{named(option)} does not apply to {kind}. Drop it.")
     if kind == _PARQUET:

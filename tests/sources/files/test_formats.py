@@ -116,6 +116,50 @@ def test_a_zip_of_one_table(read, tmp_path):
     assert read(zipped(path, {"a.pq": pd.DataFrame({"x": [1], "y": 2}).to_parquet()})) == table
 
 
+@pytest.mark.parametrize("name", ["a.zip", "y=1.zip"])
+@pytest.mark.parametrize("member", ["a.csv", "a.parquet", "y=1/a.csv", "y=1/a.parquet"])
+def test_no_name_of_or_in_a_zip_becomes_a_column(read, tmp_path, name, member):
+    content = "y\n7\n" if member.endswith("csv") else pd.DataFrame({"y": [7]}).to_parquet()
+    assert read(zipped(tmp_path / name, {member: content})) == {"y": ("BIGINT", [7])}
+
+
+@pytest.mark.parametrize(
+    ("method", "cause"),
+    [
+        (zipfile.ZIP_LZMA, "Corrupt input data"),
+        (zipfile.ZIP_BZIP2, "Invalid data stream"),
+        (zipfile.ZIP_DEFLATED, "decompressing data"),
+        (zipfile.ZIP_STORED, "Bad CRC"),
+    ],
+)
+def test_a_damaged_member_is_refused_with_the_cause(read, tmp_path, method, cause):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", method) as archive:
+        archive.writestr("a.csv", "\n".join(map(str, range(999))))
+    whole = (tmp_path / "a.zip").read_bytes()
+    with pytest.raises(SourceError, match=f"Cannot read .*b.zip.*{cause}"):
+        read(whole[:44] + b"\xff" * 20 + whole[64:], "b.zip")
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata_labels_replace_codes_only_if_every_code_has_one(read, tmp_path, version):
+    labels = {
+        "unused": {-9: "Refused"},
+        "income": {-9: "Refused"},
+        "answer": {1: "yes", 2: "other", 3: "other"},
+        "gaps": {1: "low", 2: "high"},
+    }
+    frame = pd.DataFrame(
+        {"unused": [4, 5, 6], "income": [900, -9, 70], "answer": [3, 1, 2], "gaps": [2, None, 1]}
+    )
+    frame.to_stata(tmp_path / "a.dta", write_index=False, value_labels=labels, version=version)
+    assert {name: values for name, (_, values) in read(tmp_path / "a.dta").items()} == {
+        "unused": [4, 5, 6],
+        "income": [900, -9, 70],
+        "answer": ["other (3)", "yes", "other (2)"],
+        "gaps": ["high", None, "low"],
+    }
+
+
 def test_a_folder_of_zips_is_one_table(read, tmp_path):
     for part in (1, 2):
         zipped(tmp_path / f"k={part}/a.zip", {"a.csv": f"x,y\n{part},5\n"})
