@@ -84,8 +84,22 @@ def carry_over(origin: DuckDBEngine, relation: str, engine: DuckDBEngine) -> str
 def _copy(engine: DuckDBEngine, frame: Any) -> str:
     if not _is_pandas(frame):
         # Shown nothing but Arrow's stream interface, DuckDB needs no pyarrow.
-        frame = SimpleNamespace(__arrow_c_stream__=frame.__arrow_c_stream__)
-    return engine.copy_frame(frame)
+        return engine.copy_frame(SimpleNamespace(__arrow_c_stream__=frame.__arrow_c_stream__))
+    is_arrow = [isinstance(dtype, sys.modules["pandas"].ArrowDtype) for dtype in frame.dtypes]
+    if not any(is_arrow):
+        return engine.copy_frame(frame)
+    # One Arrow column sends the whole frame through pyarrow, which refuses mixed objects, also
+    # in the index. So the two kinds of column are copied apart.
+    numbered = frame.reset_index(drop=True).set_axis(map(str, range(len(is_arrow))), axis=1)
+    parts = [
+        engine.copy_frame(numbered.loc[:, [each == kind for each in is_arrow]])
+        for kind in set(is_arrow)
+    ]
+    columns = comma_list(f'"{at}" as {engine.quote(name)}' for at, name in enumerate(frame.columns))
+    whole = engine.materialize(f"select {columns} from {' positional join '.join(parts)}")
+    for part in parts:
+        engine.release(part)
+    return whole
 
 
 def _pick(frame: Any, indexes: Sequence[int]) -> Any:
