@@ -40,8 +40,19 @@ def as_pandas(X: Any) -> pd.DataFrame:
     """A pandas, Polars or Arrow table, each of whose columns keeps a type of its own."""
     if hasattr(X, "get_columns"):
         # Polars' own to_pandas needs pyarrow.
-        return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
+        return pd.DataFrame({column.name: as_column(column) for column in X.get_columns()})
+    if hasattr(X, "num_columns"):
+        return pd.DataFrame(X.to_pandas(integer_object_nulls=True))
     return pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
+
+
+def as_column(values: Any) -> Any:
+    """A Polars series as an array. Its integers stay whole beside a null, which floats do not."""
+    if not hasattr(values, "has_nulls"):
+        return values
+    if values.dtype.is_integer() and values.has_nulls():
+        return pd.arrays.IntegerArray(values.fill_null(0).to_numpy(), values.is_null().to_numpy())
+    return values.to_numpy()
 
 
 def as_array(frame: pd.DataFrame) -> NDArray[Any]:
@@ -145,8 +156,12 @@ def _typed(column: pd.Series) -> pd.Series:
     contents = types.infer_dtype(column, skipna=True)
     if contents in _NUMBER_OBJECTS:
         # Whole numbers stay whole where they fit: long codes would merge as floats.
-        fits = contents == "integer" and column.dropna().abs().max() < 2**63
-        return column.astype("Int64" if fits else "float64")
+        if contents == "integer":
+            low, high = column.dropna().min(), column.dropna().max()
+            for dtype, least in ((pd.Int64Dtype(), -(2**63)), (pd.UInt64Dtype(), 0)):
+                if least <= low and high < least + 2**64:
+                    return column.astype(dtype)
+        return column.astype("float64")
     if contents in _TIME_OBJECTS:
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     if contents in _DURATION_OBJECTS:

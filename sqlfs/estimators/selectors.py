@@ -21,6 +21,7 @@ from sqlfs.engines.table import unused_name
 from sqlfs.errors import DataError, OptionError, SqlfsWarning
 from sqlfs.estimators.frames import (
     as_array,
+    as_column,
     as_pandas,
     column_indexes,
     column_names,
@@ -129,7 +130,7 @@ def _append(frame: pd.DataFrame, wanted: object, values: Any) -> str:
     if len(values) != len(frame):
         raise DataError(f"X has {len(frame)} rows but {name} has {len(values)}. Pass one a row.")
     name = unused_name(name, frame.columns)
-    frame[name] = pd.Series(values).array
+    frame[name] = pd.Series(as_column(values)).array
     return name
 
 

@@ -1,5 +1,6 @@
 import inspect
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -228,3 +229,21 @@ def test_a_grid_search_finds_that_both_columns_are_needed(selector, size):
     search = GridSearchCV(pipeline, {f"select__{size}": [1, 2]}, cv=2, error_score="raise")
     search.fit(filled, Y)
     assert (search.best_params_, search.best_score_) == ({f"select__{size}": 2}, 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*gives the class away")
+@pytest.mark.parametrize("convert", [pl.DataFrame, pl.DataFrame.to_arrow])
+@pytest.mark.parametrize(("first", "dtype"), [(-(2**62), pl.Int64), (2**63, pl.UInt64)])
+def test_long_codes_beside_a_null_stay_apart(convert, first, dtype):
+    codes = [first, first + 1, None] * 40
+    frame, y = convert(pl.DataFrame({"code": codes}, {"code": dtype})), ["a", "b", "b"] * 40
+    selector = InconsistencySelector(nominal=["code"]).set_output(transform="pandas").fit(frame, y)
+    assert selector.result_.inconsistent_rows == 0
+    assert selector.transform(frame)["code"].tolist()[:2] == codes[:2]
+
+
+def test_long_codes_of_groups_beside_a_null_stay_apart():
+    codes = [2**62 + row // 3 for row in range(1, len(X))]
+    with mock.patch.object(InconsistencySelector, "_job", wraps=InconsistencySelector._job) as job:
+        InconsistencySelector().fit(X, Y, groups=pl.Series([None, *codes]))
+    assert job.call_args.args[0]["groups"].dropna().tolist() == codes
