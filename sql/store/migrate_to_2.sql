@@ -1,5 +1,6 @@
--- What format 2 changed besides adding columns: a numeric target has none of these figures.
--- Placeholders: schema.
-alter table if exists $schema.sqlfs_subsets alter column inconsistent_rows drop not null;
-alter table if exists $schema.sqlfs_subsets alter column inconsistency_rate drop not null;
-alter table if exists $schema.sqlfs_validation alter column accuracy drop not null
+-- Makes a table anew, without its indexes. DuckDB drops no NOT NULL from a table that has an index,
+-- and 1.5 cannot drop an index and make it again on the same table in one transaction.
+-- Placeholders: schema; table; definition (its bracket of columns); copy (of its rows).
+drop table $schema.$table;
+create table $schema.$table $definition;
+insert into $schema.$table select * from $copy order by rowid asc

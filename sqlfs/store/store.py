@@ -116,7 +116,9 @@ class Store:
     def _migrate(self) -> None:
         """Makes the tables that are missing, and takes the others from any format to the newest."""
         quote, literal = self.engine.quote, self.engine.literal
-        statements = [self._sql("migrate_to_2")]
+        for name, definition in self.engine.rows(self._sql("before_format_2")):
+            self._redefine(name, definition)
+        statements = []
         for name, layout in TABLES.items():
             path, present = f"{self._schema}.{name}", self._ours.get(name, ())
             new = [
@@ -137,6 +139,21 @@ class Store:
         self.engine.rows(";\n".join(statements))
         if "sqlfs_format" not in self._ours:
             self._insert("sqlfs_format", [{"version": FORMAT_VERSION, "last_run_id": 0}])
+
+    def _redefine(self, table: str, definition: str) -> None:
+        """Keeps the rows in their order, and the user's indexes."""
+        engine, path = self.engine, f"{self._schema}.{table}"
+        indexes = engine.rows(self._sql("indexes", table=table))
+        with engine.scratch():
+            copy = engine.materialize(f"select * from {path} order by rowid asc")
+            engine.rows(self._sql("migrate_to_2", table=table, definition=definition, copy=copy))
+        for name, is_unique, keys, comment in indexes:
+            index = engine.quote(name)
+            engine.rows(
+                f"create {'unique ' * is_unique}index {index} on {path} ({comma_list(keys)})"
+            )
+            if comment:
+                engine.rows(f"comment on index {self._schema}.{index} is {engine.literal(comment)}")
 
     def _insert(self, table: str, records: Sequence[Record]) -> None:
         def as_json(value: object) -> str:

@@ -69,6 +69,46 @@ def test_a_database_that_lost_a_table_migrates(old, table):
     assert sqlfs.show(old, 1).selected == ["a"]
 
 
+INDEXES = "select sql, comment from duckdb_indexes() order by index_name"
+
+
+@pytest.fixture
+def indexed(old):
+    query(
+        old,
+        """
+        create index "it's mine" on sqlfs_subsets (run_id, (size + 1), concat(size, 'a, ''b'));
+        comment on index "it's mine" is 'for the dashboard';
+        create unique index folds on sqlfs_validation (run_id, "position");
+        create index runs on sqlfs_runs (run_id);
+        create schema other;
+        """,
+    )
+    return old
+
+
+def test_the_users_indexes_outlast_the_migration(indexed, bank):
+    before = query(indexed, INDEXES), shown(indexed)
+    with duckdb.connect(indexed) as connection:
+        connection.execute("use other")
+        result = sqlfs.select(connection, "y", table="main.clients", save=True)
+    assert result == sqlfs.show(indexed)
+    assert (query(indexed, INDEXES), shown(indexed)) == before
+    sqlfs.select(bank, "risk")
+    assert query(indexed, SHAPE) == query(bank, SHAPE)
+    with pytest.raises(duckdb.ConstraintException):
+        query(indexed, "insert into sqlfs_validation from sqlfs_validation")
+
+
+def test_a_migration_that_is_rolled_back_keeps_the_indexes(indexed):
+    before = query(indexed, INDEXES), query(indexed, SHAPE), shown(indexed)
+    with duckdb.connect(indexed) as connection:
+        connection.begin()
+        assert sqlfs.select(connection, "y", table="clients", save=True).run_id == 5
+        connection.rollback()
+    assert (query(indexed, INDEXES), query(indexed, SHAPE), shown(indexed)) == before
+
+
 def test_a_failed_save_leaves_the_old_format(old, version, monkeypatch):
     def fail(*_):
         raise sqlfs.EngineError("The disk is full.")
