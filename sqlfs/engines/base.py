@@ -163,7 +163,7 @@ class Engine(ABC):
 
     @abstractmethod
     def as_seconds(self, column: Column) -> str:
-        """A temporal column as a DOUBLE: the seconds since 1970, or of a span."""
+        """A temporal column as a DOUBLE: the seconds since 1970, or of a span of 30-day months."""
 
     @abstractmethod
     def without_nan(self, number: str) -> str:
@@ -171,7 +171,10 @@ class Engine(ABC):
 
     @abstractmethod
     def as_text(self, column: Column) -> str:
-        """A column as text that compares byte by byte, NULL where missing or NaN."""
+        """A column as text that compares byte by byte, NULL where missing or NaN.
+
+        An instant is written in UTC.
+        """
 
     @abstractmethod
     def fingerprint(self, values: Sequence[str]) -> str:

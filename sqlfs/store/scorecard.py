@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from sqlfs.engines.duckdb.engine import family_of
+from sqlfs.engines.duckdb.engine import duckdb_type, family_of
 from sqlfs.engines.table import Family
 from sqlfs.measures.effects import PART_NAMES, value_writer
 from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
@@ -23,7 +23,7 @@ def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[
         points += [{"term": number, "bins": key, "points": own} for key, own in cells.items()]
         for place, axis in enumerate(axes, 1):
             where = {"term": number, "axis": place, "name": axis.name, "part": axis.part}
-            described = _describe(axis, sql_types.get(axis.name, "DOUBLE"))
+            described = _describe(axis, duckdb_type(sql_types.get(axis.name, "DOUBLE")))
             bins += [where | each | {"bin": at} for at, each in enumerate(described)]
     return {"sqlfs_bins": bins, "sqlfs_points": points}
 

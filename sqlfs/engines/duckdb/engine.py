@@ -11,6 +11,7 @@ import duckdb
 from sqlfs.engines.base import Arrays, Engine, Row
 from sqlfs.engines.functions import Functions
 from sqlfs.engines.table import Column, Family, Table, as_utf8
+from sqlfs.engines.templates import double
 from sqlfs.errors import EngineError, OptionError, named
 
 _INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"]
@@ -22,6 +23,16 @@ _FAMILIES = {
     **dict.fromkeys(["DECIMAL", "BIGNUM"], Family.DECIMAL),
     "BOOLEAN": Family.BOOLEAN,
 }
+_ZONED = {
+    "TIMESTAMP WITH TIME ZONE": "make_timestamp(epoch_us({}))",
+    "TIMESTAMPTZ_NS": "make_timestamp_ns(epoch_ns({}))",
+}
+_SPARK_TYPES = {
+    **dict.fromkeys(["STRING", "CHAR", "VARCHAR", "VOID"], "VARCHAR"),
+    "INT": "INTEGER",
+    "INTERVAL": "INTERVAL",
+    "TIMESTAMP_NTZ": "TIMESTAMP",
+}
 _FAULTS = {
     "BLOB": "binary: if it holds text, pass it through decode() in a query or, for SQLite, "
     "`set sqlite_all_varchar = true` in the init file"
@@ -29,6 +40,11 @@ _FAULTS = {
 _MAX_CASES = 100  # A CASE takes twenty times as long to plan as an ENUM of as many values.
 # Two threads that store a run at once would both take the next number, and one would fail.
 _one_transaction = threading.RLock()
+
+
+def duckdb_type(sql_type: str) -> str:
+    """DuckDB's name for the type of a column that a run used, on either engine."""
+    return _SPARK_TYPES.get(sql_type.replace("(", " ").split()[0], sql_type)
 
 
 def family_of(sql_type: str) -> Family:
@@ -145,6 +161,9 @@ class DuckDBEngine(Engine):
 
     def as_seconds(self, column: Column) -> str:
         seconds = f"epoch({column.sql})"
+        if column.sql_type == "INTERVAL":
+            # DuckDB packs 360 days into a year, to which epoch() then gives 365.25.
+            return f"({seconds} - year({column.sql}) * {double(5.25 * 86_400)})"
         if not column.sql_type.startswith(("DATE", "TIMESTAMP")):
             return seconds
         # epoch() is NULL for the dates 'infinity' and '-infinity', whose text casts to DOUBLE.
@@ -158,6 +177,10 @@ class DuckDBEngine(Engine):
         if column.family is Family.FLOAT:
             # Adding zero turns -0.0 into 0.0.
             value = f"nullif({value} + 0, 'NaN'::{column.sql_type})"
+        elif column.sql_type in _ZONED:
+            # A cast would write it in the session's time zone. Only the infinities are left to it.
+            in_utc = f"cast({_ZONED[column.sql_type].format(value)} as varchar) || '+00'"
+            value = f"coalesce({in_utc}, cast({value} as varchar))"
         return f'(cast({value} as varchar) collate "binary")'
 
     def fingerprint(self, values: Sequence[str]) -> str:

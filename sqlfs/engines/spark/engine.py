@@ -188,6 +188,9 @@ class SparkEngine(Engine):
     def as_seconds(self, column: Column) -> str:
         if column.sql_type == "DATE":
             return f"(cast(unix_date({column.sql}) as double) * 86400)"
+        if column.sql_type.startswith(("INTERVAL YEAR", "INTERVAL MONTH")):
+            months = f"cast(cast({column.sql} as interval month) as integer)"
+            return f"(cast({months} as double) * {30 * 86_400})"
         is_span = column.sql_type.startswith("INTERVAL")
         moment = f"timestamp_seconds(0) + {column.sql}" if is_span else column.sql
         return f"(cast(unix_micros(cast({moment} as timestamp)) as double) / 1000000)"
