@@ -17,8 +17,11 @@ class Prediction:
         self._engine, self._model = reader.engine, reader.model
         axes: list[Axis | Slope] = [*self._model.slopes]
         axes += (axis for lookup in self._model.lookups for axis in lookup.axes)
-        inputs = {name: reader.inputs(name) for name in dict.fromkeys(each.name for each in axes)}
         read = dict.fromkeys((each.name, each.part) for each in axes)
+        parts: dict[str, list[str | None]] = {}
+        for name, part in read:
+            parts.setdefault(name, []).append(part)
+        inputs = {name: reader.inputs(name, own) for name, own in parts.items()}
         self._aliases = {key: f"v{at}" for at, key in enumerate(read)}
         self._values = {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
         self.warnings = list(reader.warnings)

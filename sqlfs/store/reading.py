@@ -2,17 +2,18 @@
 
 import math
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Collection
 
-from sqlfs.engines.duckdb.engine import DuckDBEngine, family_of
+from sqlfs.engines.duckdb.engine import DuckDBEngine, duckdb_type, family_of
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
-from sqlfs.preparation.sample.inputs import calendar_parts
+from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
 from sqlfs.results import FeatureResult
 from sqlfs.results.model import Model
+from sqlfs.version import __version__
 
 
 class Reader:
@@ -20,6 +21,8 @@ class Reader:
         self, engine: DuckDBEngine, table: Table, result: FeatureResult, model: Model
     ) -> None:
         self.engine, self.model, self._table, self._types = engine, model, table, result.sql_types
+        # That release fitted its models on DuckDB to intervals with years of 365.25 days.
+        self._has_long_years = result.version == "0.3.0" != __version__
         self._rows = LabelledRows(engine, table.relation)
         self._labels: dict[str, set[str]] = defaultdict(set)
         """By nominal column, the values that have a bin."""
@@ -29,10 +32,10 @@ class Reader:
                 self._labels[axis.name] |= labels
         self.warnings: list[str] = []
 
-    def inputs(self, name: str) -> dict[str | None, str]:
-        """SQL for a column's value, under None, and for a date's parts."""
+    def inputs(self, name: str, parts: Collection[str | None]) -> dict[str | None, str]:
+        """SQL for a column's value, under None, and for a date's parts. The model reads `parts`."""
         column = self._table.column(name, "apply")
-        was = self._types.get(name, column.sql_type)
+        was = duckdb_type(self._types.get(name, column.sql_type))
         if name in self._labels:
             return {None: self._as_label(column, was, sorted(self._labels[name]))}
         # calendar_parts leaves out what a short range of dates lacks, so claim an endless one.
@@ -41,33 +44,48 @@ class Reader:
         if was != column.sql_type:
             value = f"cast(try_cast({value} as float) as double)" if was == "FLOAT" else value
             self._check(column, was, value, "missing")
+            if HOUR in parts:
+                is_day = f"{value} is not null and not contains({self.engine.as_text(column)}, ':')"
+                timed = f"case when not ({is_day}) then {column.sql} end"
+                self._check(column, was, timed, "midnight, though the model uses the hour")
         return {None: value} | {part: sql for part, _, sql in calendar_parts(self._rows, profile)}
 
     def _as_ordered(self, column: Column, was: str) -> Column:
         """As a number or a time. Going through text keeps dates, and a FLOAT's 0.1, as written."""
         is_exact = column.family in (Family.INTEGER, Family.BOOLEAN, Family.DECIMAL)
-        text = f"cast({column.sql} as varchar)"
         if family_of(was) is Family.TEMPORAL:
-            kind = _kind_of_time(was)
-            is_alike = column.family is Family.TEMPORAL and _kind_of_time(column.sql_type) == kind
-            sql = column.sql if is_alike else f"try_cast({text} as {kind})"
-            return Column(column.name, sql, kind, Family.TEMPORAL)
+            time = as_time(self.engine, column, was)
+            if self._has_long_years and self._types.get(column.name) == "INTERVAL":
+                return Column(column.name, f"epoch({time.sql})", "DOUBLE", Family.FLOAT)
+            return time
         if was == column.sql_type or is_exact:
             return column
-        return replace(column, sql=text, family=Family.TEXT)
+        return _text_column(f"cast({column.sql} as varchar)")
 
     def _as_label(self, column: Column, was: str, labels: list[str]) -> str:
-        engine, text = self.engine, self.engine.as_text(column)
-        if was == column.sql_type or family_of(was) is column.family is Family.TEXT or not labels:
+        engine, text, now = self.engine, self.engine.as_text(column), column.sql_type
+        # Engines and time zones spell one float or time in several ways.
+        is_spelt_alike = was == now and column.family not in (Family.FLOAT, Family.TEMPORAL)
+        if is_spelt_alike or (_is_free_text(was) and _is_free_text(now)) or not labels:
             return text
         listed = f"[{comma_list(map(engine.literal, labels))}]"
-        of_text, of_label = (engine.sql("apply/meaning", text=each) for each in (text, "label"))
+        of_text, of_label = (self._meaning(each, was, now) for each in (text, "label"))
         meanings = f"list_transform({listed}, lambda label: {of_label})"
         label = engine.sql(
             "apply/respelt", text=text, labels=listed, meaning=of_text, meanings=meanings
         )
-        self._check(column, was, label, "other values")
+        if was != now:
+            self._check(column, was, label, "other values")
         return f'(coalesce({label}, {text}) collate "binary")'
+
+    def _meaning(self, text: str, was: str, now: str) -> str:
+        """What a label spells, in the run's type or, if that was text, in the column's."""
+        sql_type = _kind_of_time(now) if _is_free_text(was) else was
+        if family_of(sql_type) is Family.TEMPORAL:
+            return self.engine.as_seconds(as_time(self.engine, _text_column(text), sql_type))
+        if sql_type == "UUID" or was == now:
+            return f"try_cast({text} as {sql_type})"
+        return self.engine.sql("apply/meaning", text=text)
 
     def _check(self, column: Column, was: str, value: str, otherwise: str) -> None:
         """A change of type must not quietly cost a column its values."""
@@ -83,7 +101,32 @@ class Reader:
             self.warnings.append(f"{found} count as {otherwise}.")
 
 
+def as_time(engine: DuckDBEngine, column: Column, sql_type: str) -> Column:
+    """A column as the values of a temporal type, in UTC; NULL where it holds none."""
+    kind, text = _kind_of_time(sql_type), engine.as_text(column)
+    if _kind_of_time(column.sql_type) == kind and sql_type != "DATE":
+        sql = column.sql
+    elif kind == "TIMESTAMP":
+        sql = column.sql if column.sql_type == "DATE" else engine.sql("apply/instant", text=text)
+    else:
+        # A bare number has no unit, though DuckDB would take it for seconds.
+        sql = f"case when try_cast({text} as double) is null then try_cast({text} as {kind}) end"
+    sql = f"cast({sql} as date)" if sql_type == "DATE" else sql
+    return Column(column.name, sql, kind, Family.TEMPORAL)
+
+
 def _kind_of_time(sql_type: str) -> str:
+    """TIMESTAMP, TIME or INTERVAL. Any other type is its own kind."""
+    if family_of(sql_type) is not Family.TEMPORAL:
+        return sql_type
     if sql_type.startswith(("DATE", "TIMESTAMP")):
         return "TIMESTAMP"
     return "TIME" if sql_type.startswith("TIME") else "INTERVAL"
+
+
+def _is_free_text(sql_type: str) -> bool:
+    return family_of(sql_type) is Family.TEXT and sql_type != "UUID"
+
+
+def _text_column(sql: str) -> Column:
+    return Column("", sql, "VARCHAR", Family.TEXT)

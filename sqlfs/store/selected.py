@@ -8,7 +8,7 @@ from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_database, open_memory
 from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.engines.duckdb.sources import as_subquery, find_table
-from sqlfs.engines.table import Column, Family, Table, unused_name
+from sqlfs.engines.table import Column, Table, unused_name
 from sqlfs.engines.templates import aliased
 from sqlfs.errors import EngineError, OptionError, SourceError, named
 from sqlfs.options import ApplyOptions, ReadOptions
@@ -17,7 +17,7 @@ from sqlfs.sources.files.listing import is_pattern
 from sqlfs.sources.opening import read_data_file
 from sqlfs.sources.source import MEMORY
 from sqlfs.store.prediction import Prediction
-from sqlfs.store.reading import Reader
+from sqlfs.store.reading import Reader, as_time
 
 _DATE_PARTS = {"hour": "hour", "weekday": "isodow", "month": "month"}
 
@@ -110,7 +110,7 @@ def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) 
         table = engine.describe(find_table(engine, options.on, "on").sql(engine))
         if origin.source_kind == "this database":
             sources = [origin.source_table or origin.source_query or ""]
-    columns = _pick(table, result, options)
+    columns = _pick(engine, table, result, options)
     if options.predict and result.model:
         prediction = Prediction(Reader(engine, table, result, result.model), taken=columns)
     return Selected(engine, table.relation, columns, [table.relation, *sources], prediction)
@@ -131,7 +131,9 @@ def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
         ) from error
 
 
-def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[str, str]:
+def _pick(
+    engine: DuckDBEngine, table: Table, result: FeatureResult, options: ApplyOptions
+) -> dict[str, str]:
     def still_there(name: str) -> Column:
         try:
             return table.column(name, "apply")
@@ -156,8 +158,7 @@ def _pick(table: Table, result: FeatureResult, options: ApplyOptions) -> dict[st
         for part in feature.parts if feature.name in result.selected else ():
             name = unused_name(f"{feature.name}_{part}", [*picked, *last])
             # In UTC, as the selection took it, whatever time zone the reader's session has.
-            date = still_there(feature.name)
-            value = f"try_cast({date.sql} as timestamp)" if date.family is Family.TEXT else date.sql
+            value = as_time(engine, still_there(feature.name), "TIMESTAMP").sql
             moment = f"make_timestamp(epoch_us({value}))"
             picked[name] = f"extract({_DATE_PARTS[part]} from {moment})"
     if not (picked or last or options.predict):

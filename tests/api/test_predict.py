@@ -13,6 +13,8 @@ from sqlfs.results.schema import OWN_NAMES
 from tests.reference import predict
 
 ODD = 'o\'c "$x"; --'
+KEY = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+ZONED = "TIMESTAMP WITH TIME ZONE"
 CLASSES = {
     "two": ["no", 'it\'s "so"'],
     "few": ["a", "b", "ü", "d"],
@@ -103,8 +105,8 @@ def path(template, tmp_path):
     return shutil.copy(template, tmp_path / "a.duckdb")
 
 
-def store(path, model, was="BIGINT"):
-    result = replace(sqlfs.show(path), model=model, sql_types={"x": was})
+def store(path, model, was="BIGINT", **changes):
+    result = replace(sqlfs.show(path), model=model, sql_types={"x": was}, **changes)
     with open_store(path, write=True) as opened:
         opened.save(result)
 
@@ -112,7 +114,18 @@ def store(path, model, was="BIGINT"):
 def scored(path, value):
     query(path, f"create table new as select {value} as x")
     applied = sqlfs.apply(path, view="scored", on="new", predict=True)
-    return query(path, "from scored").prediction[0], applied.warnings
+    found = query(path, "set TimeZone = 'Asia/Tokyo'; from scored")
+    return found.prediction[0], applied.warnings
+
+
+def by_label(*labels):
+    """Predicts 1 for the second label, and 2 for other values."""
+    lookup = Lookup((Axis("x", None, values=labels),), {(1,): (1.0,), (2,): (2.0,)})
+    return Model((), (0.0,), (), (lookup,))
+
+
+def identity(part=None):
+    return Model((), (0.0,), (Slope("x", part, -1e9, 1e9, 0.0, (1.0,)),), ())
 
 
 @pytest.mark.parametrize(
@@ -131,14 +144,57 @@ def scored(path, value):
         ("VARCHAR", ("a", "b"), "1", 2),
         ("BIGINT", ("1", "x"), "'z'", 2),
         ("DATE", ("2020-01-01", "2020-01-02"), "timestamp '2020-01-02'", 1),
+        ("DATE", ("2020-01-01", "2020-01-02"), "timestamp '2020-01-02 09:00:00'", 1),
+        ("VARCHAR", ("a", "2020-01-02 09:00:00"), "date '2020-01-02'", 2),
+        (ZONED, ("a", "2020-01-02 08:00:00+00"), "'2020-01-02T10:00:00+02:00'", 1),
+        (ZONED, ("a", "2020-01-02 08:00:00+00"), "'2020-01-02T08:00:00+02:00'", 2),
+        ("TIMESTAMP", ("a", "2020-01-02 08:00:00"), "timestamptz '2020-01-02 10:00:00+02'", 1),
+        ("UUID", ("a", KEY), f"'{KEY.upper()}'", 1),
+        ("UUID", ("a", KEY), f"'{KEY.replace('a', 'b')}'", 2),
+        ("VARCHAR", ("a", KEY.replace("-", "")), f"uuid '{KEY}'", 1),
+        ("INTERVAL", ("a", "2 years 10 days"), "'730 days'", 1),
+        ("INTERVAL", ("a", "00:00:05"), "5", 2),
     ],
 )
 def test_a_label_of_another_type_is_recognised_or_warned_of(path, was, labels, value, place):
-    lookup = Lookup((Axis("x", None, values=labels),), {(1,): (1.0,), (2,): (2.0,)})
-    store(path, Model((), (0.0,), (), (lookup,)), was)
+    store(path, by_label(*labels), was)
     prediction, warnings = scored(path, value)
     assert prediction == place
     assert ["1 of its 1 values count as other" in each for each in warnings] == [True][: place - 1]
+
+
+@pytest.mark.parametrize(
+    ("was", "label", "value", "place"),
+    [
+        (ZONED, "2020-01-02 03:00:00-05", "timestamptz '2020-01-02 08:00:00+00'", 1),
+        (ZONED, "2020-01-02 03:00:00-05", "timestamptz '2020-01-02 03:00:00+00'", 2),
+        ("INTERVAL", "2 years 10 days", "interval 730 day", 1),
+        ("DOUBLE", "0.0", "1e-20", 2),
+        # As Spark names types and spells values.
+        ("STRING", "F", "'F'", 1),
+        ("STRING", "F", "'no'", 2),
+        ("STRING COLLATE UTF8_LCASE", "1", "'01'", 2),
+        ("CHAR(1)", "F", "'0'", 2),
+        ("INT", "1", "2", 2),
+        ("DOUBLE", "1.0E10", "1e10", 1),
+        ("FLOAT", "0.10000000149011612", "0.1::float", 1),
+    ],
+)
+def test_a_label_of_the_same_type_matches_by_its_value(path, was, label, value, place):
+    store(path, by_label("a", label), was)
+    assert scored(path, value) == (place, [])
+
+
+def test_a_nominal_timestamp_has_one_label_in_every_time_zone(tmp_path):
+    path = tmp_path / "a.duckdb"
+    with duckdb.connect(path) as connection:
+        connection.execute(
+            "set TimeZone = 'America/Lima'; create table seen as select "
+            "to_timestamp(i % 3 * 3600) as x, i % 3 % 2 + i % 7 / 99 as y from range(300) t(i)"
+        )
+        result = sqlfs.select(connection, "y", nominal="x", task="regression", save=True)
+    assert {*result.effects["bin"]} == {f"1970-01-01 0{hour}:00:00+00" for hour in range(3)}
+    assert scored(path, "to_timestamp(3600)") == (pytest.approx(1, abs=0.1), [])
 
 
 @pytest.mark.parametrize(
@@ -151,7 +207,19 @@ def test_a_label_of_another_type_is_recognised_or_warned_of(path, was, labels, v
         ("DATE", None, "'1970-01-02'", 86_400),
         ("DATE", None, "null::integer", 0),
         ("DATE", "weekday", "'2024-01-03'", 2),
-        ("TIMESTAMP", "hour", "date '2024-01-03'", 0),
+        ("DATE", None, "timestamp '1970-01-02 09:00:00'", 86_400),
+        ("DATE", None, "timestamptz '1970-01-02 23:00:00+00'", 86_400),
+        ("DATE", None, "'1970-01-02 09:00:00'", 86_400),
+        ("TIMESTAMP", "weekday", "date '2024-01-03'", 2),
+        (ZONED, "hour", "'2024-01-03T10:00:00+02:00'", 8),
+        (ZONED, "hour", "'2024-01-03 10:00:00.5 -0530'", 15),
+        (ZONED, "hour", "'2024-01-03 10:00:00 Europe/Oslo'", 9),
+        (ZONED, "hour", "'2024-01-03T10:00:00Z'", 10),
+        (ZONED, "hour", "'2024-01-03 10:00:00'", 10),
+        ("TIME", None, "timestamptz '2024-01-03 02:01:00+02'", 60),
+        ("INTERVAL", None, "'00:01:00'", 60),
+        ("INTERVAL", None, "5", None),
+        ("INTERVAL", None, "'1.5'", None),
         ("TIMESTAMP", "hour", "timestamptz '2024-01-03 10:00:00+02'", 8),
         ("TIME", None, "'00:01:00'", 60),
         ("DATE", None, "20240103", None),
@@ -166,6 +234,40 @@ def test_a_number_of_another_type_is_read_alike_or_refused(path, was, part, valu
             scored(path, value)
     else:
         assert scored(path, value) == (expected, [])
+
+
+@pytest.mark.parametrize("value", ["date '2024-01-03'", "'2024-01-03'"])
+def test_a_model_that_uses_the_hour_warns_of_dates(path, value):
+    store(path, identity("hour"), "TIMESTAMP")
+    prediction, [warning] = scored(path, value)
+    assert prediction == 0
+    assert "1 of its 1 values count as midnight, though the model uses the hour" in warning
+
+
+def test_the_parts_of_a_text_timestamp_are_in_utc(path):
+    column = replace(sqlfs.show(path).columns[0], parts=["hour"])
+    store(path, None, ZONED, columns=(column,))
+    query(path, "create table new as select '2024-01-03T10:00:00+02:00' as x")
+    sqlfs.apply(path, view="v", on="new", parts=True)
+    assert query(path, "from v").x_hour[0] == 8
+
+
+def test_a_timedelta_keeps_its_days_in_the_run_and_in_scoring(path):
+    days = np.tile([-400, 10, 730], 100)
+    frame = pd.DataFrame({"x": pd.to_timedelta(days, "D"), "y": days + np.arange(300) % 7 / 9})
+    result = sqlfs.select(frame, "y", task="regression", results=path)
+    assert result.effects["high"].tolist() == [-400 * 86_400, 10 * 86_400, 730 * 86_400]
+    assert scored(path, "interval 730 day") == (pytest.approx(730, abs=1), [])
+
+
+@pytest.mark.parametrize(
+    ("version", "was", "days"),
+    [("0.4.0", "INTERVAL", 730), ("0.3.0", "INTERVAL", 740.5), ("0.3.0", "INTERVAL DAY", 730)],
+)
+def test_an_interval_is_scored_on_the_scale_of_its_run(path, monkeypatch, version, was, days):
+    monkeypatch.setattr("sqlfs.store.reading.__version__", "0.4.0")
+    store(path, identity(), was, version=version)
+    assert scored(path, "interval '2 years 10 days'") == (days * 86_400, [])
 
 
 def test_a_model_may_have_more_terms_than_a_flat_sum_allows(path):

@@ -321,3 +321,22 @@ def test_the_examples_of_the_manual_run(spark, tmp_path, monkeypatch):
     code = "".join(blocks(page, "python")).replace('"clients.', f'"{tmp_path}/clients.')
     exec(code, names := {})
     assert names["result"].selected == ["income", "debt", "owner"]
+
+
+def test_a_model_from_spark_scores_text_as_text_and_spans_as_duckdb_does(spark, tmp_path):
+    path = tmp_path / "a.duckdb"
+    rows = spark.sql(
+        "select if(id % 2 = 0, 'F', 'M') as sex, make_ym_interval(cast(id % 3 as int)) as term, "
+        "10 * (id % 2) + 4 * (id % 3 % 2) + id % 7 / 99 as y from range(420)"
+    )
+    result = sqlfs.select(rows, "y", task="regression", results=path)
+    assert result.effects["high"].max() == 720 * 86_400
+    with duckdb.connect(path) as connection:
+        connection.execute(
+            "create table new as select unnest(['F', 'M', 'no', 'other']) as sex, "
+            "interval 1 year as term"
+        )
+        assert sqlfs.apply(connection, view="scored", on="new", predict=True).warnings == []
+        found = dict(connection.sql("select sex, prediction from scored").fetchall())
+    assert (found["F"], found["M"]) == pytest.approx((4, 14), abs=0.2)
+    assert found["no"] == found["other"]
