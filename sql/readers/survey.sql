@@ -13,7 +13,7 @@ examples as (
     from laid_out
     group by position, case
         when $special then chr(1) || raw
-        when regexp_full_match(raw, '-?(0|[1-9]\d{0,17})') then '1'
+        when regexp_full_match(raw, '-?[1-9]\d{0,17}') then '1'
         when regexp_full_match(raw, '-?[1-9]\d{0,2}[.,]\d{3}') and not suffix(raw, '000')
             then if(contains(raw, '.'), '1.234', '1,234')
         when regexp_full_match(raw, '-?(0|[1-9]\d{0,8})[.,]\d{0,5}[1-9]\d*(e-\d\d?|e\+00)?')

@@ -2,17 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlfs.engines.base import Engine
 from sqlfs.engines.table import SHORT_ROWS, Column, Family
-from sqlfs.errors import DataError, named
+from sqlfs.errors import named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
 from sqlfs.preparation.short_tables import Held, hold_numbers
-from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARK_SHARE, MAX_REMARKS, remarks_warning
+from sqlfs.preparation.texts import Writing, judge, screen_texts, tally_texts, why_tags
 
 NUMERIC, NOMINAL = "numeric", "nominal"
 FEW_VALUES = 12
@@ -23,14 +22,12 @@ FINITE = "case when abs({0}) < cast('inf' as double) then {0} end"
 _RANGE = ["count({0})", "min({0})", "max({0})"]
 _FINITE_RANGE = [f"min({FINITE})", f"max({FINITE})", f"count({{0}}) - count({FINITE})"]
 _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
+_IDENTIFIER = "identifier"
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
 # Up to this many cells, counting every value is faster than first estimating which need it.
 _FEW_CELLS = 250_000
 _PLAIN_NUMBERS = re.compile("FLOAT|DOUBLE|U?(INTEGER|(TINY|SMALL|BIG)INT)")
-_WORDS = "preparation/words_among_numbers"
-# A comma must set off thousands. No braces, since the text passes through str.format.
-_AMOUNT = "^[ ($€£¥-]*([0-9]+|[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+)([.][0-9]+)?[ )$€£¥%]*$"
 
 
 @dataclass(frozen=True)
@@ -56,6 +53,8 @@ class Profile:
     """At most so many rows have another value than the mode."""
     is_constant: bool = False
     warning: str | None = None
+    writing: Writing = field(default_factory=Writing)
+    """Of numbers in text."""
     held: Held | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -89,7 +88,7 @@ class Profile:
         """SQL for the column as its kind has it, NULL where missing."""
         engine = rows.engine
         if self.kind == NUMERIC and self.column.family is Family.TEXT:
-            return engine.without_nan(_number_in_text(engine, engine.as_text(self.column)))
+            return engine.without_nan(self.writing.read(engine, engine.as_text(self.column)))
         return engine.as_exact(self.column) if self.may_hold_nan else self.as_double(rows)
 
     def as_double(self, rows: LabelledRows) -> str:
@@ -104,9 +103,10 @@ def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
     rows = replace(rows, label="0", class_names=())  # Thousands of classes are slow to plan.
     profiles = {column: _profile_by_type(column, roles) for column in roles.features}
     usable = _measure(rows, [profile for profile in profiles.values() if not profile.skipped])
-    numbers = _measure(rows, _find_numbers_in_text(rows, usable, roles))
+    judged = _judge_texts(rows, usable, roles)
+    numbers = _measure(rows, [each for each in judged if each.kind == NUMERIC])
     vouched_for = roles.keep | roles.nominal | roles.numeric
-    for profile in [*usable, *numbers]:
+    for profile in [*usable, *(each for each in judged if each.kind == NOMINAL), *numbers]:
         reason = _why_constant(profile, rows.stored)
         is_constant = bool(reason)
         if profile.column not in vouched_for:
@@ -115,6 +115,7 @@ def profile_columns(rows: LabelledRows, roles: Roles) -> list[Profile]:
             skipped = None if profile.column in roles.keep else reason
             profile = replace(profile, skipped=skipped, is_constant=is_constant)
         profiles[profile.column] = profile
+    profiles |= {each.column: each for each in _find_tags(rows, profiles.values())}
     return list(profiles.values())
 
 
@@ -140,7 +141,9 @@ def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
     found |= {p.name: p for p in (_count_values if is_small else _measure_ranges)(rows, others)}
     # NaN sorts above everything, so a maximum shows it. It was counted as a value: start anew.
     odd = [p for p in found.values() if not (math.isfinite(p.low) and math.isfinite(p.high))]
-    careful = [Profile(each.column, each.kind, warning=each.warning) for each in odd]
+    careful = [
+        Profile(each.column, each.kind, warning=each.warning, writing=each.writing) for each in odd
+    ]
     found |= {each.name: each for each in _measure_ranges(rows, careful)}
     few = few_values(rows.count)
     for each in [p for p in found.values() if p.is_integer and p.high - p.low < few]:
@@ -262,14 +265,9 @@ def few_values(row_count: int) -> int:
     return max(4, min(FEW_VALUES, row_count // 10))
 
 
-def _find_numbers_in_text(
-    rows: LabelledRows, profiles: Sequence[Profile], roles: Roles
-) -> list[Profile]:
-    """Text columns that are numbers but for marks and a few remarks, or are declared numeric.
-
-    Text that is all digits stays nominal: someone stored it as text because it is a code.
-    """
-    engine, declared = rows.engine, roles.numeric
+def _judge_texts(rows: LabelledRows, profiles: Sequence[Profile], roles: Roles) -> list[Profile]:
+    """The text columns that are numbers, yet to be measured, and those that only look so."""
+    declared = roles.numeric
     texts = {
         at: each.value(rows)
         for at, each in enumerate(profiles)
@@ -277,41 +275,38 @@ def _find_numbers_in_text(
         and each.column not in roles.nominal
         and (each.distinct > FEW_VALUES or each.column in declared)
     }
-    is_mark = f"lower(trim({{0}})) in ({', '.join(map(engine.literal, MARKS_AMONG_NUMBERS))})"
-    word = f"case when {_number_in_text(engine, '{0}')} is null and not {is_mark} then {{0}} end"
-    parts = {"is_mark": is_mark.format("value"), "word": word.format("value")}
-    if rows.stored > _HEAD_ROWS:
-        # Most columns of text show at once that they have more words than numbers.
-        for at, words, *_ in _head(rows, _HEAD_ROWS).fetch_stacked(_WORDS, texts, **parts):
-            if words > _HEAD_ROWS / 2 and profiles[at].column not in declared:
+    # Most columns of text show at once that they have more words than numbers, or only digits.
+    for some in [_head(rows, _HEAD_ROWS), rows] if rows.stored > _HEAD_ROWS else [rows]:
+        for at, cells in screen_texts(some, texts).items():
+            is_code = some is rows and cells.keys() == {"digits"}
+            if (is_code or cells["word"] > some.stored / 2) and profiles[at].column not in declared:
                 del texts[at]
-    found = {at: rest for at, *rest in rows.fetch_stacked(_WORDS, texts, **parts)}
-    numbers = []
-    for at, value in texts.items():
-        profile, warning = profiles[at], None
-        words, remarks, example, hints, sign, other = found.get(at, (0, 0, None, 0, None, None))
-        most = MAX_REMARK_SHARE * (rows.stored - profile.missing)
-        fits = sign == other and words <= most and remarks <= MAX_REMARKS
-        if profile.column in declared and not fits:
-            odd = example or f"{sign} and {other}"
-            raise DataError(
-                f"{profile.name!r} cannot be read as numbers: it holds {odd[:40]!r}. "
-                f"Drop the option that asks for numbers, or convert it with {named('query')}."
-            )
-        if fits and words:
-            listed, *_ = rows.count_values(word.format(value), MAX_REMARKS + 1)
-            warning = remarks_warning(profile.name, words, listed)
-        if fits and (profile.column in declared or hints or words or sign):
-            numbers.append(Profile(profile.column, NUMERIC, warning=warning))
-    return numbers
+    judged = []
+    for at, groups in tally_texts(rows, texts).items():
+        column = profiles[at].column
+        writing, warning = judge(rows, column.name, texts[at], groups, column in declared)
+        if writing:
+            judged.append(Profile(column, NUMERIC, warning=warning, writing=writing))
+        elif warning:
+            judged.append(replace(profiles[at], warning=warning))
+    return judged
 
 
-def _number_in_text(engine: Engine, text: str) -> str:
-    """SQL for a number, or for an amount such as $1,200.50, 15% or (3.5). NULL for any other."""
-    plain = f"try_cast(translate({text}, '($€£¥%,) ', '-') as double)"
-    amount = f"{plain} / case when contains({text}, '%') then 100 else 1 end"
-    is_amount = f"regexp_extract({text}, {engine.literal(_AMOUNT)}, 0) <> ''"
-    return f"coalesce(try_cast({text} as double), case when {is_amount} then {amount} end)"
+def _find_tags(rows: LabelledRows, profiles: Iterable[Profile]) -> list[Profile]:
+    """The columns that pass for identifiers only because their tags combine in many ways."""
+    keys = [
+        each
+        for each in profiles
+        if each.column.family is Family.TEXT
+        and each.kind == NOMINAL
+        and (each.skipped or "").startswith(_IDENTIFIER)
+    ]
+    if not keys:
+        return []
+    head = _head(rows, min(_HEAD_ROWS, _FEW_CELLS // len(keys)))
+    cells = rows.engine.arrays(head.select({f"v{at}": p.value(rows) for at, p in enumerate(keys)}))
+    reasons = (why_tags(cells[f"v{at}"].tolist()) for at in range(len(keys)))
+    return [replace(each, skipped=why) for each, why in zip(keys, reasons, strict=True) if why]
 
 
 def _why_constant(profile: Profile, row_count: int) -> str | None:
@@ -337,7 +332,7 @@ def _why_identifier(profile: Profile, rows: LabelledRows) -> str | None:
     if not is_key:
         return None
     found = f"{distinct:,} different values in {row_count:,} rows"
-    return f"identifier: {found}; {named('keep')} overrides"
+    return f"{_IDENTIFIER}: {found}; {named('keep')} overrides"
 
 
 def _avoids_repeats(profile: Profile, present: int, distinct: int) -> bool:

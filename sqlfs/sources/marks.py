@@ -20,9 +20,9 @@ MAX_REMARK_SHARE = 0.05
 """Words in a larger share of the cells are categories, and the column stays text."""
 
 
-def remarks_warning(column: str, cells: int, remarks: Iterable[str]) -> str:
+def remarks_warning(column: str, cells: int, remarks: Iterable[str], kind: str = "numbers") -> str:
     listed = ", ".join(repr(each[:40]) for each in sorted(remarks))
     return (
-        f"Column {column!r} is read as numbers, so {cells:,} cell(s) are missing: {listed}. "
+        f"Column {column!r} is read as {kind}, so {cells:,} cell(s) are missing: {listed}. "
         f"To keep it as text, name it in {named('nominal')}."
     )

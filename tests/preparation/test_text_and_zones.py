@@ -51,23 +51,35 @@ def test_amounts_are_numbers(profiled, usual, cells, values):
 
 @pytest.mark.parametrize("usual", [int, float, "${}".format])
 def test_a_few_remarks_are_missing_and_named(profiled, usual):
-    profile, found = profiled(usual, ["see note", "1,5", "see note", "?"])
+    profile, found = profiled(usual, ["see note", "1,5,2", "see note", "?"])
     assert (profile.kind, found) == ("numeric", [None] * 4)
-    assert "3 cell(s) are missing: '1,5', 'see note'" in profile.warning
+    assert "3 cell(s) are missing: '1,5,2', 'see note'" in profile.warning
+
+
+@pytest.mark.parametrize(("usual", "value"), [(int, 1.5), ("${}".format, 1.5), (float, None)])
+def test_a_decimal_comma_is_a_remark_only_among_points(profiled, usual, value):
+    profile, found = profiled(usual, ["1,5"])
+    assert (profile.kind, found) == ("numeric", [value])
+    assert value or "1 cell(s) are missing: '1,5'" in profile.warning
 
 
 @pytest.mark.parametrize(
     ("usual", "cells", "options"),
     [
-        ("${}".format, ["€5"], {}),
         (float, ["never"] * 10, {}),
         (float, [*map(str, range(900)), *(f"V{n}" for n in range(11))], {}),
         (float, ["see note"], {"nominal": "x"}),
     ],
 )
-def test_two_currencies_a_common_word_and_many_codes_stay_text(profiled, usual, cells, options):
+def test_a_common_word_and_many_codes_stay_text(profiled, usual, cells, options):
     profile, found = profiled(usual, cells, **options)
     assert (profile.kind, profile.warning, found) == ("nominal", None, cells)
+
+
+def test_two_currencies_stay_text_and_are_named(profiled):
+    profile, found = profiled("${}".format, ["€5"])
+    assert (profile.kind, found) == ("nominal", ["€5"])
+    assert "'$0' and '€5' may differ in unit" in profile.warning
 
 
 def test_the_result_names_a_remark():

@@ -13,8 +13,7 @@ def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[i
     """By position, for the columns that are not text. An ambiguous one follows the clear ones."""
     options, given = reading.options, reading.given_dates
     _require_fit(reading, surveys)
-    nominal = {notations.tidy_name(name).casefold() for name in options.nominal}
-    codes = {at for at in surveys if cells.name(at).casefold() in nominal}
+    codes = {at for at in surveys if reading.is_nominal(cells.name(at))}
     marks = {
         at: [mark for mark in options.decimal or ".," if survey.fits(NUMBERS[mark][1])]
         for at, survey in surveys.items()
@@ -26,18 +25,26 @@ def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[i
     def choose(at: int, survey: Survey) -> Notation | None:
         if at in codes:
             # Codes stay as they are written, but NA among them is missing as it is among numbers.
-            as_written = (replace(n, value="$cell", is_date=False) for n in ALL if survey.fits(n))
+            as_written = (
+                replace(n, value="$cell", is_date=False, is_number=False)
+                for n in ALL
+                if survey.fits(n)
+            )
             return None if survey.remarks or "amount" in survey.traits else next(as_written, None)
         if sure := next(filter(survey.fits, [*given, *notations.UNAMBIGUOUS]), None):
             return sure
-        if len(marks[at]) > 1 and survey.traits & {"point", "comma"}:
+        if marks[at] and survey.doubt:
+            return None
+        if len(marks[at]) > 1 and survey.ambiguity:
+            if survey.has_thousands("point"):
+                return _number(survey, ",")
             has_point = survey.traits & {"point", "sign $", "sign £"}
-            usual = {"."} if cells.point_is_usual and has_point else set()
+            is_usual = cells.point_is_usual and has_point and not survey.has_foreign_sign
+            usual = {"."} if is_usual else set()
             if len(file_marks | usual) == 1:
                 return _number(survey, *file_marks | usual)
-            example = survey.example("point" if "point" in survey.traits else "comma")
             raise SourceError(
-                f"In column {cells.name(at)!r}, {example!r} may be a fraction or thousands. "
+                f"In column {cells.name(at)!r}, {survey.ambiguity}. "
                 f"Name the decimal mark with {named('decimal', '.')} or {named('decimal', ',')}"
             )
         if marks[at]:
@@ -68,8 +75,12 @@ def _require_fit(reading: Reading, surveys: Surveys) -> None:
 def _number(survey: Survey, mark: str) -> Notation | None:
     whole, real = NUMBERS[mark]
     if "amount" in survey.traits:
-        number, signs = whole if survey.fits(whole) else real, survey.signs or ["$"]
-        return None if signs[1:] else notations.as_amount(number, signs[0])
+        return notations.as_amount(
+            whole if survey.fits(whole) else real,
+            next(iter(survey.signs), "$"),
+            is_unit="unit" in survey.traits,
+            has_marks=bool(survey.traits & {"point", "comma"}),
+        )
     if survey.fits(whole):
         return whole
     if "digits" in survey.shared:

@@ -15,6 +15,7 @@ from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, Surveys, survey_columns
 from sqlfs.sources.files.totals import find_totals
 from sqlfs.sources.marks import MARKS_AMONG_TEXT, remarks_warning
+from sqlfs.sources.tally import DATES, REAL, stays_text
 
 _MAX_SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 1024, 500_000
 _MISFIT = "error('a cell unlike those in the sample')"
@@ -78,7 +79,15 @@ def _convert(reading: Reading, cells: Cells, surveys: Surveys) -> tuple[Table, l
         typed = engine.materialize(f"select {values} from ({query})")
     else:
         typed = _unpack_wide(engine, values, query)
-    doubts = (_doubt(cells.name(at), survey, chosen.get(at)) for at, survey in free.items())
+    doubts = list[str | None]()
+    for at, survey in free.items():
+        if reading.is_nominal(cells.name(at)):
+            continue
+        doubts.append(_doubt(cells.name(at), survey, notation := chosen.get(at)))
+        if notation and survey.shared & REAL and not survey.shared & DATES:
+            mark = None if reading.options.decimal else "," if "," in notation.name else "."
+            remedy = f"If not, pass {named('decimal', '.' if mark == ',' else ',')}"
+            doubts += survey.assumptions(cells.name(at), mark, remedy)
     return engine.describe(typed), list(filter(None, doubts))
 
 
@@ -114,7 +123,11 @@ def _value(
     # The default marks never parse as values. The user's can, such as -999, so test them first.
     if options.missing or options.date_format:
         fits = f"{fits} and not {missing}"
-    return f"coalesce(if({fits}, {value}, null), if(not {missing}, {misfit}, null))"
+    value = f"coalesce(if({fits}, {value}, null), if(not {missing}, {misfit}, null))"
+    if notation.is_number and reading.missing_numbers:
+        marks = comma_list(reading.missing_numbers)
+        return f"list_filter([{value}], lambda number: number not in ({marks}))[1]"
+    return value
 
 
 def _kept_positions(cells: Cells, surveys: Surveys) -> list[int]:
@@ -129,8 +142,9 @@ def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
     """A warning of what was lost or assumed in a column, or of why it stays text."""
     if notation and survey.remarks:
         remarks = (each for group in survey.remarks for each in group.examples)
-        return remarks_warning(name, sum(group.cells for group in survey.remarks), remarks)
-    if notation and notation.value != "$cell" and "ahead" in survey.traits:
+        kind = "dates" if survey.shared & DATES else "numbers"
+        return remarks_warning(name, sum(group.cells for group in survey.remarks), remarks, kind)
+    if notation and "ahead" in survey.traits:
         return (
             f"In column {name!r}, {survey.example('ahead')!r} is taken to lie in the "
             f"{'past' if 'far ahead' in survey.traits else 'future'}. If not, write years in full."
@@ -142,8 +156,9 @@ def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
         )
     if notation or "digits" in survey.shared:
         return None
-    dates = {"iso", "day first", "month first", "month name"}
-    for kind, traits in [("numbers", {"real.", "real,"}), ("dates", dates)]:
+    if survey.shared & REAL and survey.doubt:
+        return stays_text(name, survey.doubt)
+    for kind, traits in [("numbers", REAL), ("dates", DATES)]:
         alike = sum(group.cells for group in survey.values if group.traits & {*traits, "with unit"})
         if 2 * alike > sum(group.cells for group in survey.values):
             # Without a stray value, the column mixes notations, and the rarest is at fault.

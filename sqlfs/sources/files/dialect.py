@@ -13,6 +13,8 @@ _SAMPLE_CHARACTERS = 1 << 20
 _MIN_RUN = 8
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SINGLE_QUOTED = re.compile(r"(^|[,;\t|]) *'[^']*' *([,;\t|]|$)")
+_LIBSVM_ROW = re.compile(r"[-+\d.,eE]*(\s+(\d+|qid):[-+\d.eE]+)*")
+_PAIR_BUT_NO_CLOCK = re.compile(r"\s(?![012]?\d:[0-5]\d\b(?!\.))\d+:")
 
 
 class Dialect(NamedTuple):
@@ -33,6 +35,11 @@ def find_dialect(file: TextFile, options: ReadOptions) -> Dialect:
             "It is not a text file, or it is UTF-16 without a byte-order mark. "
             f"Give it the ending of its format, or pass {named('encoding', 'utf-16-le')}."
         )
+    if given is None and _is_libsvm(lines):
+        raise SourceError(
+            "sqlfs does not read LIBSVM (svmlight) files, whose rows are index:value pairs. "
+            "Load it with scikit-learn's load_svmlight_file, and save it as Parquet."
+        )
     sample = "".join(lines)
     single = [bool(_SINGLE_QUOTED.search(line)) for line in lines]
     is_single = any(single[:1]) or 2 * sum(single) > len(single)
@@ -51,3 +58,8 @@ def find_dialect(file: TextFile, options: ReadOptions) -> Dialect:
     if length < min(_MIN_RUN, max(len(bare) // 2, 2), len(bare)):
         found = "," if ".csv" in map(str.lower, file.path.suffixes[-2:]) else " "
     return Dialect(given or found, quote, "\\" if escaped else None)
+
+
+def _is_libsvm(lines: list[str]) -> bool:
+    rows = [line.partition("#")[0].rstrip() for line in lines]
+    return all(map(_LIBSVM_ROW.fullmatch, rows)) and any(map(_PAIR_BUT_NO_CLOCK.search, rows))

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
+from sqlfs.sources.tally import SIGN, SPACES, ZERO
+
 _MINUS = "\N{MINUS SIGN}"
-_SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_SPACES = SPACES.replace(" ", "")
 # A code such as 12E345 is no number.
 _EXPONENT = r"([eE](\d\d?|[+-]\d{1,3}))?"
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
@@ -23,6 +25,8 @@ class Notation:
     """SQL for the value of the cell $cell, NULL if it has none."""
     is_date: bool = False
     """Whether the value is a timestamp that is a date unless some cell has a time of day."""
+    is_number: bool = False
+    """Whether the value is the number that is written, which that of 5% is not."""
 
     def read(self, cell: str) -> str:
         return self.value.replace("$cell", cell)
@@ -56,7 +60,10 @@ def _numbers(point: str, thousands: str) -> tuple[Notation, Notation]:
     real, whole = f"try_cast({plain} as double)", f"try_cast({plain} as bigint)"
     # The cast alone would round 1.6 to 2.
     exact = f"case when {whole} = {real} then {whole} end"
-    return Notation(f"whole{point}", pattern, exact), Notation(f"real{point}", pattern, real)
+    return (
+        Notation(f"whole{point}", pattern, exact, is_number=True),
+        Notation(f"real{point}", pattern, real, is_number=True),
+    )
 
 
 def _date(name: str, pattern: str, *formats: str) -> Notation:
@@ -66,7 +73,9 @@ def _date(name: str, pattern: str, *formats: str) -> Notation:
 
 
 # The plain forms convert several times faster than the general ones.
-PLAIN_REAL = Notation("plain", rf"-?(0|[1-9]\d*)(\.\d+)?{_EXPONENT}", "try_cast($cell as double)")
+PLAIN_REAL = Notation(
+    "plain", rf"-?(0|[1-9]\d*)(\.\d+)?{_EXPONENT}", "try_cast($cell as double)", is_number=True
+)
 NUMBERS = {".": _numbers(".", ","), ",": _numbers(",", ".")}
 """By decimal mark: the notation for whole numbers, and that for all numbers."""
 
@@ -81,7 +90,7 @@ MONTH_NAME = _date(
     *["%d/%b/%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
 )
 UNAMBIGUOUS = (
-    Notation("plain whole", r"-?(0|[1-9]\d{0,17})", "try_cast($cell as bigint)"),
+    Notation("plain whole", r"-?(0|[1-9]\d{0,17})", "try_cast($cell as bigint)", is_number=True),
     Notation("iso", f"{_ISO_DAY}({_ISO_CLOCK})?", "try_cast($cell as timestamp)", is_date=True),
     Notation(
         "iso with zone",
@@ -96,7 +105,6 @@ UNAMBIGUOUS = (
 ALL = [PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
 
 WITH_UNIT = r"-?\d[\d.,]*( [^\d ]{1,5}|-)"
-SIGN = r"[A-Z]{0,2}\p{Sc}|%"
 TOTAL = "(?i)((sub-?|.+ )?totals?( .+)?|summ?e?|gesamt|totale):?"
 
 
@@ -112,9 +120,15 @@ def bare(cell: str, sign: str = SIGN) -> str:
     return f"{amount} || if(contains({cell}, '%'), 'e-2', '')"
 
 
-def as_amount(number: Notation, sign: str) -> Notation:
-    """The notation for amounts with one sign, such as $ or %. Other signs do not fit it."""
-    return replace(number, pattern=".*", value=number.read_checked(bare("$cell", re.escape(sign))))
+def as_amount(number: Notation, sign: str, *, is_unit: bool, has_marks: bool) -> Notation:
+    """The notation for amounts with one sign, such as $ or kg. Only a currency may be left out."""
+    sign = re.escape(sign)
+    pattern = rf".*{sign}.*|{ZERO}" if is_unit else ".*"
+    # The decimal mark is chosen by the cells that have one, so 2.000 € must not slip in later.
+    value = number.read_checked(bare("$cell", sign))
+    if not has_marks:
+        value = f"if(regexp_matches($cell, '[.,]\\d'), null, {value})"
+    return replace(number, pattern=pattern, value=value, is_number=sign != "%")
 
 
 def has_short_year(date: str, cell: str) -> str:

@@ -14,8 +14,11 @@ from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, named
 from sqlfs.options import ReadOptions
-from sqlfs.sources.files.notations import Notation
+from sqlfs.sources.files.notations import Notation, tidy_name
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
+
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d\d?)?", re.ASCII)
+_TWO_NUMBERS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,19 @@ class Reading:
             remedy = "is no strptime format. Give one such as %d/%m/%Y."
             raise OptionError(f"{named('date_format', date_format)} {remedy}") from error
         return [notation]
+
+    @cached_property
+    def missing_numbers(self) -> list[str]:
+        """The marks that are numbers, as SQL. 9,999 may be two numbers, and so is neither."""
+        marks = (mark for mark in self.options.missing if _NUMBER.fullmatch(mark))
+        return [mark.replace(",", ".") for mark in marks if not _TWO_NUMBERS.fullmatch(mark)]
+
+    @cached_property
+    def _nominal(self) -> set[str]:
+        return {tidy_name(name).casefold() for name in self.options.nominal}
+
+    def is_nominal(self, name: str) -> bool:
+        return name.casefold() in self._nominal
 
     def is_mark(self, cell: str, usual: tuple[str, ...] = MARKS_AMONG_NUMBERS) -> str:
         """SQL for whether a cell stands for a missing value."""

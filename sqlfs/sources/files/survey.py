@@ -3,50 +3,26 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 from sqlfs.engines.templates import comma_list
 from sqlfs.sources.files import notations
 from sqlfs.sources.files.notations import DAY_FIRST, MONTH_FIRST, Notation, matches
 from sqlfs.sources.files.reading import Reading
-from sqlfs.sources.marks import MAX_REMARK_SHARE, MAX_REMARKS
+from sqlfs.sources.marks import MAX_REMARKS
+from sqlfs.sources.tally import DATES, MEASURE, REAL, SIGN, TRAITS, Group, Tally
 
-_REAL = {"real.", "real,"}
-_MAX_LABELS = 12  # With at most this many different values, a word among them is a category.
 _YEARS_AHEAD = 20  # Due dates seldom lie further ahead. Java and Weka draw the line there too.
 
 
-class Group(NamedTuple):
-    """The cells of a column that share the same traits and fit the same notations."""
-
-    traits: frozenset[str]
-    cells: int
-    kinds: int
-    """About how many different cells they are."""
-    examples: list[str]
-
-
-class Survey:
+class Survey(Tally):
     """How the cells of one column are written."""
 
     def __init__(self, groups: list[Group], dates: list[Notation]) -> None:
+        super().__init__(groups)
         self.cells = sum(group.cells for group in groups)
         self.is_filled = any("filled" in group.traits for group in groups)
-        present = [group for group in groups if "mark" not in group.traits]
-        self.remarks = _remarks(present)
-        """The few groups, such as "see note", without which the column would be numbers."""
-        self.values = [group for group in present if group not in self.remarks]
-        traits = [group.traits for group in self.values] or [frozenset()]
-        self.shared = frozenset.intersection(*traits)
-        """The traits that every value has."""
-        self.traits = frozenset.union(*traits)
-        """The traits that some value has."""
         if "short year" in self.traits and not any(map(self.fits, dates)):
             self.traits -= {"short year", "ahead", "far ahead"}
-
-    @property
-    def signs(self) -> list[str]:
-        return [each.removeprefix("sign ") for each in self.traits if each.startswith("sign ")]
 
     def fits(self, notation: Notation) -> bool:
         return notation.name in self.shared
@@ -54,13 +30,11 @@ class Survey:
     @property
     def is_open(self) -> bool:
         """Whether the first rows leave the type in doubt, so that all must be surveyed."""
-        numbers = sum(group.cells for group in self.values if group.traits & _REAL)
-        has_strays = self.remarks or (2 * numbers > self.cells and not self.shared & _REAL)
+        typed = sum(group.cells for group in self.values if group.traits & (REAL | DATES))
+        has_strays = self.remarks or (2 * typed > self.cells and not self.shared & (REAL | DATES))
         is_unsure = "short year" in self.traits or self.shared >= {"day first", "month first"}
-        return not self.values or bool(has_strays) or is_unsure
-
-    def example(self, trait: str) -> str:
-        return min(group.examples[0] for group in self.values if trait in group.traits)
+        is_odd = self.shared & REAL and (self.doubt or self.has_doubtful_point)
+        return not self.values or bool(has_strays or is_odd) or is_unsure
 
 
 Surveys = dict[int, Survey]
@@ -77,7 +51,7 @@ def survey_columns(reading: Reading, relation: str, positions: Sequence[int]) ->
         positions=[at + 1 for at in positions],
         special=" or ".join(special) or "false",
         tidy=notations.tidy("raw"),
-        bare=notations.bare("cell"),
+        bare=notations.bare(f"regexp_replace(cell, '^{MEASURE}$', '\\1')"),
         traits=_traits(reading, dates),
         most=MAX_REMARKS + 1,
     )
@@ -96,13 +70,12 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
     traits = {
         **{each.name: f"{each.read_checked('cell')} is not null" for each in known},
         **{each.name: f"{each.read_checked('amount')} is not null" for each in numbers},
+        **{name: matches("cell", pattern) for name, pattern in TRAITS.items()},
         "filled": "cell <> ''",
         "mark": reading.is_mark("cell"),
         "untidy": "cell <> raw",
         "digits": matches("cell", r"[+-]?\d+"),
         "padded": matches("cell", r"0\d+"),
-        "point": "contains(cell, '.')",
-        "comma": "contains(cell, ',')",
         "clock": "contains(cell, ':')",
         "amount": "amount <> cell",
         "with unit": matches("cell", notations.WITH_UNIT),
@@ -112,17 +85,6 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
         "far ahead": notations.is_ahead(date, "cell", _YEARS_AHEAD),
         "order matters": f"{DAY_FIRST.read_checked('cell')} <> {MONTH_FIRST.read_checked('cell')}",
     }
-    sign = f"'sign ' || nullif(regexp_extract(cell, '{notations.SIGN}'), '')"
+    unit = f"trim(regexp_extract(cell, '^{MEASURE}$', 2))"
+    sign = f"'sign ' || nullif({unit} || regexp_extract(cell, '{SIGN}'), '')"
     return comma_list([sign, *(f"if({sql}, '{name}', null)" for name, sql in traits.items())])
-
-
-def _remarks(groups: list[Group]) -> list[Group]:
-    misfits = ([group for group in groups if real not in group.traits] for real in sorted(_REAL))
-    odd = min(misfits, key=lambda found: sum(group.cells for group in found))
-    are_few = odd and (
-        sum(group.cells for group in odd) <= MAX_REMARK_SHARE * sum(each.cells for each in groups)
-        and sum(len(group.examples) for group in odd) <= MAX_REMARKS
-        and sum(group.kinds for group in groups) > _MAX_LABELS
-    )
-    # A row of totals is found by its label, which must stay text until then.
-    return odd if are_few and not any("total" in group.traits for group in odd) else []

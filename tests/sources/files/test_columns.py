@@ -34,7 +34,8 @@ def column(read):
         (["$1,200", "-$5", "$-6", "($7)", "$ -", "8"], "BIGINT", [1200, -5, -6, -7, 0, 8]),
         (["1.200,50 €", "(3,5 €)", "NA"], "DOUBLE", [1200.5, -3.5, None]),
         (["R$ 2,5", "R$3"], "DOUBLE", [2.5, 3]),
-        (["15.3%", "100 %", "(2%)", "0.5"], "DOUBLE", [0.153, 1, -0.02, 0.5]),
+        (["15.3%", "100 %", "(2%)", "0"], "DOUBLE", [0.153, 1, -0.02, 0]),
+        (["15.3%", "100 %", "(2%)", "0.5"], "VARCHAR", ["15.3%", "100 %", "(2%)", "0.5"]),
         (["(1.50)", "2.25"], "DOUBLE", [-1.5, 2.25]),
         (["$", "$$", "1$50", "(1"], "VARCHAR", ["$", "$$", "1$50", "(1"]),
         (["2020_01", "0x1F"], "VARCHAR", ["2020_01", "0x1F"]),
@@ -66,7 +67,14 @@ def test_types(column, cells, sql_type, values, times):
         ("1", "($2)", "BIGINT", -2),
         ("$1", "$1.5", "DOUBLE", 1.5),
         ("$1", "£2", "VARCHAR", "£2"),
-        ("(1)", "2%", "DOUBLE", 0.02),
+        ("(1)", "2%", "VARCHAR", "2%"),
+        ("1%", "2", "VARCHAR", "2"),
+        ("(1)", "2", "BIGINT", 2),
+        ("955 €", "2.000 €", "BIGINT", 2000),
+        ("2.581 €", "955 €", "BIGINT", 955),
+        ("1 m", "2.5 m", "DOUBLE", 2.5),
+        ("1 m", "2 mm", "VARCHAR", "2 mm"),
+        ("1 m", "2", "VARCHAR", "2"),
         ("a", " ? ", "VARCHAR", None),
         ("2024-01-31", "2024-01-31 10:00", "TIMESTAMP", datetime(2024, 1, 31, 10)),
         ("01/01/2024", "01/13/2024", "DATE", date(2024, 1, 13)),
@@ -116,7 +124,7 @@ def test_date_format_reads_digits(column):
     ("cells", "warning"),
     [
         (["1", "2", "3", "about 4"], "looks like numbers but is read as text, because of 'about"),
-        (["1.50 kg", "2 kg"], "looks like numbers"),
+        (["1.50 kg", "2 lb"], "looks like numbers"),
         (["$1.50", "€2"], "looks like numbers"),
         (["$5", "5%"], "looks like numbers"),
         (["2024-01-01"] * 3 + ["2024-02-30"], "looks like dates"),
@@ -286,3 +294,68 @@ def test_a_very_wide_file_leaves_the_engine_its_threads(read, engine):
 def test_a_file_past_the_limit_of_columns_is_refused_before_its_rows_are_read(read):
     with pytest.raises(DataError, match="50,001 columns"):
         read(",".join(f"x{at}" for at in range(50_001)) + '\n"never closed')
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t"])
+def test_a_foreign_amount_without_a_clear_mark_is_asked_about(column, delimiter):
+    cells = ["1.859 €", "2 €"]
+    with pytest.raises(SourceError, match=r"'1\.859 €' may be a fraction or thousands.*--decimal"):
+        column(cells, delimiter)
+    assert column(cells, delimiter, decimal=".")[1] == [1.859, 2]
+    assert column(cells, delimiter, decimal=",")[1] == [1859, 2]
+
+
+def test_thousands_in_amounts_yield_to_the_option_but_not_to_other_columns(read):
+    text = "price,x\n2.581 €,0.5\n955 €,1.5\n"
+    assert read(text) == {"price": ("BIGINT", [2581, 955]), "x": ("DOUBLE", [0.5, 1.5])}
+    assert read(text, decimal=".")["price"][1] == [2.581, 955]
+    assert not read.warnings
+
+
+@pytest.mark.parametrize("times", [1, 600])
+@pytest.mark.parametrize(
+    ("mark", "cells", "values"),
+    [
+        ("-200", ["-200,0", "-200", "2,5", "-200,5", "200"], [None, None, 2.5, -200.5, 200]),
+        ("-200,0", ["-200", "3"], [None, 3]),
+        ("-999.9", ["-999.90", "-9.999e+02", "3.5"], [None, None, 3.5]),
+        ("1", ["1.000", "1,0", "2,5"], [1000, None, 2.5]),
+        ("1", ["100%", "5%"], [1, 0.05]),
+        ("9,999", ["9.999", "2.5"], [9.999, 2.5]),
+        ("7", ["7.0", "seven", "7"], ["7.0", "seven", None]),
+    ],
+)
+def test_a_missing_number_matches_however_it_is_written(column, mark, cells, values, times):
+    assert column(cells * times, missing=[mark])[1] == values * times
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%d %b %Y", "%Y|%j"])
+def test_a_few_remarks_among_dates_are_missing_and_named(read, column, at, form):
+    days = [date.fromordinal(730_000 + n) for n in range(3000)]
+    cells = [f"{day:{form}}" for day in days]
+    cells[at:at] = ["second", "2024-02-30"]
+    given = {"date_format": form} if "|" in form else {}
+    assert column(cells, **given) == ("DATE", [*days[:at], None, None, *days[at:]])
+    assert "as dates, so 2 cell(s) are missing: '2024-02-30', 'second'" in read.warnings
+    assert column(cells, nominal=["value"], **given) == ("VARCHAR", cells)
+
+
+@pytest.mark.parametrize("others", [["never"] * 10, ["13/01/2024"]])
+def test_a_common_word_or_another_notation_keeps_dates_as_text(read, column, others):
+    cells = [str(date.fromordinal(730_000 + n)) for n in range(100)] + others
+    assert column(cells) == ("VARCHAR", cells)
+    assert "looks like dates" in read.warnings
+
+
+@pytest.mark.parametrize("name", ["a1a", "a.libsvm", "a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    "rows", ["+1 3:1 11:1 \n-1 5:1 7:1 \n", "# made up\n2 qid:1 1:0.5 # a\n0\n1,2 4:-1e-3\n"]
+)
+def test_libsvm_is_refused_by_name(read, name, rows):
+    with pytest.raises(SourceError, match=r"LIBSVM.*load_svmlight_file"):
+        read(rows, name)
+
+
+def test_times_of_day_are_not_libsvm(read):
+    assert read("1 10:30\n2 9:45\n", "a.dat")["column2"][1] == ["10:30", "9:45"]

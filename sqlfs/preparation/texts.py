@@ -1,0 +1,172 @@
+"""Finds numbers and lists of tags in the text columns of a frame or a table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sqlfs.engines.base import Engine
+from sqlfs.engines.templates import comma_list
+from sqlfs.errors import DataError, named
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARKS, remarks_warning
+from sqlfs.sources.tally import MEASURE, REAL, SPACES, TRAITS, ZERO, Group, Tally, stays_text
+
+_CURRENCIES = "$€£¥"
+_BEFORE, _AFTER = f"[{SPACES}({_CURRENCIES}-]*", f"[{SPACES}){_CURRENCIES}]*"
+_MAY_BE_NUMBER = rf"{_BEFORE}\+?(?:[\d.].*|(?i:inf|infinity) *)"
+_WORDS = "preparation/words_among_numbers"
+_CONVERT = "If that is wrong, convert it first."
+_NO_CODE = {"mark", "point", "comma", "bracket"}
+_MIN_USES_OF_A_TAG = 3
+
+
+class Writing(NamedTuple):
+    """How a column of text writes its numbers."""
+
+    mark: str = "."
+    unit: str | None = None
+    """A pattern for the % or the unit that every number but 0 carries."""
+
+    def read(self, engine: Engine, text: str) -> str:
+        """SQL for a number, or for an amount such as $1,200.50 or (3.5). NULL for any other."""
+        mark, other = self.mark, ".,".replace(self.mark, "")
+        digits = rf"(?:\d+|[1-9]\d?\d?(?:[{other}{SPACES}]\d\d\d)+)(?:[{mark}]\d+)?"
+        ending = f"{_AFTER}(?:{self.unit}){_AFTER}" if self.unit else _AFTER
+        found = _extract(engine, text, f"({_BEFORE}{digits}){ending}", 1)
+        dropped = engine.literal(f"({mark}{other}{SPACES}{_CURRENCIES}")
+        amount = f"try_cast(translate({found}, {dropped}, '-.') as double)"
+        if self.unit:
+            scaled = f"{amount} / 100" if self.unit == "%" else amount
+            return f"coalesce({scaled}, case when {_matches(engine, text, ZERO)} then 0 end)"
+        return f"coalesce(try_cast({text} as double), {amount})" if mark == "." else amount
+
+
+class Verdict(NamedTuple):
+    writing: Writing | None
+    """None if the column stays text."""
+    warning: str | None = None
+
+
+def screen_texts(rows: LabelledRows, texts: Mapping[int, str]) -> dict[int, Counter[str]]:
+    """A quick count of each column's cells that are a `mark`, `digits`, a `word` or `other`."""
+    engine, counts = rows.engine, {at: Counter[str]() for at in texts}
+    kind = (
+        f"case when {_matches(engine, 'value', '[0-9]+')} then 'digits' "
+        f"when {_is_mark(engine, 'value')} then 'mark' "
+        f"when {_matches(engine, 'value', _MAY_BE_NUMBER)} then 'other' else 'word' end"
+    )
+    for at, found, cells, *_ in rows.fetch_stacked(_WORDS, texts, shape=kind, traits="shape"):
+        counts[at][found] = cells
+    return counts
+
+
+def tally_texts(rows: LabelledRows, texts: Mapping[int, str]) -> dict[int, list[Group]]:
+    groups = {at: list[Group]() for at in texts}
+    # 0 stays to show padding, and 2 to tell m2 from m3.
+    parts = {"shape": "translate(value, '3456789', '1111111')", "traits": _traits(rows.engine)}
+    for at, traits, cells, kinds, example in rows.fetch_stacked(_WORDS, texts, **parts):
+        groups[at].append(Group(frozenset(traits.split("|")), cells, kinds, [example]))
+    return groups
+
+
+def judge(
+    rows: LabelledRows, name: str, text: str, groups: list[Group], is_declared: bool
+) -> Verdict:
+    """Whether a column is numbers but for marks and a few remarks, as a declared one must be."""
+    tally = Tally(groups, max_labels=0)
+    if not tally.shared & REAL and not is_declared:
+        return Verdict(None)
+    if is_declared:
+        remedy = f"Drop the option that asks for numbers, or convert it with {named('query')}."
+        _require_numbers(name, tally, remedy)
+    elif doubt := tally.doubt or _unsettled(tally):
+        return Verdict(None, stays_text(name, doubt))
+    elif not (tally.remarks or tally.signs or any(each.traits & _NO_CODE for each in groups)):
+        return Verdict(None)  # Someone stored these digits as text because they are a code.
+    writing = _writing(tally)
+    warnings = tally.assumptions(name, writing.mark, _CONVERT)
+    if tally.remarks:
+        is_word = f"{writing.read(rows.engine, text)} is null and not {_is_mark(rows.engine, text)}"
+        listed, *_ = rows.count_values(f"case when {is_word} then {text} end", MAX_REMARKS + 1)
+        warnings.append(remarks_warning(name, sum(each.cells for each in tally.remarks), listed))
+    return Verdict(writing, " ".join(warnings) or None)
+
+
+def find_writing(rows: LabelledRows, name: str, text: str) -> tuple[Writing, list[str]]:
+    """For text that is known to be numbers, with warnings. Its words are missing values."""
+    tally = Tally([each for each in tally_texts(rows, {0: text})[0] if each.traits & REAL], 0)
+    _require_numbers(name, tally, "Convert it in a view.")
+    writing, doubts = _writing(tally), []
+    if tally.ambiguity and not ("comma" in tally.traits and tally.signs in (["$"], ["£"])):
+        doubts.append(f"{tally.ambiguity}, and {writing.mark!r} is taken for the decimal mark")
+    if tally.unit:
+        doubts.append(f"the unit {tally.unit!r} is taken to be the run's")
+    if tally.remarks:
+        doubts.append(f"cells such as {min(e.examples[0] for e in tally.remarks)!r} are missing")
+    return writing, [
+        f"In column {name!r}, {each}. If not, convert it in a view." for each in doubts
+    ]
+
+
+def why_tags(cells: Iterable[str | None]) -> str | None:
+    """Tags recur, unlike the parts of prose, and vary in number, unlike those of an address."""
+    lists = {cell: re.split("[,;|]", cell) for cell in cells if cell}
+    tags = [tag.strip(" []{}'\"") for each in lists.values() for tag in each]
+    if len({*map(len, lists.values())}) < 2 or len(tags) < _MIN_USES_OF_A_TAG * len(set(tags)):
+        return None
+    example = min(cell for cell, each in lists.items() if each[1:])
+    return f"tags: a cell lists several, as in {example[:40]!r}; give each tag a column of its own"
+
+
+def _require_numbers(name: str, tally: Tally, remedy: str) -> None:
+    why = tally.conflict or _unsettled(tally)
+    if tally.values and not tally.shared & REAL:
+        odd = [each for each in tally.values if not each.traits & REAL]
+        odd = odd or [each for each in tally.values if "real." not in each.traits]
+        why = f"it holds {min(each.examples[0] for each in odd)[:40]!r}"
+    if why:
+        raise DataError(f"{name!r} cannot be read as numbers: {why}. {remedy}")
+
+
+def _unsettled(tally: Tally) -> str | None:
+    is_settled = tally.has_thousands("point") or tally.has_thousands("comma")
+    return tally.ambiguity if tally.has_foreign_sign and not is_settled else None
+
+
+def _writing(tally: Tally) -> Writing:
+    mark = "," if tally.has_thousands("point") or tally.shared & REAL == {"real,"} else "."
+    return Writing(mark, re.escape(tally.signs[0]) if "unit" in tally.traits else None)
+
+
+def _traits(engine: Engine) -> str:
+    """SQL for the traits of `value`, joined by |."""
+    cell = "trim(value)"
+    unit = f"translate({_extract(engine, cell, MEASURE, 2)}, {engine.literal(SPACES)}, '')"
+    currency = f"regexp_extract(value, {engine.literal(f'[{_CURRENCIES}%]')}, 0)"
+    measured = _extract(engine, cell, MEASURE, 1)
+    number = f"coalesce(nullif({measured}, ''), replace(value, '%', ''))"
+    tests = {name: _matches(engine, cell, pattern) for name, pattern in TRAITS.items()}
+    for mark in ".,":
+        plain, share = Writing(mark).read(engine, number), Writing(mark, "%").read(engine, cell)
+        tests[f"real{mark}"] = f"if(contains(value, '%'), {share}, {plain}) is not null"
+    tests["bracket"] = "contains(value, '(')"
+    traits = [f"if({sql}, '{name}', null)" for name, sql in tests.items()]
+    traits.append(f"'sign ' || nullif({unit} || {currency}, '')")
+    return (
+        f"case when {_is_mark(engine, 'value')} then 'mark' "
+        f"else concat_ws('|', {comma_list(traits)}) end"
+    )
+
+
+def _is_mark(engine: Engine, text: str) -> str:
+    return f"lower(trim({text})) in ({comma_list(map(engine.literal, MARKS_AMONG_NUMBERS))})"
+
+
+def _extract(engine: Engine, text: str, pattern: str, group: int) -> str:
+    whole = engine.literal(rf"^(?:{pattern})\z")
+    return f"regexp_extract({text}, {whole}, {group})"
+
+
+def _matches(engine: Engine, text: str, pattern: str) -> str:
+    return f"{_extract(engine, text, pattern, 0)} <> ''"
