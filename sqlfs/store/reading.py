@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine, duckdb_type, family_of
 from sqlfs.engines.table import Column, Family, Table
@@ -11,6 +12,7 @@ from sqlfs.errors import DataError
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
 from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
+from sqlfs.preparation.texts import find_writing
 from sqlfs.results import FeatureResult
 from sqlfs.results.model import Model
 from sqlfs.version import __version__
@@ -40,6 +42,10 @@ class Reader:
             return {None: self._as_label(column, was, sorted(self._labels[name]))}
         # calendar_parts leaves out what a short range of dates lacks, so claim an endless one.
         profile = Profile(self._as_ordered(column, was), NUMERIC, high=math.inf)
+        if column.family is profile.column.family is Family.TEXT:
+            writing, doubts = find_writing(self._rows, name, self.engine.as_text(column))
+            profile = replace(profile, writing=writing)
+            self.warnings += doubts
         value = profile.as_double(self._rows)
         if was != column.sql_type:
             value = f"cast(try_cast({value} as float) as double)" if was == "FLOAT" else value
