@@ -15,7 +15,6 @@ from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
 from sqlfs.preparation.texts import find_writing
 from sqlfs.results import FeatureResult
 from sqlfs.results.model import Model
-from sqlfs.version import __version__
 
 
 class Reader:
@@ -24,7 +23,7 @@ class Reader:
     ) -> None:
         self.engine, self.model, self._table, self._types = engine, model, table, result.sql_types
         # That release fitted its models on DuckDB to intervals with years of 365.25 days.
-        self._has_long_years = result.version == "0.3.0" != __version__
+        self._has_long_years = result.version == "0.3.0"
         self._rows = LabelledRows(engine, table.relation)
         self._labels: dict[str, set[str]] = defaultdict(set)
         """By nominal column, the values that have a bin."""
