@@ -264,8 +264,7 @@ def test_a_timedelta_keeps_its_days_in_the_run_and_in_scoring(path):
     ("version", "was", "days"),
     [("0.4.0", "INTERVAL", 730), ("0.3.0", "INTERVAL", 740.5), ("0.3.0", "INTERVAL DAY", 730)],
 )
-def test_an_interval_is_scored_on_the_scale_of_its_run(path, monkeypatch, version, was, days):
-    monkeypatch.setattr("sqlfs.store.reading.__version__", "0.4.0")
+def test_an_interval_is_scored_on_the_scale_of_its_run(path, version, was, days):
     store(path, identity(), was, version=version)
     assert scored(path, "interval '2 years 10 days'") == (days * 86_400, [])
 
