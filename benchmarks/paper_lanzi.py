@@ -17,8 +17,8 @@ from sqlfs.preparation.dataset import Dataset, prepare
 from sqlfs.preparation.sample import draw_sample
 from sqlfs.progress import Progress
 from sqlfs.results import Fold
-from sqlfs.search.genesis import Genesis
 from sqlfs.search.history import History
+from sqlfs.search.rate.genesis import Genesis
 from sqlfs.search.selection import choose_columns
 from sqlfs.sources.opening import open_source
 from sqlfs.validation.c45 import grow_tree

@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.weka import run_weka, write_arff
-from sqlfs.search.genesis import Genesis
 from sqlfs.search.history import History
+from sqlfs.search.rate.genesis import Genesis
 
 Work = Callable[[], list[int]]
 """Returns the places of the selected columns."""

@@ -29,6 +29,7 @@ RANKING_METHODS = ("gain", "merit")
 GIVEN, LATEST = "given", "latest"
 _BINNINGS = ("mdl", "chimerge", "quantile", "none")
 DEFAULT_TOLERANCE = 0.001
+DEFAULT_RETAIN = 0.99
 MAX_BINS = 1000
 
 Names = Sequence[str]
@@ -193,7 +194,7 @@ class SearchOptions(ResampleOptions):
     )
     max_features: int | None = option("Select at most N columns.", "N", whole(1))
     retain: float | None = option(
-        "The share of the best held-out D2 to keep. Default: 0.99, or more if there is no noise.",
+        "The share of all columns' D2 to keep. Default: 0.99, or more if that is uncertain.",
         "SHARE",
         number(lambda share: 0 < share <= 1, "a share above 0 and at most 1"),
     )

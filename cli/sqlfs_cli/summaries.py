@@ -15,7 +15,7 @@ from sqlfs_cli.terminal import console, plain, write
 
 _MAX_UNSELECTED = 40
 _MAX_NAMES_A_RUN = 6
-_STYLES = {"selected": "green", "toss-up": "yellow", "skipped": "dim"}
+_STYLES = {"selected": "green", "has twin": "green", "toss-up": "yellow", "skipped": "dim"}
 
 
 def print_summary(summary: sqlfs.Summary, *, only_answer: bool) -> None:
@@ -33,10 +33,7 @@ def print_summary(summary: sqlfs.Summary, *, only_answer: bool) -> None:
 
 def _laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
     """The answer first, then the main grid, the findings and the notes."""
-    sure = plain(", ".join(summary.sure), "bold green")
-    unsure = plain(", ".join(summary.toss_ups), "bold yellow")
-    label = Text("toss-ups " if summary.toss_ups[1:] else "toss-up ")
-    listed = Text("; ").join(filter(None, [sure, unsure and label + unsure]))
+    listed = Text(", ").join(_marked(name, summary.doubts.get(name)) for name in summary.columns)
     yield Text.assemble(plain(summary.headline, "bold"), ": " if listed else "", listed)
     if summary.figures:
         yield "; ".join(" ".join(figure) for figure in summary.figures) + "."
@@ -51,6 +48,11 @@ def _laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
         yield ""
     for line in filter(None, [*summary.remarks, summary.footer]):
         yield plain(line, "dim")
+
+
+def _marked(name: str, doubt: str | None) -> Text:
+    shown = plain(name, f"bold {_STYLES[doubt or 'selected']}")
+    return shown + Text(f" ({doubt})", "dim") if doubt else shown
 
 
 def runs_table(runs: Sequence[dict[str, Any]]) -> Table:

@@ -16,7 +16,11 @@ labels as (
     select
         run_id, term, bins,
         case when bool_or(kind = 'slope') then 'slope' else 'lookup' end as kind,
-        string_agg(name || coalesce(' (' || part || ')', ''), ' & ' order by axis asc) as feature,
+        string_agg(
+            name || coalesce(' (' || part || ')', '')
+            || coalesce(' - ' || coalesce(nullif(factor, 1) || ' * ', '') || minus, ''),
+            ' & ' order by axis asc
+        ) as feature,
         string_agg(label, ' & ' order by axis asc) as bin,
         case when count(*) = 1 then min(low) end as low,
         case when count(*) = 1 then min(high) end as high,

@@ -7,7 +7,9 @@ from sqlfs.declaration import command
 from sqlfs.findings.fields import ranking_fields
 from sqlfs.options import RankOptions
 from sqlfs.results import Ranking
+from sqlfs.results.features import SELECTED
 from sqlfs.search.ranking import RANKERS
+from sqlfs.search.worth import measure_answer
 
 
 @command(RankOptions)
@@ -24,4 +26,7 @@ def rank(source: Any, options: RankOptions) -> Ranking:
     with open_session(source, options, options.time_limit) as session:
         dataset = session.prepare()
         ranked = RANKERS[options.method](dataset, options, session.progress)
-        return session.finish(Ranking, dataset, ranking_fields(ranked, options.top))
+        selected = [each.name for each in ranked.columns(options.top) if each.status == SELECTED]
+        study = ranked.study
+        answer = measure_answer(study, dataset.features_of(selected)) if study else None
+        return session.finish(Ranking, dataset, ranking_fields(ranked, options.top, answer))

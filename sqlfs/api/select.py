@@ -8,6 +8,7 @@ from sqlfs.findings.fields import selection_fields
 from sqlfs.options import SelectOptions
 from sqlfs.results import Selection
 from sqlfs.search.selection import Selector
+from sqlfs.search.worth import measure_answer
 
 
 @command(SelectOptions)
@@ -25,5 +26,7 @@ def select(source: Any, options: SelectOptions) -> Selection:
     with open_session(source, options, options.time_limit) as session:
         dataset = session.prepare()
         selector = Selector(dataset, options, session.progress, session.preferred)
-        found = selection_fields(selector, selector.run(explain=True))
-        return session.finish(Selection, dataset, found, tolerance=selector.tolerance)
+        found, study = selector.run(explain=True)
+        answer = measure_answer(study, selector.plan.units.of(found.selected)) if study else None
+        fields = selection_fields(selector, found, answer)
+        return session.finish(Selection, dataset, fields, tolerance=found.tolerance)

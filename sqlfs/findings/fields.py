@@ -9,13 +9,14 @@ from sqlfs.findings.explanation import Explanation
 from sqlfs.findings.leaks import examine_suspects, leak_warnings
 from sqlfs.findings.nothing import why_nothing
 from sqlfs.measures.inconsistency import Inconsistency
+from sqlfs.options import DEFAULT_RETAIN
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import FINISHED, TIME_LIMIT
 from sqlfs.results import Feature, SubsetScore
-from sqlfs.results.features import SELECTED, SKIPPED
-from sqlfs.search.cut import DEFAULT_RETAIN
-from sqlfs.search.selection import SPARE_CELLS, Outcome, Proof, Selector
-from sqlfs.search.worth import Worth
+from sqlfs.results.features import SKIPPED
+from sqlfs.search.answer import Answer
+from sqlfs.search.rate.methods import SPARE_CELLS, Found, Proof
+from sqlfs.search.selection import Selector
 
 if TYPE_CHECKING:  # `select` need not load contextual merit.
     from sqlfs.search.ranking import Ranked
@@ -24,22 +25,22 @@ _MAX_SUSPECTS = 3
 _MAX_NAMED = 32
 
 
-def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
-    dataset, selected, proof = selector.dataset, outcome.selected, outcome.proof
-    features, subsets, worth = {}, {Subset(): SubsetScore(0, [], None, None, 0.0)}, None
-    if outcome.study:
-        explanation, most = Explanation(outcome.study, selected), selector.options.max_features
+def selection_fields(selector: Selector, found: Found, answer: Answer | None) -> dict[str, Any]:
+    dataset, selected, proof = selector.dataset, found.selected, found.proof
+    features, subsets = {}, {Subset(): SubsetScore(0, [], None, None, 0.0)}
+    if answer:
+        explanation, most = Explanation(dataset, answer), selector.plan.limit.size
         features = {each.name: each for each in explanation.features()}
-        subsets = {k: v for k, v in explanation.subsets().items() if v.size <= (most or v.size)}
-        fields, worth = explanation.fields(), explanation.worth
+        subsets = {some: own for some, own in explanation.subsets().items() if own.size <= most}
+        fields = explanation.fields()
     else:
-        fields = {"d2": 0.0, "warnings": leak_warnings(dataset, None)}
-    count = _add_counts(selector, outcome, features, subsets)
-    (own, baseline), weights = count([selected, outcome.baseline]), count.weights
-    passes = own <= baseline + count.allowed(selector.tolerance)
+        fields = {"d2": 0.0, "d2_all": 0.0, "warnings": leak_warnings(dataset, dataset, None)}
+    count = _add_counts(selector, found, features, subsets)
+    (own, baseline), weights = count([selected, found.baseline]), count.weights
+    passes = own <= baseline + count.allowed(found.tolerance)
     return fields | {
-        "stopped": outcome.stopped,
-        "warnings": [*fields["warnings"], *_doubts(selector, outcome, worth, passes)],
+        "stopped": found.stopped,
+        "warnings": [*fields["warnings"], *_doubts(selector, found, answer, passes)],
         "columns": tuple(
             Feature(p.name, p.kind, SKIPPED, p.skipped) if p.skipped else features[p.name]
             for p in dataset.profiles
@@ -48,28 +49,28 @@ def selection_fields(selector: Selector, outcome: Outcome) -> dict[str, Any]:
         "inconsistent_rows": weights.rows(own),
         "inconsistency_rate": weights.rate(own),
         "baseline_rate": weights.rate(baseline),
-        "proven_minimal": bool(proof and passes and proof.lower_bound == len(selected)),
+        "proven_minimal": passes and found.is_proven,
         "lower_bound": proof.lower_bound if proof else None,
-        "proof": _proof(selector, proof) if proof and proof.lower_bound else None,
-        "generations": tuple(selector.history.generations),
+        "proof": _proof(selector, proof, found.tolerance) if proof and proof.lower_bound else None,
+        "generations": tuple(selector.rate.history.generations),
         "best_subsets": tuple(subsets.values()),
     }
 
 
 def _add_counts(
     selector: Selector,
-    outcome: Outcome,
+    found: Found,
     features: dict[str, Feature],
     subsets: dict[Subset, SubsetScore],
 ) -> Inconsistency:
     """On a large table each count is a scan, so only the selection's own is sure to be made."""
-    dataset, selected = selector.dataset, outcome.selected
+    dataset, selected = selector.dataset, found.selected
     spare = SPARE_CELLS // dataset.rows.stored
     counted = list(subsets) if len(selected.union(*subsets)) <= spare else [Subset()]
     without = [selected - {feature} for feature in sorted(selected) if len(selected) <= spare]
-    count = selector.count(selected.union(outcome.baseline, *counted))
-    own, *_ = count([selected, outcome.baseline, *counted, *without])
-    for feature, cuts in selector.cuts.items():
+    count = selector.rate.count(selected.union(found.baseline, *counted))
+    own, *_ = count([selected, found.baseline, *counted, *without])
+    for feature, cuts in selector.rate.cuts.items():
         name = dataset.usable[feature].name
         features[name] = replace(features[name], cut_points=list(cuts))
     for fewer in without:
@@ -81,16 +82,15 @@ def _add_counts(
     return count
 
 
-def ranking_fields(ranked: "Ranked", top: int | None) -> dict[str, Any]:
+def ranking_fields(ranked: "Ranked", top: int | None, answer: Answer | None) -> dict[str, Any]:
     dataset, columns = ranked.dataset, ranked.columns(top)
-    selected = dataset.features_of(each.name for each in columns if each.status == SELECTED)
     fields: dict[str, Any]
-    if ranked.study:
-        explanation = Explanation(ranked.study, selected)
+    if answer:
+        explanation = Explanation(dataset, answer)
         columns = replace(ranked, features=explanation.features()).columns(top)
         fields = explanation.fields() | {"best_subsets": tuple(explanation.subsets().values())}
-        if not selected:
-            fields["warnings"].append(why_nothing(dataset, explanation.worth))
+        if not answer.members:
+            fields["warnings"].append(why_nothing(dataset, answer))
     else:
         suspects = [each.name for each in ranked.features[:_MAX_SUSPECTS]]
         fields = {"warnings": examine_suspects(dataset, suspects)}
@@ -104,13 +104,12 @@ def ranking_fields(ranked: "Ranked", top: int | None) -> dict[str, Any]:
     }
 
 
-def _proof(selector: Selector, proof: Proof) -> str:
+def _proof(selector: Selector, proof: Proof, rise: float) -> str:
     lower_bound, candidates = proof.lower_bound, proof.candidates
     dataset, options = selector.dataset, selector.options
     among = ", ".join(map(repr, dataset.names_of(candidates)))
     if len(candidates) == len(dataset.usable) or len(candidates) > _MAX_NAMED:
         among = f"the {plural(len(candidates), 'candidate column')}"
-    rise = selector.tolerance
     reach = f"comes within the tolerance ({100 * rise:g}%) of" if rise else "reaches"
     holding = f", holding the {plural(len(dataset.kept), 'kept column')}" if dataset.kept else ""
     return (
@@ -119,27 +118,22 @@ def _proof(selector: Selector, proof: Proof) -> str:
     )
 
 
-def _doubts(
-    selector: Selector, outcome: Outcome, worth: Worth | None, passes: bool
-) -> Iterator[str]:
+def _doubts(selector: Selector, found: Found, answer: Answer | None, passes: bool) -> Iterator[str]:
     options, cap = selector.options, named("max_features", selector.options.max_features)
-    if outcome.stopped != FINISHED:
-        why = "reached its time limit" if outcome.stopped == TIME_LIMIT else "was interrupted"
+    if found.stopped != FINISHED:
+        why = "reached its time limit" if found.stopped == TIME_LIMIT else "was interrupted"
         yield f"The search {why}: this is the best subset so far."
-    elif not worth or not outcome.selected:
+    elif not answer or not found.selected:
         yield why_nothing(
-            selector.dataset, worth, screened=options.screen and options.method != "lanzi"
+            selector.dataset, answer, screened=options.screen and options.method != "lanzi"
         )
     elif options.method == "lanzi":
         return
     elif not passes:
         yield f"{cap} is too few to be as consistent as all candidates are."
-    elif (
-        options.screen
-        and worth.own.steady < (options.retain or DEFAULT_RETAIN) * worth.study.best - 1e-9
-    ):
-        found = f"they explain {worth.own.steady:.1%}, and more would {worth.study.best:.1%}"
-        if worth.study.is_capped:
-            yield f"{cap} allows too few columns: {found}."
-        elif outcome.proof:
-            yield f"The fewest consistent columns lose on held-out rows: {found}."
+    elif options.screen and answer.measured.d2 < (options.retain or DEFAULT_RETAIN) * answer.d2_all:
+        d2s = f"they explain {answer.measured.d2:.1%}, and more would {answer.d2_all:.1%}"
+        if answer.is_limited and len(found.selected) == options.max_features:
+            yield f"{cap} allows too few columns: {d2s}."
+        elif len(answer.members) < len(answer.cut.units):
+            yield f"The fewest consistent columns lose on held-out rows: {d2s}."

@@ -7,19 +7,18 @@ from sqlfs.errors import named
 from sqlfs.measures.leaks import leaks_by_missing, leaks_by_value
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import GLANCE, Sample, draw_sample
-from sqlfs.search.cut import Plan
-from sqlfs.search.study import Study
+from sqlfs.search.answer import Alone
+from sqlfs.search.plan import Plan
+from sqlfs.search.study import start
 from sqlfs.search.units import Units
+from sqlfs.search.worth import measure_alone
 
 _MAX_NAMED = 10
 
 
-def leak_warnings(dataset: Dataset, study: Study | None) -> list[str]:
-    """The study may be of only some of the columns."""
-    alone = {}
-    if study:
-        d2s = study.alone.measured(study.alone.telling)
-        alone = {study.dataset.usable[unit].name: d2 for unit, d2 in d2s.items()}
+def leak_warnings(dataset: Dataset, drawn: Dataset, singles: Alone | None) -> list[str]:
+    """`singles` are the units of `drawn`, which may have only some of the columns."""
+    alone = {drawn.usable[u].name: singles.d2s[u] for u in singles.telling} if singles else {}
     what = "the target" if dataset.number else "the class"
     by_missing = leaks_by_missing(dataset)
     by_value = leaks_by_value(alone, is_numeric=bool(dataset.number))
@@ -34,7 +33,8 @@ def leak_warnings(dataset: Dataset, study: Study | None) -> list[str]:
 def find_leaks(dataset: Dataset, drawn: Dataset, sample: Sample | None) -> list[str]:
     """The warnings for a job without a search of its own. The sample has the columns of `drawn`."""
     plan = Plan(units=Units.with_families(drawn, ()), seed=0)
-    return leak_warnings(dataset, Study(drawn, plan, sample) if sample and sample.inputs else None)
+    singles = measure_alone(start(drawn, plan, sample)) if sample and sample.inputs else None
+    return leak_warnings(dataset, drawn, singles)
 
 
 def examine_suspects(dataset: Dataset, suspects: Collection[str]) -> list[str]:

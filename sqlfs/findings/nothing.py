@@ -1,49 +1,51 @@
 """Names the cause of an empty selection."""
 
+import math
 from collections import Counter
 
 from sqlfs.errors import named, plural
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.search.study import Study
-from sqlfs.search.worth import Worth
+from sqlfs.search.answer import Answer
 
 # A column that explains this much alone must not be passed over in silence.
 _STRIKING = 0.1
 
 
-def why_nothing(dataset: Dataset, worth: Worth | None, *, screened: bool = True) -> str:
+def why_nothing(dataset: Dataset, answer: Answer | None, *, screened: bool = True) -> str:
     unasked = (each for each in dataset.profiles if each.column not in dataset.roles.set_aside)
     skipped = Counter(each.skipped.split(":")[0] for each in unasked if each.skipped)
     causes = "; ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
     cause = "every column was skipped."
-    if worth:
+    if answer:
         by_rate = "none lowers the inconsistency by more than the tolerance."
-        cause = _cause(dataset, worth.study) if screened else by_rate
+        cause = _cause(dataset, answer) if screened else by_rate
     return f"No column was selected: {cause}" + (f" Skipped as {causes}." if causes else "")
 
 
-def _cause(dataset: Dataset, study: Study) -> str:
-    plan = study.plan
-    if plan.budget is not None and study.by_cost and len(study.by_cost.subsets()) > 1:
-        return f"none that tells fits within {named('budget', plan.budget)}."
-    if study.is_capped:
-        return f"those that tell do not fit within {named('max_features', plan.max_features)}."
-    if (time := dataset.roles.time) and study.dead:
+def _cause(dataset: Dataset, answer: Answer) -> str:
+    (budget, size), sample = answer.plan.limit, answer.rows.sample
+    if answer.is_limited and budget < math.inf:
+        return f"none that tells fits within {named('budget', budget)}."
+    if answer.is_limited:
+        return f"those that tell do not fit within {named('max_features', size)}."
+    if (time := dataset.roles.time) and (answer.dead or answer.unfilled):
         return (
             f"nothing learnt from the earlier rows by {time.name!r} holds in the later ones. "
             f"Without {named('order_by')}, rows are held out at random."
         )
-    evidence = plural(len(study.rows), "row")
-    if (group := study.sample.group) and study.rows.groups is not None:
-        evidence = f"{plural(len(set(study.rows.groups.tolist())), 'group')} by {group.name!r}"
+    evidence = plural(len(answer.rows), "row")
+    if (group := sample.group) and answer.rows.groups is not None:
+        evidence = f"{plural(len(set(answer.rows.groups.tolist())), 'group')} by {group.name!r}"
+    elif answer.rows.groups is not None:
+        evidence = f"{plural(answer.rows.groups.max() + 1, 'row')} and their near copies"
     elif time:
         evidence += f", within periods of {time.name!r}"
-    elif study.sample.rows < dataset.rows.count:
+    elif sample.rows < dataset.rows.count:
         evidence = f"a sample of {evidence}"
     cause = f"in {evidence}, none tells more than chance would, alone or with others."
-    if len(study.tested.subsets()) > 1:
+    if len(answer.subsets) > 1:
         cause = f"in {evidence}, what seemed beyond chance did not hold on held-out rows."
-    alone = study.alone.d2s
+    alone = answer.alone.d2s
     best = max(alone, key=alone.__getitem__, default=None)
     if best is not None and alone[best] > _STRIKING:
         name, among = dataset.usable[best].name, plural(len(dataset.usable), "column")

@@ -28,6 +28,12 @@ class Bins(NamedTuple):
     """Each row's bin."""
     is_exact: bool = False
     """Whether the bins are categories, so that a value that is no cut belongs in none."""
+    minus: tuple[int, float] | None = None
+    """Another input, and the multiple of it that is subtracted before the cuts apply."""
+
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        return (self.input, self.minus[0]) if self.minus else (self.input,)
 
     @property
     def levels(self) -> int:

@@ -1,6 +1,7 @@
 """The design matrix of all candidate terms, with a Gram matrix for each fold of rows."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,24 +61,32 @@ class Moments(NamedTuple):
 
 class Design:
     def __init__(self, rows: Rows, target: Target, terms: Sequence[Term]) -> None:
-        self.rows, self._first = rows, 1 + len(target.values)
+        self.rows, self.target, self._variance = rows, target, Variance(rows, target)
+        self._first = 1 + len(target.values)
         room = self._first + sum(len(term.prior) for term in terms) + MAX_FOUND
         self._matrix = np.empty((room, len(rows)), np.float32)
-        self.restart(target, terms)
-
-    def restart(self, target: Target, terms: Sequence[Term]) -> None:
-        """Starts anew in the same memory, which is slow to allocate. Earlier fits become void."""
-        rows = self.rows
-        self.target, self.terms, self._variance = target, list[Term](), Variance(rows, target)
         # A constant and the target come first, so that one product gives all sums.
         self._matrix[0], self._matrix[1 : self._first] = 1, target.values
         self._grams = np.zeros((len(rows.slices), 0, 0), np.float32)
         self._held_out: dict[int, Floats] = {}
+        self.terms: list[Term] = []
         self.levels: list[float] = []
         """By function: for rows in time, its mean in the later rows; otherwise 0."""
         self.variances = np.zeros((4, 0))
         """See `Variance.of`."""
-        self.extend(terms)
+        self._add(terms)
+
+    def extended(self, terms: Sequence[Term]) -> "Design":
+        """With as many of the terms as there is room for.
+
+        The two designs share their memory, so this one must not be extended a second time.
+        """
+        larger = copy(self)
+        larger.terms, larger.levels = list(self.terms), list(self.levels)
+        larger._held_out = dict(self._held_out)
+        vars(larger).pop("class_sums", None)
+        larger._add(terms)
+        return larger
 
     @property
     def functions(self) -> Floats:
@@ -103,8 +112,7 @@ class Design:
         sums[cells, 1:] = np.add.reduceat(self.functions * weights, starts, axis=1).T
         return sums.reshape(len(rows.slices), rows.classes, -1)
 
-    def extend(self, terms: Sequence[Term]) -> None:
-        """With as many of the terms as there is room for."""
+    def _add(self, terms: Sequence[Term]) -> None:
         start = len(self.levels)
         for term in terms:
             if self._first + len(self.levels) + len(term.prior) <= len(self._matrix):
@@ -113,9 +121,6 @@ class Design:
             self._multiply()
         self.variances = np.c_[self.variances, self._variance.of(self.functions[start:])]
         self._index()
-        vars(self).pop("class_sums", None)
-        self.complete = self.target, list(self.terms)
-        """What to restart with, if a later change is interrupted."""
 
     def _append(self, term: Term) -> None:
         rows, weights, at = self.rows, self.target.weights, self._first + len(self.levels)
@@ -151,7 +156,7 @@ class Design:
         self.term_of: Integers = np.repeat(np.arange(len(sizes)), sizes)
         self._singles = next((at for at, size in enumerate(sizes) if size > 1), len(sizes))
         self.prior = np.concatenate([term.prior for term in self.terms])
-        self.fees = np.array([term.fee for term in self.terms], float)
+        self.multiplicity_penalties = np.array([term.multiplicity_penalty for term in self.terms])
         self.is_screened = np.array([bool(term.axes or term.inputs[1:]) for term in self.terms])
         self.penalty = np.zeros(len(self.prior))
         self._optimism = np.zeros((len(self.rows.slices), len(sizes)))
@@ -169,11 +174,11 @@ class Design:
         rest = np.add.reduceat(values, self.starts[singles:], axis=-1)
         return np.concatenate([values[..., :singles], rest], axis=-1)
 
-    def items(self, item_of: Integers) -> Integers:
-        """By slot and term: the different items that its inputs belong to, filled up with -1."""
-        items = np.sort(np.r_[item_of, -1][self._inputs], axis=1)
-        items[:, 1:][items[:, 1:] == items[:, :-1]] = -1
-        return np.ascontiguousarray(items.T)
+    def units(self, unit_of: Integers) -> Integers:
+        """By slot and term: the different units that its inputs belong to, filled up with -1."""
+        units = np.sort(np.r_[unit_of, -1][self._inputs], axis=1)
+        units[:, 1:][units[:, 1:] == units[:, :-1]] = -1
+        return np.ascontiguousarray(units.T)
 
     def inputs_of(self, functions: Integers) -> list[int]:
         """The inputs that these functions read, in their order."""

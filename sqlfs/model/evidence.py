@@ -17,10 +17,10 @@ class Scores(NamedTuple):
 
     fit: Fit
     evidence: Floats
-    """The log Bayes factor in nats, less the term's fee."""
+    """The log Bayes factor in nats, less the term's multiplicity penalty."""
     gain: Floats
     """The squared error that it removes."""
-    worth: Floats
+    fall: Floats
     """By how much it lowers `Fit.loss`."""
     variance: Integers
     """The index of that prior variance."""
@@ -39,14 +39,15 @@ class Scores(NamedTuple):
 class Scorer:
     """Exact for a term of one function. Of several, it assumes that they stay orthogonal."""
 
-    def __init__(self, moments: Moments, variances: Floats, fees: Floats | float = 0) -> None:
+    def __init__(self, moments: Moments, variances: Floats, handicaps: Floats | float = 0) -> None:
+        """`handicaps` are further nats to take off each term's evidence."""
         design = self._design = moments.design
         self._unequal, self._rarity, self._added, self._most = design.variances.astype(np.float32)
         self._precisions = (1 / design.prior / variances[:, None]).astype(np.float32)
         self._least = (design.penalty + ROUNDING * moments.weight).astype(np.float32)
         self._optimism = moments.optimism.astype(np.float32)
         # Choosing among the variances costs about a nat.
-        self._fees = design.fees + fees + (len(variances) > 1)
+        self._handicaps = design.multiplicity_penalties + handicaps + (len(variances) > 1)
         self._terms = np.arange(len(design.terms))
         self._is_clustered = self._added.any()
         self._set_penalties(1)
@@ -69,15 +70,15 @@ class Scorer:
         np.log(totals / penalties, log_det)
         gain, trusted, log_det = self._design.sum_by_term(parts)
         net = np.maximum(gain - self._optimism, 0)
-        fall = -np.log1p(np.maximum(net / -error, ROUNDING - 1))
+        log_ratio = -np.log1p(np.maximum(net / -error, ROUNDING - 1))
         # If most of a learnt table's gain is chance, its held-out gain has twice the variance.
-        evidence = rows * fall * trusted / (2 * gain - net + 1e-30) - log_det
+        evidence = rows * log_ratio * trusted / (2 * gain - net + 1e-30) - log_det
         best = evidence.argmax(0)
         at = best * len(best) + self._terms
         # How many independent dimensions the residuals of many classes have (Satterthwaite).
         scatter = fit.scatter
         dimensions = (scatter.trace() ** 2 + 1e-30) / (np.vdot(scatter, scatter) + 1e-30)
-        evidence = evidence.take(at) * (dimensions / 2) - self._fees
+        evidence = evidence.take(at) * (dimensions / 2) - self._handicaps
         evidence[fit.terms] = -np.inf
-        worth = fall.take(at) - log_det.take(at) / rows
-        return Scores(fit, evidence, net.take(at), worth, best, penalties)
+        fall = log_ratio.take(at) - log_det.take(at) / rows
+        return Scores(fit, evidence, net.take(at), fall, best, penalties)

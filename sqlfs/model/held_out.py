@@ -11,6 +11,7 @@ from sqlfs.arrays import Floats, Integers
 from sqlfs.model.design import Design
 from sqlfs.model.fit import Fit
 from sqlfs.model.link import Calibration, Scored, discriminants, sum_by_class
+from sqlfs.model.rows import Rows, Split
 
 # Held-out rows times classes. More would cost more than the search, and add little precision.
 _MAX_CELLS = 600_000
@@ -22,26 +23,38 @@ class Measured(NamedTuple):
     """Its standard error."""
     scales: Floats
     """The factor for a number's prediction, or those for the slopes and constants of classes."""
-    steady: float
-    """The D2 that the cut goes by: with wild errors clipped, if the target has any."""
+    robust_d2: float
+    robust_error: float
+    """These two are what the cut goes by: with wild errors clipped, if the target has any."""
 
 
-NOTHING = Measured(0.0, 0.0, np.zeros(2), 0.0)
+NOTHING = Measured(0.0, 0.0, np.zeros(2), 0.0, 0.0)
 
 
 def measure(design: Design, models: Sequence[Sequence[Fit]]) -> list[Measured]:
     """Each model is a fit for each of the same splits, and is measured on their held-out rows."""
     if not models or not models[0]:
         return [NOTHING] * len(models)
-    rows = design.rows
-    held = [list(compress(rows.slices, fit.moments.split.held)) for fit in models[0]]
+    held = held_rows(design.rows, [fit.moments.split for fit in models[0]])
+    scored = [_score(design, [fits[at] for fits in models], each) for at, each in enumerate(held)]
+    return measure_scored(design, held, scored)
+
+
+def held_rows(rows: Rows, splits: Sequence[Split]) -> list[list[slice]]:
+    """By split: the rows that measure it."""
+    held = [list(compress(rows.slices, split.held)) for split in splits]
     count = sum(part.stop - part.start for parts in held for part in parts)
     stride = math.ceil(count * rows.classes / _MAX_CELLS) or 1
-    held = [
+    return [
         [slice(part.start + number % stride, part.stop, stride) for part in parts]
         for number, parts in enumerate(held)
     ]
-    scored = [_score(design, [fits[at] for fits in models], each) for at, each in enumerate(held)]
+
+
+def measure_scored(
+    design: Design, held: Sequence[Sequence[slice]], scored: Sequence[Sequence[Scored]]
+) -> list[Measured]:
+    """`scored` is by split and model."""
     judge = _Judge(design, np.r_[*chain(*held)])
     return [judge.measure(own) for own in zip(*scored, strict=True)]
 
@@ -83,12 +96,13 @@ class _Judge:
             _, loss = self._calibration.fit(scored)
             # Two scales that are fitted to these rows gain one nat by chance.
             d2, error = self._summed_up(loss, self._calibration.null, 1)
-            return Measured(d2, error, self._calibration.scales, d2)
+            return Measured(d2, error, self._calibration.scales, d2, error)
         scores, target = np.concatenate([each.scores[0] for each in scored]), self._design.target
         measured = self._of_numbers(self._truth, scores)
         if not target.is_robust:
             return measured
-        return measured._replace(steady=self._of_numbers(target.values[0, self._held], scores).d2)
+        robust = self._of_numbers(target.values[0, self._held], scores)
+        return measured._replace(robust_d2=robust.d2, robust_error=robust.error)
 
     def _of_numbers(self, truth: Floats, scores: Floats) -> Measured:
         weighted, size = self._weights * scores, float(abs(truth).max()) or 1
@@ -97,7 +111,7 @@ class _Judge:
         loss, null = np.square((truth - scale * scores) / size), np.square(truth / size)
         # A scale that is fitted to these rows gains one row's loss by chance.
         d2, error = self._summed_up(loss, null, self._weights @ loss / self._weights.sum())
-        return Measured(d2, error, np.array([scale, 0]), d2)
+        return Measured(d2, error, np.array([scale, 0]), d2, error)
 
     def _summed_up(self, loss: Floats, null: Floats, by_chance: float) -> tuple[float, float]:
         """D2 and its standard error."""

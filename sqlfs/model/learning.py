@@ -80,7 +80,7 @@ def _held_out_gains(sources: Floats, sums: Floats, shrinkages: Floats) -> Floats
     return np.asarray(np.einsum("sbc,sbc->sb", dampings, falls), float)
 
 
-def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:
+def learnt_term(rows: Rows, fitted: CrossFitted, multiplicity_penalty: float) -> Term:
     """The table must have a gain."""
     totals, others = fitted.sums.sum(1), rows.others @ fitted.sums
     means = totals[1:] / (totals[0] + fitted.shrinkage)
@@ -100,9 +100,7 @@ def learnt_term(rows: Rows, fitted: CrossFitted, fee: float) -> Term:
         seen - unseen,
         fitted.shrinkage * np.square(values).sum(1),
     )
-    inputs, table = (
-        (*(axis.input for axis in fitted.axes),),
-        Table(fitted.cells, fitted.places, values),
-    )
+    inputs = tuple(index for axis in fitted.axes for index in axis.inputs)
+    table = Table(fitted.cells, fitted.places, values)
     slopes, prior = np.zeros((len(values), len(inputs))), np.full(len(values), 1 / len(values))
-    return Term(inputs, slopes, prior, fee, fitted.axes, table, learnt)
+    return Term(inputs, slopes, prior, multiplicity_penalty, fitted.axes, table, learnt)

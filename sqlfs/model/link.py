@@ -30,11 +30,17 @@ def discriminants(fit: Fit, class_sums: Floats | None = None) -> tuple[Floats, F
     if moments.design.rows.classes <= 2:
         return np.ones((1, 1)), np.ones(1)
     sums = sum_by_class(moments, fit.at) if class_sums is None else class_sums
-    totals = sums[:, 1:] @ fit.beta
-    centres = totals / (sums[:, :1] + 1e-9)
-    values, vectors = np.linalg.eigh(moments.scatter - fit.scatter - centres.T @ totals)
+    return discriminants_of(sums[:, 0], sums[:, 1:] @ fit.beta, moments.scatter - fit.scatter)
+
+
+def discriminants_of(weights: Floats, totals: Floats, scatter: Floats) -> tuple[Floats, Floats]:
+    """From each class's weight and sum of scores, and the scatter of all scores."""
+    if len(weights) <= 2:
+        return np.ones((1, 1)), np.ones(1)
+    centres = totals / (weights[:, None] + 1e-9)
+    values, vectors = np.linalg.eigh(scatter - centres.T @ totals)
     # One row's worth of scatter is added, or a perfectly separated class would drown the rest.
-    slopes = centres @ vectors * (moments.weight / (values.clip(0) + 1 / len(values))) @ vectors.T
+    slopes = centres @ vectors * (weights.sum() / (values.clip(0) + 1 / len(values))) @ vectors.T
     constants = -(slopes * centres).sum(1) / 2
     return slopes[1:] - slopes[0], constants[1:] - constants[0]
 

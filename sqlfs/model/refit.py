@@ -7,9 +7,17 @@ import numpy as np
 from sqlfs.arrays import Floats, Mask
 from sqlfs.model.design import Moments
 from sqlfs.model.fit import Fit
+from sqlfs.model.held_out import Measured, measure
 
 # So many functions are solved for in the time that it takes to update a solution.
 _FEW = 60
+
+
+def refitted(splits: Sequence[Moments], fits: Sequence[Fit]) -> list[Measured]:
+    """The held-out D2 of fits whose terms were chosen on all rows, and so a little high."""
+    by_split = [refit(each, fits) for each in splits]
+    models = [[own[at] for own in by_split] for at in range(len(fits))]
+    return measure(fits[0].moments.design, models) if fits else []
 
 
 def refit(moments: Moments, fits: Sequence[Fit]) -> list[Fit]:

@@ -11,6 +11,8 @@ from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.folds import FOLDS, deal, periods
 
+MEASURING = 5
+"""So many splits hold every row out once."""
 # In time, the last quarter of twelve folds is held out.
 _PERIODS, _EARLIER = 12, 9
 # The usual rule of thumb for a regression.
@@ -99,7 +101,7 @@ class Rows:
         rng, folds = np.random.default_rng(self._seed), np.arange(len(self.slices))
         earlier, splits = folds[~self.is_later], list[Split]()
         while len(splits) < count and len(folds) > 1:
-            for some in np.array_split(rng.permutation(earlier), min(FOLDS // 2, len(earlier))):
+            for some in np.array_split(rng.permutation(earlier), min(MEASURING, len(earlier))):
                 left_out = np.isin(folds, some) & (len(earlier) > 1)
                 held = self.is_later if self.by_time else left_out
                 splits.append(Split(~left_out & ~self.is_later, held))
@@ -149,6 +151,12 @@ class Rows:
         squares = np.einsum("in,in->i", distances, distances) / len(self)
         distances /= np.sqrt(squares - distances.mean(1) ** 2 + 0.01)[:, None]
         return distances
+
+    def is_missing(self, index: int) -> Mask:
+        categories, values = self.categories.get(index, []), self.values[index]
+        return np.asarray(
+            values == categories.index(None) if None in categories else np.isnan(values)
+        )
 
     def distinct(self, index: int) -> tuple[Floats, Floats]:
         """An input's different values, and how many rows have each."""

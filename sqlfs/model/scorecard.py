@@ -52,7 +52,7 @@ class _Lookups:
         self._tables: dict[tuple[Axis, ...], dict[tuple[int, ...], Floats]] = defaultdict(dict)
 
     def add(self, axes: Sequence[Bins], cells: Integers, values: Floats) -> None:
-        table = self._tables[tuple(_axis(self._rows, b, *self._names[b.input]) for b in axes)]
+        table = self._tables[tuple(_axis(self._rows, b, self._names) for b in axes)]
         places = np.array(np.unravel_index(cells, [bins.levels for bins in axes])).T
         # Among categories, missing is a value like any other, so bin 0 is not used.
         places -= [bins.input in self._rows.categories for bins in axes]
@@ -78,8 +78,11 @@ def _link(fit: Fit, scales: Floats) -> tuple[Floats, Floats]:
     return constant, np.c_[np.zeros(len(fit.at)), scales[0] * fit.beta @ slopes.T]
 
 
-def _axis(rows: Rows, bins: Bins, name: str, part: str | None) -> Axis:
-    distinct = rows.distinct(bins.input)[0]
+def _axis(rows: Rows, bins: Bins, names: Names) -> Axis:
+    (name, part), distinct = names[bins.input], rows.distinct(bins.input)[0]
+    if bins.minus:
+        other, factor = bins.minus
+        return Axis(name, part, tuple(bins.cuts.tolist()), minus=names[other][0], factor=factor)
     if bins.input in rows.categories:
         # If every value has its own bin, one that was never seen gets no points.
         count = len(bins.cuts) + (len(bins.cuts) + 1 == len(distinct))

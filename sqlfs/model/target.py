@@ -13,6 +13,8 @@ from sqlfs.model.rows import HUGE, Rows
 _FENCE = 5
 # An error is wild if it is over twice what this share of the errors exceed: 3.3 normal deviations.
 _WILD = 0.1
+# A limit for wild errors is learnt from at least so many rows, and there are at most so many.
+_ROWS_PER_LIMIT, _MAX_LIMITS = 200, 50
 # A row's risk is taken to be at least this much of the rarer class's share. Rows that look certain
 # must keep some weight, or subsets without the columns that make them so would be misjudged.
 _LEAST_RISK = 0.3
@@ -88,10 +90,14 @@ def robust_target(rows: Rows, plain: Target, fitted: Floats) -> Target:
     """Huber's pseudo-observations, if a first model of a number leaves wild errors."""
     errors = plain.values[0] - fitted
     errors -= np.median(errors)
-    # One row for each value of the target, so that many zeros do not decide the limit.
-    limit = 2 * np.quantile(abs(errors[np.unique(rows.target, return_index=True)[1]]), 1 - _WILD)
+    # Errors may grow with the prediction, so each is held against those of like predictions.
+    limit, order = np.empty(len(rows)), np.argsort(fitted, kind="stable")
+    for alike in np.array_split(order, np.clip(len(rows) // _ROWS_PER_LIMIT, 1, _MAX_LIMITS)):
+        # One row for each value of the target, so that many zeros do not decide the limit.
+        different = alike[np.unique(rows.target[alike], return_index=True)[1]]
+        limit[alike] = 2 * np.quantile(abs(errors[different]), 1 - _WILD)
     clipped = errors.clip(-limit, limit)
-    if not limit or np.var(clipped) > (1 - _WILD) * np.var(errors):
+    if not limit.all() or np.var(clipped) > (1 - _WILD) * np.var(errors):
         return plain
     robust = _weighted(rows, (fitted + clipped)[None], rows.weights, plain.truth, clipped**2)
     return replace(robust, is_robust=True)

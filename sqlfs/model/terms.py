@@ -41,11 +41,13 @@ class Term:
     """By function and input."""
     prior: Floats
     """By function: its share of the term's prior variance."""
-    fee: float = 0
+    multiplicity_penalty: float = 0
     """The evidence, in nats, that it must pay for having been picked from many."""
     axes: tuple[Bins, ...] = ()
     table: Table | None = None
     learnt: Learnt | None = None
+    bred: frozenset[int] = frozenset()
+    """The inputs that only the genetic search brought in."""
 
     def write(self, rows: Rows, values: Floats) -> None:
         """Fills in its values, by function and row."""
@@ -59,12 +61,12 @@ class Term:
                 )
 
 
-def linear_term(index: int, fee: float = 0) -> Term:
+def linear_term(index: int, multiplicity_penalty: float = 0) -> Term:
     """For a nominal input, whether it differs from its commonest value."""
-    return Term((index,), np.ones((1, 1)), np.ones(1), fee)
+    return Term((index,), np.ones((1, 1)), np.ones(1), multiplicity_penalty)
 
 
-def table_term(rows: Rows, index: int, fee: float) -> Term | None:
+def table_term(rows: Rows, index: int, multiplicity_penalty: float) -> Term | None:
     """What an input's bins add to its linear term, as orthogonal functions, the likeliest first.
 
     The prior is a random walk along ordered bins, and independent among categories.
@@ -87,4 +89,11 @@ def table_term(rows: Rows, index: int, fee: float) -> Term | None:
         return None
     values = (steps @ directions[:, kept] / np.sqrt(variances[kept])).T
     table, prior = Table(np.arange(bins.levels), bins.codes, values), variances[kept]
-    return Term((index,), -(values @ slopes)[:, None], prior / prior.sum(), fee, (bins,), table)
+    return Term(
+        (index,),
+        -(values @ slopes)[:, None],
+        prior / prior.sum(),
+        multiplicity_penalty,
+        (bins,),
+        table,
+    )

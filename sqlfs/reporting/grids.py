@@ -12,7 +12,7 @@ from sqlfs.results.validation import ALL, MAJORITY
 
 T = TypeVar("T")
 
-TOSS_UP = "toss-up"
+TOSS_UP, HAS_TWIN = "toss-up", "has twin"
 # The frequency from which a column is a sure choice. Stability selection uses 0.6 to 0.9.
 SURE = 0.8
 _MAX_SUBSTITUTES = _MAX_REASONS = 3
@@ -39,7 +39,7 @@ class Grid:
         rows, left_out, counted = [], Counter[str](), 0
         for row in self.rows:
             cells = dict(zip(self.headings.values(), row, strict=True))
-            is_spared = cells.get("status") in (SELECTED, TOSS_UP) and not selected_too
+            is_spared = cells.get("status") in (SELECTED, TOSS_UP, HAS_TWIN) and not selected_too
             counted += not is_spared
             if is_spared or counted <= limit:
                 rows.append(row)
@@ -67,15 +67,21 @@ def in_order_of_entry(result: FeatureResult) -> list[Feature]:
     )
 
 
-def toss_ups(result: FeatureResult) -> list[str]:
-    """The selected columns that are seldom picked or have a substitute, in order of entry."""
+def doubts(result: FeatureResult) -> dict[str, str]:
+    """The selected columns that are no sure choice, in order of entry, each with its status.
+
+    A column that shares the searches' picks with its substitutes holds information that is sure.
+    """
     kept = {name.casefold() for name in result.options.get("keep", ())}
-    return [
-        each.name
-        for each in in_order_of_entry(result)
-        if each.status == SELECTED and each.frequency is not None
-        if (each.frequency < SURE or each.substitutes) and each.name.casefold() not in kept
-    ]
+    frequencies, statuses = {each.name: each.frequency or 0 for each in result.columns}, {}
+    for each in in_order_of_entry(result):
+        if each.status != SELECTED or each.frequency is None or each.name.casefold() in kept:
+            continue
+        if sum(frequencies.get(name, 0) for name in (each.name, *each.substitutes)) < SURE - 1e-9:
+            statuses[each.name] = TOSS_UP
+        elif each.substitutes:
+            statuses[each.name] = HAS_TWIN
+    return statuses
 
 
 def variant_label(name: str) -> str:
@@ -83,12 +89,12 @@ def variant_label(name: str) -> str:
 
 
 def features_grid(result: FeatureResult) -> Grid:
-    unsure = set(toss_ups(result))
+    statuses = doubts(result)
     cells: dict[str, tuple[str, Callable[[Feature], str]]] = {
         "Rank": ("rank", lambda c: _number(c.rank, ",")),
         "Column": ("name", lambda c: c.name),
         "Kind": ("kind", lambda c: c.kind),
-        "Status": ("status", lambda c: TOSS_UP if c.name in unsure else c.status),
+        "Status": ("status", lambda c: statuses.get(c.name, c.status)),
         "Gain": ("number", lambda c: _number(c.gain, "+z.1%")),
         "Alone": ("number", lambda c: _number(c.gain_alone, "z.1%")),
         "Lost": ("number", lambda c: _number(c.d2_lost, "z.1%")),

@@ -1,15 +1,23 @@
 """The one summary of a result, which the terminal, the notebook and the page only lay out."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass, field
 
+from sqlfs.options import DEFAULT_RETAIN
 from sqlfs.progress import FINISHED
 from sqlfs.reporting.effects import column_effects, mean_text, subject
-from sqlfs.reporting.grids import SURE, Grid, features_grid, measures_grid, stability_grid, toss_ups
+from sqlfs.reporting.grids import (
+    HAS_TWIN,
+    SURE,
+    TOSS_UP,
+    Grid,
+    doubts,
+    features_grid,
+    measures_grid,
+    stability_grid,
+)
 from sqlfs.reporting.text import amount, plural
 from sqlfs.results import FeatureResult, Ranking, Result, Score, Selection, Validation
-from sqlfs.results.base import REGRESSION
 from sqlfs.results.features import SELECTED
 from sqlfs.results.validation import NEGLIGIBLE_LOSS
 
@@ -25,10 +33,10 @@ _SCALE = (
     "On rows that were hidden while learning, explaining 0% is no better than guessing the "
     "average, and 100% is perfect."
 )
-_TOSS_UP = (
-    f"A toss-up is selected, but is no sure choice: under {SURE:.0%} of the searches picked it, or "
-    "another column could stand in."
-)
+_DOUBTS = {
+    HAS_TWIN: "If a column has a twin, either is needed: the two hold the same information.",
+    TOSS_UP: f"A toss-up is selected, but under {SURE:.0%} of the searches picked it or a twin.",
+}
 _JUDGES = {
     "boosting": "Gradient boosting",
     "c45": "A C4.5 decision tree",
@@ -59,13 +67,13 @@ class Summary:
     sql: str | None = None
     warnings: list[str] = field(default_factory=list)
     footer: str = ""
-    toss_ups: list[str] = field(default_factory=list)
-    """Those of `columns` that are seldom picked or have a substitute."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Those of `columns` that are no sure choice, each as `toss-up` or `has twin`."""
 
     @property
-    def sure(self) -> list[str]:
-        """The `columns` that are not toss-ups."""
-        return [name for name in self.columns if name not in self.toss_ups]
+    def toss_ups(self) -> list[str]:
+        """The `columns` that were seldom picked."""
+        return [name for name, status in self.doubts.items() if status == TOSS_UP]
 
     @property
     def remarks(self) -> list[str]:
@@ -91,8 +99,6 @@ def summarize(result: Result | Score) -> Summary:
     is_default = result.method == "ga" and _is_forward(result)
     method = "forward selection" if is_default else f"method {result.method}"
     summary.footer = f"{stored}; {method}, seed {result.seed}, {result.seconds:.1f} s."
-    if isinstance(result, Selection) and result.generations:
-        summary.footer += _genetic_search(result)
     summary.warnings = result.warnings
     return summary
 
@@ -104,15 +110,9 @@ def _is_forward(result: Result) -> bool:
 
 
 def _genetic_search(result: Selection) -> str:
-    scored, before = Counter[str](), 0
-    for each in result.generations:
-        scored[each.stage] += each.evaluations - before
-        before = each.evaluations
-    sought = {stage: f"{plural(n, 'subset')} for {SOUGHT[stage]}" for stage, n in scored.items()}
-    if "together" in sought:
-        found = ", ".join(each.name for each in result.columns if each.found_with)
-        sought["together"] += f" (it found {found or 'none of those selected'})"
-    return f" The genetic search scored {', and '.join(sought.values())}."
+    scored = f"The genetic search scored {plural(result.generations[-1].evaluations, 'subset')}"
+    found = ", ".join(each.name for each in result.columns if each.found_with)
+    return f"{scored}, and brought in {found}." if found else f"{scored}."
 
 
 def _chosen(result: FeatureResult) -> Summary:
@@ -121,21 +121,32 @@ def _chosen(result: FeatureResult) -> Summary:
     counts = f"{len(result.selected):,} of {plural(len(result.columns), 'column')}"
     chosen = [column for column in result.columns if column.status == SELECTED]
     summary = Summary(
-        f"Selected {counts} for {result.target}{so_far}",
+        f"Selected {counts} for {result.target}{so_far}{_shortfall(result)}",
         result.selected,
         [column.name for column in sorted(chosen, key=lambda column: column.rank or math.inf)],
         grids=[features_grid(result)],
-        toss_ups=toss_ups(result),
+        doubts=doubts(result),
     )
     if result.d2 is not None:
         summary.figures = [(f"{result.d2:z.1%}", _meaning_of_d2(result))]
-        summary.notes = [_SCALE, _TOSS_UP] if summary.toss_ups else [_SCALE]
+        if result.d2_all is not None:
+            summary.figures.append((f"{result.d2_all:z.1%}", "at best, with any number of columns"))
+        statuses = summary.doubts.values()
+        summary.notes = [_SCALE, *(note for status, note in _DOUBTS.items() if status in statuses)]
     if effects := column_effects(result)[:_MAX_FINDINGS]:
         label, *others = effects[0].means
         overall = "" if others else f" ({mean_text(effects[0].average(label), label)} overall)"
         summary.lead_in = subject(effects[0], result.target) + overall
         summary.findings = {effect.name: effect.sentence() for effect in effects}
     return summary
+
+
+def _shortfall(result: FeatureResult) -> str:
+    """Said if the selection keeps less of what all columns explain than the default promises."""
+    if result.d2 is None or result.d2_all is None or result.d2 >= DEFAULT_RETAIN * result.d2_all:
+        return ""
+    points = round(100 * result.d2_all, 1) - round(100 * result.d2, 1)
+    return f", {points:.1f} points short of the best" if points else ""
 
 
 def _meaning_of_d2(result: FeatureResult) -> str:
@@ -156,25 +167,13 @@ def _inconsistency(result: Selection | Score) -> str:
 
 def _selection(result: Selection) -> Summary:
     summary = _chosen(result)
-    weighted = " Every class counts equally." if result.options.get("class_weight") else ""
-    floors = (each.inconsistency_rate for each in result.best_subsets if not each.size)
-    meaning = (
-        "rows that match in the selected columns still differ"
-        if result.task == REGRESSION
-        else "another class prevails among the rows that match them in the selected columns"
-    )
-    is_forward = _is_forward(result)
-    baseline = "the columns that forward selection chose" if is_forward else "all candidate columns"
-    rates = {baseline: result.baseline_rate, "no column": next(floors, None)}
-    others = [
-        f"with {which} it is {rate:.2%}"
-        for which, rate in rates.items()
-        if rate not in (None, result.inconsistency_rate)
-    ]
-    summary.details = [
-        f"Not an error rate, but a count on the rows seen: {_inconsistency(result)}, as {meaning}"
-        f"{''.join(f'; {each}' for each in others)}.{weighted}"
-    ]
+    weighted = ", every class counting equally" if result.options.get("class_weight") else ""
+    is_forward, baseline = _is_forward(result), ""
+    if result.baseline_rate != result.inconsistency_rate:
+        baseline = f", against {result.baseline_rate:.2%} with all candidates"
+    summary.details = [f"On the rows seen, {_inconsistency(result)}{baseline}{weighted}."]
+    if result.generations:
+        summary.details.append(_genetic_search(result))
     if result.proof:
         claim = "Proven minimal" if result.proven_minimal else "Lower bound"
         summary.details.append(f"{claim}: {result.proof}")

@@ -35,7 +35,7 @@ class Feature:
     """The D2 that it added on entry."""
     gain_alone: float | None = None
     substitutes: list[str] = field(default_factory=list)
-    """Dropped columns that win back four fifths of `d2_lost` in its place, the best first."""
+    """Dropped columns that hold four fifths of the information in `d2_lost`, the best first."""
     drift: float | None = None
     """Its population stability index between the earlier and the later rows."""
     parts: list[str] = field(default_factory=list)
@@ -92,6 +92,8 @@ class FeatureResult(Result):
     d2_low: float | None = None
     d2_high: float | None = None
     """A 95% interval for `d2`."""
+    d2_all: float | None = None
+    """The best held-out D2 with any number of columns, a ridge on all of them included."""
     drifts_along: str | None = None
     """A date along which the target drifts, so that `d2` need not hold for later rows."""
     model: Model | None = None

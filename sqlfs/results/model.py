@@ -19,6 +19,9 @@ class Axis:
     """Bin 0 is the missing values, and bin i those above cut i - 1, up to cut i, from 1."""
     values: tuple[str | float | None, ...] | None = None
     """Instead of cuts: bin i is value i, from 0, and one more is all others. None is missing."""
+    minus: str | None = None
+    """Another column. The cuts then apply to this one less `factor` times that one."""
+    factor: float | None = None
 
 
 @dataclass(frozen=True)

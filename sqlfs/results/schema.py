@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 OWNER_MARK = "sqlfs: "
 """Each of our tables has a comment that starts so."""
 
@@ -61,6 +61,7 @@ _RUNS = {
     "drifts_along": ("varchar", "A date along which the target drifts, so that D2 may not last"),
     **_COST,
     "classes": ("varchar[]", "The model's classes, in the order of sqlfs_points.points"),
+    "d2_all": ("double", "The best held-out D2 with any number of columns"),
 }
 _FEATURES = {
     **_RUN,
@@ -146,6 +147,8 @@ _BINS = {
     "high": ("double", "What a range goes up to, a slope's greatest, or the number"),
     "centre": ("double", "Where a slope gives no points; a missing value counts as this"),
     "value": ("varchar", "The text"),
+    "minus": ("varchar", "Another column: the ranges are then of name less factor times this"),
+    "factor": ("double", "That multiple; times are in seconds"),
 }
 _POINTS = {
     **_TERM,
@@ -182,12 +185,13 @@ LAYOUTS = TABLES | VIEWS
 OWN_NAMES = tuple(LAYOUTS)
 # A new format only appends columns. These are the ones that the older formats ended in.
 _OLDER_ENDS = {
-    "sqlfs_runs": ["warnings", "d2"],
+    "sqlfs_runs": ["warnings", "d2", "classes"],
     "sqlfs_features": ["rank", "parts"],
     "sqlfs_latest": ["rank", "parts"],
     "sqlfs_subsets": ["inconsistency_rate", "d2"],
     "sqlfs_validation": ["f_p_value"],
     "sqlfs_effects": ["target_mean"],
+    "sqlfs_bins": ["value"],
 }
 
 

@@ -12,11 +12,11 @@ from sqlfs.preparation.sample import GLANCE, draw_sample
 from sqlfs.preparation.sample.dependence import possible_keys
 from sqlfs.progress import FINISHED, Progress
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
-from sqlfs.search.cut import Plan
+from sqlfs.search.forward.order import ranked_units
 from sqlfs.search.history import History
-from sqlfs.search.study import Study
+from sqlfs.search.plan import Plan
+from sqlfs.search.study import Study, gather, study
 from sqlfs.search.units import Units
-from sqlfs.search.worth import ranked_units
 
 _MIN_GROUPS = 20
 """With fewer groups, even a column that decides the class would hardly beat chance."""
@@ -61,17 +61,16 @@ def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) 
         return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
     units = Units.with_families(dataset, ())
     plan = Plan(units=units, seed=options.seed, kept=dataset.kept, resamples=options.resamples)
-    progress.report("Sampling", 0.15)
-    study = Study(dataset, plan).run(History(), progress)
-    profiles, selected = dataset.usable, set(study.selected)
+    candidates, stopped = gather(dataset, plan, History(), progress)
+    found = study(candidates, plan)
+    profiles, selected = dataset.usable, found.cut.units
     features = [
         Feature(profiles[at].name, profiles[at].kind, SELECTED if at in selected else DROPPED, "")
-        for at in ranked_units(study)
+        for at in ranked_units(found.assessment.fitter, found.assessment.path, selected)
     ]
-    warnings = [f"The run stopped early ({study.stopped}): this is the order so far."]
-    is_whole = study.stopped == FINISHED
-    rows = min(study.sample.rows, dataset.rows.count)
-    return Ranked(dataset, features, rows, study.stopped, [] if is_whole else warnings, study)
+    warnings = [f"The run stopped early ({stopped}): this is the order so far."]
+    rows = min(candidates.design.rows.sample.rows, dataset.rows.count)
+    return Ranked(dataset, features, rows, stopped, warnings * (stopped != FINISHED), found)
 
 
 def rank_by_merit(dataset: Dataset, options: RankingOptions, progress: Progress) -> Ranked:

@@ -1,203 +1,132 @@
-"""The default method: sample, gather terms, search with repeats, and cut the held-out curve."""
+"""The default method's steps: sample and gather terms, assess the search, and cut its curve."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import replace
-from functools import cached_property
+import random
+from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import dataclass
 
 import numpy as np
 
 from sqlfs.arrays import Floats, sum_by
-from sqlfs.model.design import Moments
+from sqlfs.engines.duckdb.engine import DuckDBEngine
+from sqlfs.engines.duckdb.files import open_memory
+from sqlfs.model.held_out import NOTHING, Measured
+from sqlfs.model.ridge import ridge_on_all
 from sqlfs.model.rows import Rows
+from sqlfs.options import DEFAULT_RETAIN
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import Sample, draw_sample
-from sqlfs.preparation.sample.folds import FOLDS
-from sqlfs.progress import FINISHED, INTERRUPTED, Progress, Stop
-from sqlfs.search.alone import Alone
-from sqlfs.search.candidates import Candidates
-from sqlfs.search.cut import Doubt, Plan, cut
-from sqlfs.search.forward import Forward
+from sqlfs.progress import Progress, Stop
+from sqlfs.search.candidates import Candidates, first_candidates, further_candidates
+from sqlfs.search.forward.assessment import Assessment, assess
+from sqlfs.search.forward.choices import Choices, Purchase
+from sqlfs.search.forward.cut import Curve, Cut, Point, cut
+from sqlfs.search.forward.fitter import Fitter
+from sqlfs.search.forward.over_time import find_dead, find_unfilled
 from sqlfs.search.history import History
-from sqlfs.search.market import Market, critical_evidence
-from sqlfs.search.over_time import find_dead
-from sqlfs.search.repeats import MEASURING, Repeats
-from sqlfs.search.units import Units
+from sqlfs.search.plan import Plan
+from sqlfs.search.proposers.round import Breeding
 
+# The fewest repeats of a search that give a frequency worth printing.
+_REPEATS = 10
 # The shrunk search's penalty, as a share of the rows. Anything from 0.1 to 2 is heavy enough to
 # keep correlated columns, which average out each other's noise.
 _RIDGE = 0.6
-# With fewer rows than this, a column that explains a hundredth cannot beat chance on its own.
-_THIN = 1000
 
 
+@dataclass(frozen=True)
 class Study:
-    def __init__(self, dataset: Dataset, plan: Plan, sample: Sample | None = None) -> None:
-        """The dataset must have a usable column. Only `alone` can be read before `run`."""
-        self.dataset, self.plan = dataset, plan
-        self.sample = sample or draw_sample(dataset, plan.seed)
-        self.rows = Rows(self.sample, plan.seed, balanced=plan.balanced)
-        # On few rows, more repeats cost little and steady the vote.
-        self.splits = self.rows.splits(plan.resamples or FOLDS * (1 + (len(self.rows) < _THIN / 4)))
-        self.features = np.array([each.feature for each in self.sample.inputs])
-        """By input."""
-        sizes = {unit: len(features) for unit, features in plan.units.members.items()}
-        group = dataset.features_of([self.sample.group.name] if self.sample.group else [])
-        self.market = self._market(plan.units, sizes, plan.kept).without(plan.units.of(group))
-        is_integer = np.array([each.is_integer for each in dataset.usable])[self.features]
-        self.candidates = Candidates(self.rows, self.market, self.splits, is_integer)
-        self.stopped = FINISHED
-        self.selected: list[int] = []
-        self.by_cost: Repeats | None = None
-        self.unbought: set[int] = set()
-        """Units whose cost is not paid."""
-
-    def run(self, history: History, progress: Progress) -> "Study":
-        """After a time limit or Ctrl-C, it selects from the terms so far, with fewer repeats."""
-        stop = Stop()
-        with stop:
-            self.candidates.gather(self.dataset.rows.engine, self.plan.seed, history, progress)
-            progress.report("Repeating the search on parts of the rows", 0.7)
-            progress.check_time()
-            self._select()
-        if stop.reason == INTERRUPTED:
-            self.candidates.design.restart(*self.candidates.design.complete)
-        if stop.reason != FINISHED:
-            self.stopped, self.splits = stop.reason, self.splits[:MEASURING]
-            self._select()
-        return self
-
-    def add_rule(self, units: Collection[int]) -> None:
-        """Adds one table over units that the inconsistency rate has found to decide the target."""
-        if self.candidates.add_rule(np.flatnonzero(np.isin(self.market.item_of, list(units)))):
-            selected = self.selected
-            self._select()
-            self.selected = selected
-
-    @cached_property
-    def alone(self) -> Alone:
-        return Alone(self._repeats(self.market))
+    plan: Plan
+    candidates: Candidates
+    assessment: Assessment
+    evidence: Floats
+    """By unit: its highest, in the search in which every column had to beat chance."""
+    curve: Curve
+    cut: Cut
+    """Within the plan's limit."""
+    dead: frozenset[int]
+    """The units that add nothing in the later rows."""
 
     @property
-    def evidence(self) -> Floats:
-        """Each unit's highest evidence, alone or beside others."""
-        return np.maximum(self.tested.whole.path.peak, self.alone.evidence)
+    def is_limited(self) -> bool:
+        """Whether a subset beyond the plan's limit does better, by more than may be given up."""
+        within, best = self.assessment.best_within(self.plan.limit), self.assessment.best
+        return within.robust_d2 < (self.plan.retain or DEFAULT_RETAIN) * best.robust_d2
 
-    @property
-    def critical(self) -> float:
-        return critical_evidence(self.evidence, len(self.features))
 
-    @property
-    def telling(self) -> set[int]:
-        """The units that are beyond chance in some context."""
-        return set(np.flatnonzero(self.evidence > self.critical).tolist())
+def start(dataset: Dataset, plan: Plan, sample: Sample) -> Candidates:
+    """The terms that need no model to be found. The dataset must have a usable column."""
+    rows, units = Rows(sample, plan.seed, balanced=plan.balanced), plan.units
+    unit_of = np.array([units.of_feature[each.feature] for each in sample.inputs])
+    sizes = np.bincount(units.of_feature, minlength=len(units.of_feature)).astype(float)
+    choices = Choices(
+        unit_of,
+        sizes,
+        support=sum_by(unit_of, rows.support, len(sizes)),
+        kept=plan.kept,
+        barred=units.of(dataset.features_of([sample.group.name] if sample.group else [])),
+        preferred=plan.preferred,
+        purchases=tuple(Purchase(units.of(some), cost) for some, cost in plan.purchases.items()),
+    )
+    choices = choices.without(find_unfilled(rows, choices))
+    return first_candidates(rows, choices, rows.splits(plan.resamples or _REPEATS))
 
-    @property
-    def is_capped(self) -> bool:
-        """Whether `max_features` leaves the selection further from the best D2 than is allowed."""
-        [own] = self.search.curve([self.price]).values()
-        is_short = own.steady < self.best - self.plan.allowance(self.best) - 1e-12
-        return is_short and self.plan.max_features is not None
 
-    def _market(self, items: Units, prices: Mapping[int, float], kept: Collection[int]) -> Market:
-        item_of = np.array(items.of_feature)[self.features]
-        by_item = np.array([prices.get(item, np.inf) for item in range(len(items.of_feature) + 1)])
-        support = sum_by(item_of, self.rows.support, len(by_item))
-        return Market(item_of, by_item, support, items.of(self.plan.units.features(kept)))
+def gather(
+    dataset: Dataset, plan: Plan, history: History, progress: Progress
+) -> tuple[Candidates, str]:
+    """The terms found until the end, the time limit or Ctrl-C, and which of those it was."""
+    progress.report("Sampling", 0.15)
+    found, stop = [start(dataset, plan, draw_sample(dataset, plan.seed))], Stop()
+    # The sample is in memory, so a local engine groups it, whatever holds the table.
+    source = dataset.rows.engine
+    with stop, nullcontext(source) if isinstance(source, DuckDBEngine) else open_memory() as engine:
+        breeding = Breeding(engine, random.Random(plan.seed), history, progress)
+        for better in further_candidates(found[0], breeding):
+            found = [better]
+        progress.report("Repeating the search on parts of the rows", 0.7)
+        progress.check_time()
+    return found[0], stop.reason
 
-    @cached_property
-    def _moments(self) -> list[Moments]:
-        return [self.candidates.design.moments(each) for each in (*self.splits, self.rows.whole)]
 
-    def _repeats(self, market: Market, ridge: float = 0) -> Repeats:
-        listed = self.candidates.listed[[*range(len(self.splits)), -1]]
-        return Repeats(self._moments, market, listed, ridge)
+def study(
+    candidates: Candidates, plan: Plan, rule: Collection[int] = (), *, is_exact: bool = False
+) -> Study:
+    """`rule` has units that the inconsistency rate has chosen, which the cut may take."""
+    dead = find_dead(candidates.design, candidates.choices)
+    choices = candidates.choices.without(dead)
 
-    def _select(self) -> None:
-        plan, best = self.plan, None
-        for cached in ("_moments", "alone"):
-            vars(self).pop(cached, None)  # The terms or the splits may have changed.
-        self.dead = find_dead(self.candidates.design, self.market)
-        market = self._holding_preferred(self.market.without(self.dead))
-        if plan.purchases:
-            market, best = self._buy(market)
-        self.tested = self._repeats(market)
-        """The search in which every column had to beat chance."""
-        self.search = search = self._better(self.tested, market)
-        if search is not self.tested:
-            search.vote(self.tested.first, self.telling)
-        elif plan.max_features is not None:
-            search.improve(plan.max_features)
-        self._pin_best_alone()
-        curve = search.curve(search.subsets())
-        self.price, self.best = cut(curve, plan, plan.max_features, best, self._doubt())
-        if search is self.tested:
-            search.improve(self.price, above=1)
-        items = search.whole.path.within(self.price).items
-        is_strict = items and plan.retain is None and search is self.tested
-        decisive = search.whole.decisive() if is_strict else []
-        self.selected = plan.fitting(dict.fromkeys([*items, *decisive]))
+    def assessed(ridge: float) -> Assessment:
+        by_split = zip(candidates.measuring, candidates.listed, strict=False)
+        splits = [Fitter(moments, choices, listed, ridge) for moments, listed in by_split]
+        return assess(candidates.fitter(choices, ridge=ridge), splits, plan.limit)
 
-    def _doubt(self) -> Doubt:
-        inputs, states = len(self.features), self.search.subsets()
-        if self.search is not self.tested:
-            return Doubt(len(self.telling), inputs, len(self.rows), is_shrunk=True)
-        # Spare columns must pass Bonferroni's threshold, not only the laxer one of Benjamini and
-        # Hochberg, and must not go past the last step that gained more than chance would.
-        least = math.log(2 * inputs) + 1
-        nats = (
-            -np.diff([state.fit.loss for state in states.values()]) * self._moments[-1].weight / 2
-        )
-        last = np.array(list(states)[1:])[nats > self.critical].max(initial=0)
-        sure = int(min((self.evidence > least).sum(), last))
-        return Doubt(sure, inputs, len(self.rows), is_shrunk=False)
+    best = tested = assessed(0)
+    # With few rows, many useful columns may each add too little to beat chance.
+    if candidates.design.rows.is_short and _is_shown((shrunk := assessed(_RIDGE)).best):
+        own, other = (each.best_within(plan.limit) for each in (tested, shrunk))
+        # A near tie goes to the search with the shorter list.
+        best = shrunk if other.robust_d2 > own.robust_d2 + own.robust_error / 2 else tested
+    is_open = ~np.isin(choices.unit_of, list(choices.barred))
+    ridges = ridge_on_all(candidates.measuring, is_open, candidates.listed.shape[1])
+    rivals = [NOTHING, best.best, *filter(_is_shown, ridges)]
+    curve = Curve(
+        {
+            extent: Point(state.units, best.curve[extent])
+            for extent, state in best.path.best.items()
+        },
+        max(rivals, key=lambda each: each.robust_d2),
+        frozenset(np.flatnonzero(tested.path.peak > math.log(2 * len(is_open)) + 1).tolist()),
+        tested.path.decisive,
+        Point(tuple(rule), *best.judged([best.state_of(sorted(rule))])) if rule else None,
+        is_exact,
+    )
+    units, spare = cut(curve, plan.retain, plan.limit)
+    chosen = Cut(tuple(plan.fitting(units)), spare)
+    return Study(plan, candidates, best, tested.path.peak, curve, chosen, dead)
 
-    def _better(self, tested: Repeats, market: Market) -> Repeats:
-        """With few rows, a heavily shrunk search may do better on held-out rows."""
-        is_thin = self.rows.is_short or tested.whole.moments.weight < _THIN
-        if not is_thin or self.stopped != FINISHED:
-            return tested
-        shrunk = self._repeats(market, _RIDGE)
-        own, other = (each.best(self.plan.max_features, MEASURING) for each in (tested, shrunk))
-        # A near tie goes to the plain search, unless many columns tell alone that it leaves out.
-        margin = own.error / 2 + own.d2 / 100
-        if len(self.alone.telling) > 2 * len(tested.subsets()):
-            margin = -own.error if len(self.rows) < len(self.features) else 0
-        # If no column beat chance, the held-out rows must do so instead.
-        floor = 0 if len(tested.subsets()) > 1 else 2 * other.error
-        return shrunk if other.steady > max(own.steady + margin, floor) else tested
 
-    def _pin_best_alone(self) -> None:
-        """Least squares can misjudge which single column does best by the true loss."""
-        prices, path = self.search.whole.market.prices, self.search.whole.path
-        singles = self.alone.measured([u for u in self.alone.telling if prices[u] == 1][:MEASURING])
-        if singles and min(path.best) == 0:
-            best = max(singles, key=lambda unit: round(singles[unit], 5))
-            if path.within(1).items != (best,):
-                self.search.pin(best, everywhere=not self.rows.is_short)
-
-    def _holding_preferred(self, market: Market) -> Market:
-        """Keeps an earlier run's units, if they still have a nat of evidence in some context."""
-        if not self.plan.preferred:
-            return market
-        peak = Forward(self._moments[-1], market).path.peak
-        telling = sorted((u for u in self.plan.preferred if peak[u] > 1), key=lambda u: -peak[u])
-        kept = self.plan.fitting(dict.fromkeys([*market.kept, *telling]))
-        return replace(market, kept=frozenset(kept))
-
-    def _buy(self, market: Market) -> tuple[Market, float]:
-        """Searches and cuts by cost. Gives the bought and free units, and the best D2."""
-        plan = self.plan
-        bundles = Units.with_families(self.dataset, [*plan.units.members.values(), *plan.purchases])
-        costs = {item: plan.cost(features) or 0 for item, features in bundles.members.items()}
-        shop = self._market(bundles, costs, market.kept)
-        # Inputs that may not enter go to the last item, whose price is infinite.
-        shop.item_of[np.isinf(market.prices)[market.item_of]] = len(shop.prices) - 1
-        self.by_cost = search = self._better(self._repeats(shop), shop)
-        budget = math.inf if plan.budget is None else plan.budget
-        search.improve(budget)
-        affordable = [cost for cost in search.subsets() if cost <= budget]
-        self.spent, best = cut(search.curve(affordable), plan, None)
-        unbought = costs.keys() - search.whole.path.within(self.spent).items
-        self.unbought = set(plan.units.of(bundles.features(i for i in unbought if costs[i])))
-        return market.without(self.unbought), best
+def _is_shown(measured: Measured) -> bool:
+    """Where no column had to beat chance, the held-out rows must do so instead."""
+    return measured.robust_d2 > 2 * measured.robust_error

@@ -1,128 +1,153 @@
-"""Measures what each unit of a selection is worth: on entry, if dropped, and if swapped."""
+"""Measures what each unit of a selection is worth: alone, on entry, if dropped, and if swapped."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection
-from functools import cached_property
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from sqlfs.arrays import Mask
 from sqlfs.model.held_out import NOTHING, Measured
-from sqlfs.search.forward import SHORTLIST
-from sqlfs.search.market import State
-from sqlfs.search.repeats import MEASURING, favourites
-from sqlfs.search.screening import MAX_NEW
+from sqlfs.model.missing import missing_alike, tells_by_being_missing
+from sqlfs.model.refit import refitted
+from sqlfs.search.answer import Alone, Answer, Member
+from sqlfs.search.candidates import Candidates
+from sqlfs.search.forward.assessment import Assessment
+from sqlfs.search.forward.choices import Extent
+from sqlfs.search.forward.fitter import Fitter, State
+from sqlfs.search.forward.order import ranked_units
+from sqlfs.search.forward.over_time import find_unfilled
+from sqlfs.search.forward.path import critical_evidence, find_path
 from sqlfs.search.study import Study
 
-WON_BACK = 0.8
-"""The share of what goes with a column that a substitute must bring back."""
+# The share of what goes with a column that a substitute must bring back.
+_WON_BACK = 0.8
+_MAX_SUBSTITUTES = 5
+# So many dropped units have their gain measured, and so many of all units their D2 alone.
+_RUNNERS_UP, _STRONGEST = 12, 60
+# A repeat that only counts for the frequencies goes so far past the selection, for its removals.
+_OVERSHOOT = 3
 
 
-def ranked_units(study: Study) -> list[int]:
-    """Every unit: the selected, the others that entered, and the rest by their evidence."""
-    states, whole = list(study.search.subsets().values()), study.search.whole
-    # The best subsets are nearly nested, so a unit that is in more of them comes earlier.
-    entered = [
-        unit for unit, _ in Counter(u for state in states for u in state.items).most_common()
-    ]
-    selected = [*(item for item in entered if item in study.selected), *study.selected]
-    peak = np.maximum(study.evidence, whole.path.peak)
-    rest = np.argsort(-(whole.offers(states[-1])[0] + peak).round(3), kind="stable").tolist()
-    return [u for u in dict.fromkeys([*selected, *entered, *rest]) if u in study.plan.units.members]
+def measure_answer(study: Study, selected: Collection[int]) -> Answer:
+    search, rows = study.assessment, study.candidates.design.rows
+    choices, order = search.fitter.choices, ranked_units(search.fitter, search.path, selected)
+    own, entered = order[: len(selected)], {u for s in search.path.best.values() for u in s.units}
+    measured = [*own, *[unit for unit in order[len(own) :] if unit in entered][:_RUNNERS_UP]]
+    state, states = search.state_of(own), [search.fitter.settled(())]
+    for size in range(1, len(measured) + 1):
+        larger = search.fitter.settled(measured[:size], states[-1].fit)
+        states.append(state if size == len(own) else larger)
+    curve = [NOTHING, *search.judged(states[1:])]
+    best, critical = study.curve.best, critical_evidence(study.evidence, len(choices.unit_of))
+    swaps = _swaps(search, state, study.evidence > critical, critical)
+    unbought = np.flatnonzero(choices.further_costs(own) if choices.purchases else [])
+    return Answer(
+        plan=study.plan,
+        rows=rows,
+        order=order,
+        members={unit: _member(search.fitter, state, unit, *swaps[unit]) for unit in own},
+        fit=state.fit,
+        measured=curve[len(own)],
+        d2_all=max(each.d2 for each in (best, *curve, *search.curve.values())),
+        subsets=_subsets(search, study.plan.limit, state, curve[len(own)]),
+        gains=dict(zip(measured, np.diff([each.d2 for each in curve]).tolist(), strict=True)),
+        further=search.fitter.offers(states[-1]).evidence.tolist(),
+        evidence=study.evidence.tolist(),
+        critical=critical,
+        alone=measure_alone(study.candidates),
+        frequencies=_frequencies(study, own),
+        cut=study.cut,
+        decisive=frozenset(study.curve.decisive),
+        unbought=frozenset(unbought.tolist()),
+        dead=study.dead,
+        unfilled=find_unfilled(rows, choices),
+        is_limited=study.is_limited,
+    )
 
 
-class Worth:
-    def __init__(self, study: Study, selected: Collection[int]) -> None:
-        self.study, self._search, order = study, study.search, ranked_units(study)
-        self.order = sorted(order, key=lambda unit: unit not in selected)
-        self.selected = self.order[: len(selected)]
-        self.state = study.search.state_of(self.selected)
-        entered = {item for state in study.search.subsets().values() for item in state.items}
-        others = [unit for unit in self.order[len(selected) :] if unit in entered][:MAX_NEW]
-        measured, whole = [*self.selected, *others], study.search.whole
-        states = [whole.settled(())]
-        for size in range(1, len(measured) + 1):
-            is_all = size == len(selected)
-            states.append(self.state if is_all else whole.settled(measured[:size], states[-1].fit))
-        curve = [NOTHING, *study.search.judged(states[1:])]
-        self.own = curve[len(selected)]
-        self.gains = dict(zip(measured, np.diff([each.d2 for each in curve]).tolist(), strict=True))
-        """What each of the first units in the order adds to those before it."""
-        self.further = whole.offers(states[-1])[0]
-        """The evidence of every other unit, given those first ones."""
-        self.evidence, self.critical = study.evidence, study.critical
+def measure_alone(candidates: Candidates) -> Alone:
+    fitter = candidates.fitter(candidates.choices)
+    evidence, gain, _ = fitter.offers(empty := fitter.settled(()))
+    strongest = [u for u in np.argsort(-gain, kind="stable")[:_STRONGEST].tolist() if gain[u] > 0]
+    measured = refitted(candidates.measuring, [fitter.plus(empty, [u]).fit for u in strongest])
+    d2s = dict.fromkeys(np.flatnonzero((gain == 0) & np.isfinite(evidence)).tolist(), 0.0)
+    d2s |= {unit: max(each.d2, 0) for unit, each in zip(strongest, measured, strict=True)}
+    critical = critical_evidence(evidence, len(candidates.choices.unit_of))
+    return Alone(d2s, [unit for unit in strongest if evidence[unit] > critical])
 
-    @cached_property
-    def swaps(self) -> dict[int, tuple[float, list[int]]]:
-        """For each selected unit, the D2 that goes with it, and the units that win it back."""
-        whole, fits, tried = self._search.whole, [self.state.fit], {}
-        for unit in self.selected:
-            rest = whole.without(self.state, unit)
-            evidence, gain, _ = whole.offers(rest)
-            # A lax first test, on the training rows: a substitute must win back half.
-            gain *= gain > (rest.fit.error - self.state.fit.error) / 2
-            gain *= np.maximum(self.evidence, evidence) > self.critical
-            gain[self.selected] = 0
-            best = np.argsort(-gain.astype(np.float32), kind="stable")[:MEASURING].tolist()
-            tried[unit] = [other for other in best if gain[other] > 0]
-            fits += [rest.fit, *(whole.plus(rest, [other]).fit for other in tried[unit])]
-        d2s, swaps = (each.d2 for each in self._search.refitted(fits)), {}
-        own = next(d2s)
-        for unit, others in tried.items():
-            without = next(d2s)
-            back = {other: next(d2s) - without for other in others}
-            good = [other for other in others if back[other] >= WON_BACK * (own - without) > 0]
-            swaps[unit] = own - without, sorted(good, key=lambda other: -round(back[other], 6))
-        return swaps
 
-    @cached_property
-    def frequencies(self) -> dict[int, float]:
-        """Of the units that any repeat of the search selected, at the size of the cut."""
-        study, counts = self.study, Counter[int]()
-        is_cut = set(self.selected) == set(study.selected)
-        price = study.price if is_cut else self._search.whole.price(self.state)
-        paid = study.plan.units.of(feature for some in study.plan.purchases for feature in some)
-        for at, repeat in enumerate(self._search.repeats):
-            repeat.most = len(self.selected) + SHORTLIST
-            chosen = {*repeat.path.within(price).items, *(repeat.path.decisive & {*self.selected})}
-            if study.search is not study.tested:
-                # As in the vote on all rows, the plain search has half the say of the shrunk one.
-                voters = [repeat, repeat, study.tested.repeats[at]]
-                chosen = set(favourites(voters)[: len(self.selected)])
-            if study.by_cost:
-                # A unit with a cost must first have been bought.
-                bought = self._units_of(study.by_cost.repeats[at].path.within(study.spent))
-                chosen = (chosen - (paid - bought)) | (bought & study.unbought)
-            counts.update(chosen)
-        return {unit: count / len(self._search.repeats) for unit, count in counts.items()}
+def _swaps(
+    search: Assessment, state: State, is_telling: Mask, critical: float
+) -> dict[int, tuple[float, list[int]]]:
+    """For each selected unit, the D2 that goes with it, and the units that win it back."""
+    fitter, fits, tried = search.fitter, [state.fit], {}
+    beside = fitter.offers(state).gain
+    for unit in state.units:
+        rest = fitter.without(state, unit)
+        evidence, gain, _ = fitter.offers(rest)
+        # What another unit also adds beside this one is its own, and no part of this one's.
+        shared = (gain - beside) * ((evidence > critical) | is_telling)
+        shared[list(state.units)] = 0
+        best = np.argsort(-shared.astype(np.float32), kind="stable")[:_MAX_SUBSTITUTES].tolist()
+        least = max(_WON_BACK * (rest.fit.error - state.fit.error), 0)
+        tried[unit] = [other for other in best if shared[other] > least]
+        fits += [rest.fit, *(fitter.plus(rest, [other]).fit for other in tried[unit])]
+    d2s, swaps = (each.d2 for each in search.refitted(fits)), {}
+    own = next(d2s)
+    for unit, others in tried.items():
+        without = next(d2s)
+        back = {other: next(d2s) - without for other in others}
+        good = [other for other in others if back[other] >= _WON_BACK * (own - without) > 0]
+        swaps[unit] = own - without, sorted(good, key=lambda other: -round(back[other], 6))
+    return swaps
 
-    def partners(self, unit: int, *, by_genetic: bool = False) -> list[int]:
-        """The units in a table with this one; `by_genetic`, only if that search brought it in."""
-        return sorted(self._blocks.get((unit, by_genetic), set()) - {unit})
 
-    @cached_property
-    def _blocks(self) -> dict[tuple[int, bool], set[int]]:
-        candidates, item_of = self.study.candidates, self.study.market.item_of
-        blocks = defaultdict[tuple[int, bool], set[int]](set)
-        for at in np.flatnonzero(self.state.fit.terms):
-            inputs = candidates.design.terms[at].inputs
-            for index in inputs:
-                for by_genetic in {False, index in candidates.together.get(inputs, ())}:
-                    blocks[int(item_of[index]), by_genetic].update(item_of[list(inputs)].tolist())
-        return blocks
+def _member(fitter: Fitter, state: State, unit: int, lost: float, substitutes: list[int]) -> Member:
+    fit, design, unit_of = state.fit, state.fit.moments.design, fitter.choices.unit_of
+    is_own = fitter.terms_of(unit) & fit.terms
+    read = design.inputs_of(fit.at[is_own[design.term_of[fit.at]]])
+    inputs, missing_with = [index for index in read if unit_of[index] == unit], None
+    if len(inputs) == 1 and design.rows.is_missing(inputs[0]).any():
+        rest = fit.minus(is_own)
+        if tells_by_being_missing(rest, inputs[0], rest.error - fit.error):
+            missing_with = sorted(
+                {*unit_of[missing_alike(design.rows, inputs[0])].tolist()} - {unit}
+            )
+    partners = sorted({*unit_of[read].tolist()} - {unit})
+    is_bred = any(design.terms[at].bred.intersection(inputs) for at in np.flatnonzero(is_own))
+    return Member(lost, substitutes, inputs, partners, is_bred, missing_with)
 
-    def subsets(self) -> list[tuple[frozenset[int], Measured]]:
-        """The best found of each size or, with costs, of each cost. The selection is among them."""
-        search = self.study.by_cost or self._search
-        states = search.subsets()
-        found = {
-            price: (self._units_of(states[price]), each)
-            for price, each in search.curve(states).items()
-        }
-        own = self.study.spent if self.study.by_cost else search.whole.price(self.state)
-        found |= {-1: (frozenset(), NOTHING), own: (frozenset(self.selected), self.own)}
-        return list(dict(found[price] for price in sorted(found)).items())
 
-    def _units_of(self, state: State) -> frozenset[int]:
-        """Those that its terms read, and the kept ones."""
-        inputs = self.study.candidates.design.inputs_of(state.fit.at)
-        return self._search.whole.market.kept.union(self.study.market.item_of[inputs].tolist())
+def _frequencies(study: Study, selected: Sequence[int]) -> dict[int, float] | None:
+    """Of the units that any repeat of the search selected, at the selection's size and cost."""
+    search, candidates = study.assessment, study.candidates
+    choices, paths = search.fitter.choices, list(search.split_paths)
+    for split in range(len(paths), len(candidates.splits) - 1):
+        fitter = candidates.fitter(choices, split, search.fitter.ridge)
+        paths.append(find_path(fitter, study.plan.limit, len(selected) + _OVERSHOOT))
+    extent = choices.extent(selected)
+    counts = Counter(
+        unit
+        for path in paths
+        for unit in {*path.within(extent).units, *{*path.decisive} & {*selected}}
+    )
+    return {unit: count / len(paths) for unit, count in counts.items()} if paths else None
+
+
+def _subsets(
+    search: Assessment, limit: Extent, selected: State, own: Measured
+) -> dict[frozenset[int], Measured]:
+    choices, path = search.fitter.choices, search.path
+
+    def key(extent: Extent) -> float:
+        return extent.cost if choices.purchases else extent.size
+
+    extents = [extent for extent in path.best if extent.size <= limit.size]
+    if choices.purchases:
+        extents = [path.extent_within(Extent(each.cost, limit.size)) for each in extents]
+    found = {key(at): (frozenset(path.best[at].units), search.curve[at]) for at in extents}
+    found |= {
+        -1: (frozenset(), NOTHING),
+        key(choices.extent(selected.units)): (frozenset(selected.units), own),
+    }
+    return dict(found[at] for at in sorted(found))

@@ -18,6 +18,7 @@ class Prediction:
         axes: list[Axis | Slope] = [*self._model.slopes]
         axes += (axis for lookup in self._model.lookups for axis in lookup.axes)
         read = dict.fromkeys((each.name, each.part) for each in axes)
+        read |= {(each.minus, None): None for each in axes if isinstance(each, Axis) and each.minus}
         parts: dict[str, list[str | None]] = {}
         for name, part in read:
             parts.setdefault(name, []).append(part)
@@ -80,6 +81,8 @@ class Prediction:
 
     def _bin(self, axis: Axis) -> str:
         value = self._aliases[axis.name, axis.part]
+        if axis.minus:
+            value = f"({value} - {double(axis.factor or 0)} * {self._aliases[axis.minus, None]})"
         if axis.values is None:
             cuts = [double(cut) for cut in axis.cuts or ()]
             missing, present = 0, bisect_case(value, cuts, range(1, len(cuts) + 2))

@@ -23,7 +23,11 @@ def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[
         points += [{"term": number, "bins": key, "points": own} for key, own in cells.items()]
         for place, axis in enumerate(axes, 1):
             where = {"term": number, "axis": place, "name": axis.name, "part": axis.part}
-            described = _describe(axis, duckdb_type(sql_types.get(axis.name, "DOUBLE")))
+            sql_type = duckdb_type(sql_types.get(axis.name, "DOUBLE"))
+            if isinstance(axis, Axis) and axis.minus:
+                where |= {"minus": axis.minus, "factor": axis.factor}
+                sql_type = "DOUBLE"
+            described = _describe(axis, sql_type)
             bins += [where | each | {"bin": at} for at, each in enumerate(described)]
     return {"sqlfs_bins": bins, "sqlfs_points": points}
 
@@ -88,6 +92,7 @@ def read_model(
 def _read_axis(bins: list[Record]) -> Axis:
     *closed, last = bins
     if last["kind"] == "range":
-        return Axis(last["name"], last["part"], cuts=tuple(each["high"] for each in closed[1:]))
+        cuts = tuple(each["high"] for each in closed[1:])
+        return Axis(last["name"], last["part"], cuts, None, last.get("minus"), last.get("factor"))
     values = tuple(each["value" if each["kind"] == "text" else "high"] for each in closed)
     return Axis(last["name"], last["part"], values=values)

@@ -30,7 +30,7 @@ class LocalSample:
     """For each class, the share of its rows that was drawn."""
     times: Floats | None
     is_grouped: bool
-    """Whether the clusters are those of a group column. A selection finds copies by itself."""
+    """Whether the clusters are groups or near copies. A selection finds exact copies by itself."""
 
     @property
     def names(self) -> list[str]:
@@ -88,4 +88,4 @@ def localise(dataset: Dataset, sample: Sample) -> LocalSample:
         None if sample.times is None else sample.times[taken],
         [owners[at] for at in order],
     )
-    return LocalSample(profiles, examples, owners, shares, times, bool(sample.group))
+    return LocalSample(profiles, examples, owners, shares, times, sample.groups is not None)

@@ -34,7 +34,7 @@ def test_the_terminal_the_notebook_and_the_page_say_the_same(run, bank, tmp_path
         assert [each for each in sentences + cells if words(each) not in words(shown)] == []
 
 
-def test_toss_ups_stand_apart_and_many_dropped_columns_are_summed_up(run, bank):
+def test_toss_ups_are_marked_in_rank_order_and_many_dropped_columns_are_summed_up(run, bank):
     result = sqlfs.select(bank, "risk")
     selected = [
         Feature(name, "numeric", "selected", "adds", rank=rank, frequency=frequency)
@@ -44,7 +44,7 @@ def test_toss_ups_stand_apart_and_many_dropped_columns_are_summed_up(run, bank):
     with open_store(bank, write=True) as store:
         store.save(replace(result, columns=(*selected, *blank)))
     printed = run("show", bank).out
-    assert printed.startswith("Selected 2 of 55 columns for risk: b; toss-up [red]a\n")
+    assert printed.startswith("Selected 2 of 55 columns for risk: [red]a (toss-up), b\n")
     assert "And 13 more: 13 skipped (constant). --json lists them all." in printed
     assert printed.count("constant") == 41
 

@@ -6,8 +6,8 @@ from sqlfs.options import SelectOptions
 from sqlfs.preparation.dataset import prepare
 from sqlfs.progress import Progress
 from sqlfs.search.history import History
-from sqlfs.search.selection import make_plan
-from sqlfs.search.study import Study
+from sqlfs.search.plan import make_plan
+from sqlfs.search.study import gather, study
 from sqlfs.sources.opening import open_source
 
 
@@ -28,6 +28,6 @@ def study_of(dataset_of):
     def study_of(frame, **given):
         dataset = dataset_of(frame, **given)
         plan = make_plan(dataset, SelectOptions("y", **given), ())
-        return Study(dataset, plan).run(History(), Progress())
+        return study(gather(dataset, plan, History(), Progress())[0], plan)
 
     return study_of

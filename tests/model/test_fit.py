@@ -17,9 +17,11 @@ from sqlfs.model.learning import cross_fit
 from sqlfs.model.link import discriminants
 from sqlfs.model.refit import refit
 from sqlfs.model.rows import Rows
+from sqlfs.model.scorecard import scorecard
 from sqlfs.model.target import plain_target
 from sqlfs.model.terms import linear_term, table_term
 from sqlfs.preparation.sample import draw_sample
+from sqlfs.search.worth import measure_answer
 from tests import reference
 
 
@@ -187,8 +189,6 @@ def test_d2_is_the_true_one_under_the_class_weights(rng, weight):
 
 @pytest.mark.parametrize("classes", [0, 2, 4, 40])
 def test_the_scorecard_predicts_what_the_fit_does(study_of, rng, classes):
-    from sqlfs.findings.explanation import Explanation
-
     frame = pd.DataFrame({"a": rng.normal(size=3000), "b": rng.choice(["p", "q", "r", None], 3000)})
     frame = frame.assign(c=rng.normal(size=3000), key=rng.integers(0, 40, 3000))
     level = frame.a + frame.c * (frame.b == "p") + np.sin(frame.key**2) + frame.b.isna()
@@ -196,16 +196,15 @@ def test_the_scorecard_predicts_what_the_fit_does(study_of, rng, classes):
     frame.loc[::9, "c"] = np.nan
     frame["y"] = pd.qcut(level, classes, labels=False).astype(str) if classes else level
     study = study_of(frame)
-    explanation = Explanation(study, study.selected)
-    fit, scales = explanation.worth.state.fit, explanation.worth.own.scales
-    assert len(study.selected) >= 3 and any(
+    answer = measure_answer(study, study.cut.units)
+    fit, scales = answer.fit, answer.measured.scales
+    assert len(answer.members) >= 3 and any(
         study.candidates.design.terms[t].learnt for t in np.flatnonzero(fit.terms)
     )
-    in_order = frame.set_index("a", drop=False).loc[study.rows.values[0, :300]]
-    found, scores = (
-        reference.predict(explanation.fields()["model"], in_order),
-        fit.fitted()[:, :300],
-    )
+    names = [(sorted(frame)[each.feature], None) for each in answer.rows.sample.inputs]
+    model = scorecard(fit, scales, names, sorted(set(frame.y)))
+    in_order = frame.set_index("a", drop=False).loc[answer.rows.values[0, :300]]
+    found, scores = reference.predict(model, in_order), fit.fitted()[:, :300]
     if not classes:
         assert found.to_numpy() == pytest.approx(frame.y.mean() + scales[0] * scores[0], abs=1e-3)
         return

@@ -46,10 +46,9 @@ def test_the_answer_comes_first_and_the_method_last(selection, page):
         "How the target moves with each column",
         "Warnings Mind the leak.",
         "Each column Rank",
-        "Not an error rate, but a count on the rows seen: 120 of 1,000 rows are inconsistent",
-        "with the columns that forward selection chose it is 11.00%; with no column it is 30.00%",
+        "On the rows seen, 120 of 1,000 rows are inconsistent (12.00%), against 11.00% with all",
+        "The genetic search scored 96 subsets.",
         "Proven minimal: No one column will do.",
-        "The genetic search scored 64 subsets for the columns that tell the most, and 32 subsets",
         "Progress of the genetic search",
         "Settings Source clients in bank.duckdb",
         "Exclude id, zip Screen yes Task classification Seed 7 Run 3",
@@ -160,12 +159,12 @@ def test_thousands_of_dropped_columns_are_summed_up(selection, page):
 
 def test_how_sure_a_selection_is(measured, page):
     for html in (page(measured), measured._repr_html_()):
-        assert "columns for risk debt toss-up income 28.0%" in text(html)
+        assert "columns for risk income has twin debt 28.0%" in text(html)
         assert "(D2; 95% interval 25.0% to 31.0%), but it drifts along day" in text(html)
         assert "1,200.3 spent, of a budget of 1,500" in text(html)
-        assert "only together (it found debt)." in text(html)
+        assert "subsets, and brought in debt." in text(html)
         assert [row[3:7] for row in rows(html)[:2]] == [
-            ["toss-up", "+20.0%", "15.0%", "100%"],
+            ["has twin", "+20.0%", "15.0%", "100%"],
             ["selected", "+8.0%", "7.0%", "80%"],
         ]
     assert "What does the money buy?" in page(measured) and "Cost d* = 1,200" in text(
@@ -174,20 +173,37 @@ def test_how_sure_a_selection_is(measured, page):
 
 
 @pytest.mark.parametrize(
-    ("frequency", "options", "expected"),
-    [(0.7, {}, ["income", "debt"]), (0.8, {}, ["income"]), (0.7, {"keep": ["INCOME"]}, ["debt"])],
+    ("frequencies", "options", "expected"),
+    [
+        ({"debt": 0.7}, {}, {"income": "has twin", "debt": "toss-up"}),
+        ({"debt": 0.8}, {}, {"income": "has twin"}),
+        ({"debt": 0.7}, {"keep": ["INCOME"]}, {"debt": "toss-up"}),
+        ({"income": 0.1, "age": 0.7}, {}, {"income": "has twin"}),
+        ({"income": 0.0, "age": 0.1}, {}, {"income": "toss-up"}),
+    ],
 )
-def test_a_toss_up_is_seldom_picked_or_has_a_substitute(measured, frequency, options, expected):
-    columns = [replace(c, frequency=frequency) if c.name == "debt" else c for c in measured.columns]
+def test_a_toss_up_is_seldom_picked_even_with_its_twin(measured, frequencies, options, expected):
+    columns = [replace(c, frequency=frequencies.get(c.name, c.frequency)) for c in measured.columns]
     summary = sqlfs.summarize(replace(measured, columns=tuple(columns), options=options))
-    assert summary.toss_ups == expected and summary.columns == ["income", "debt"]
+    assert summary.doubts == expected and summary.columns == ["income", "debt"]
+    assert summary.toss_ups == [name for name in expected if expected[name] == "toss-up"]
+
+
+@pytest.mark.parametrize(
+    ("d2_all", "said"), [(0.282, ""), (0.305, ", 2.5 points short of the best")]
+)
+def test_the_headline_says_how_far_a_selection_is_short(measured, page, d2_all, said):
+    result = replace(measured, d2_all=d2_all)
+    assert sqlfs.summarize(result).headline == f"Selected 2 of 4 columns for risk{said}"
+    assert f"{d2_all:.1%} at best, with any number of columns" in text(page(result))
+    assert [d2_all] * 2 in [list(line.get_ydata()) for line in result.plot().axes[0].lines]
 
 
 def test_a_genetic_search_that_found_nothing_says_so_and_gets_no_picture(measured, page):
     columns = tuple(replace(each, found_with=[]) for each in measured.columns)
     shown = text(page(replace(measured, columns=columns)))
-    assert "forward selection, seed 7, 1.5 s. The genetic search scored 64 subsets" in shown
-    assert "(it found none of those selected)" in shown and "Progress of the" not in shown
+    assert "The genetic search scored 64 subsets." in shown
+    assert "brought in" not in shown and "Progress of the" not in shown
     assert "Progress of the" in page(measured)
 
 

@@ -156,7 +156,8 @@ def test_a_group_is_one_piece_of_evidence_whether_given_or_detected(rng, group):
     result = sqlfs.select(visits, "y", group=group)
     assert result.selected == ["x4"]
     assert any("'patient' repeats" in warning for warning in result.warnings) == (group is None)
-    assert len(selected(visits.drop(columns="patient"))) > 1
+    unnamed = visits.drop(columns="patient")
+    assert selected(unnamed) == ["x4"] and len(selected(unnamed, group=False)) > 1
 
 
 @pytest.mark.parametrize("numeric", [False, True])

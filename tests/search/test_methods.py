@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import sqlfs
 from sqlfs.progress import Progress
-from sqlfs.search import exact, genesis, smallest
 from sqlfs.search.history import History
+from sqlfs.search.rate import exact, genesis, smallest
 from tests import reference
 
 TEXTBOOK = {"screen": False, "discretize": "none"}

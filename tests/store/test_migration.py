@@ -24,7 +24,7 @@ def shown(path):
     return [sqlfs.show(path, run) for run in (1, 2, 3)]
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[1, 2, 3])
 def version(request):
     return request.param
 
@@ -57,7 +57,7 @@ def test_the_first_new_run_migrates_to_the_tables_of_a_new_database(old, bank):
     result = sqlfs.select(old, "y", table="clients")
     sqlfs.select(bank, "risk")
     assert query(old, SHAPE) == query(bank, SHAPE)
-    assert query(old, "from sqlfs_format") == [(3, 5)]
+    assert query(old, "from sqlfs_format") == [(4, 5)]
     assert (shown(old), sqlfs.show(old)) == (before, result)
     assert len(query(old, "from mine")) == 2
 
@@ -128,6 +128,18 @@ def test_a_run_of_format_2_opens_whole_before_and_after_the_migration(old):
     assert before.bin_effects[1] == Effect("a", 2, "1", 30, None, 0.9)
     sqlfs.select(old, "y")
     assert sqlfs.show(old, 4) == before
+
+
+@pytest.mark.parametrize("version", [3])
+def test_a_model_of_format_3_predicts_alike_before_and_after_the_migration(old):
+    def predicted():
+        sqlfs.apply(old, 4, view="scored", on="clients", predict=True, replace=True)
+        return query(old, "select distinct a, prediction from scored order by a")
+
+    before = sqlfs.show(old, 4)
+    assert (before.d2_low, before.d2_all, predicted()) == (0.7, None, [(0, 0.125), (1, 0.875)])
+    sqlfs.select(old, "y", table="clients")
+    assert (sqlfs.show(old, 4), predicted()) == (before, [(0, 0.125), (1, 0.875)])
 
 
 def test_an_exported_database_of_an_old_format_migrates(old, tmp_path):

@@ -18,6 +18,7 @@ class Input:
     is_ordered: bool
     value: str
     """SQL: a DOUBLE if it is ordered, or else text."""
+    is_integer: bool = False
 
 
 def list_inputs(dataset: Dataset) -> list[Input]:
@@ -27,7 +28,7 @@ def list_inputs(dataset: Dataset) -> list[Input]:
         if not profile.is_ordered:
             inputs.append(Input(feature, None, False, rows.engine.as_text(profile.column)))
             continue
-        inputs.append(Input(feature, None, True, profile.as_double(rows)))
+        inputs.append(Input(feature, None, True, profile.as_double(rows), profile.is_integer))
         inputs += [Input(feature, *part) for part in calendar_parts(rows, profile)]
     return sorted(inputs, key=lambda each: not each.is_ordered)
 

@@ -16,6 +16,7 @@ from sqlfs.preparation.sample.dependence import (
     are_copies,
     dependence_warnings,
     find_group,
+    find_near_copies,
     possible_keys,
 )
 from sqlfs.preparation.sample.drawing import Draw, class_rates, fetch_rows
@@ -47,6 +48,7 @@ class Sample:
     originals: Integers
     """For each row, the row that it is a copy of, or else itself."""
     groups: Integers | None
+    """By the `group`, or without one by near copies."""
     times: Floats | None
     group: Column | None
     """Given or detected."""
@@ -95,16 +97,20 @@ def draw_sample(
         key: table[own[key] if key in own else len(inputs) + extra.index(key)] for key in keys
     }
     group = roles.group or find_group(dataset, members, target)
+    labels = {at: each for at, each in labels.items() if at < len(inputs)}
+    # Rows in time are held out by their periods, whatever they resemble.
+    near = None if group or roles.time else find_near_copies(dataset, values, labels, target)
+    clusters = members[group] if group else near
     sample = Sample(
         inputs=inputs,
         values=values if len(pattern) == len(draws) else values.take(pattern, axis=1),
-        labels={at: each for at, each in labels.items() if at < len(inputs)},
+        labels=labels,
         target=target[pattern],
         classes=0 if rows.number else len(rows.class_names),
         weights=(mass / frequency / rate)[pattern],
         rates=rates,
         originals=originals,
-        groups=_number_groups(members[group][pattern], originals) if group else None,
+        groups=None if clusters is None else _number_groups(clusters[pattern], originals),
         times=times[pattern] if roles.time else None,
         group=group,
         rows=int(frequency.sum()),
@@ -185,6 +191,6 @@ def _spelt(numbers: Floats, column: Column) -> tuple[Floats, list[str]]:
     return ranks[values.searchsorted(numbers)], labels
 
 
-def _number_groups(members: Floats, originals: Integers) -> Integers:
+def _number_groups(members: Floats | Integers, originals: Integers) -> Integers:
     """A row without a group is one of its own, with its copies."""
     return np.unique(np.where(np.isnan(members), -1 - originals, members), return_inverse=True)[1]

@@ -43,6 +43,11 @@ def _d2_curve(chart: Chart, result: FeatureResult, d2: float, cost: float | None
             axes.axvline(budget, zorder=1, **REFERENCE)
             axes.set_xlim(right=max(axes.get_xlim()[1], 1.04 * budget))
             axes.set_xlabel(f"Cost (the dashed line is the budget, {amount(budget)})")
+    if result.d2_all:
+        axes.axhline(result.d2_all, zorder=1, **REFERENCE)
+        axes.set_ylim(top=max(axes.get_ylim()[1], 1.12 * result.d2_all))
+        label = f"At best, with any number: {result.d2_all:z.1%}"
+        axes.annotate(label, (0, result.d2_all), (0, 4), textcoords="offset points", color=MUTED)
     is_left = place < axes.get_xlim()[1] / 2
     axes.annotate(
         f"Selected: {plural(len(result.selected), 'column')}, {d2:z.1%}",

@@ -1,46 +1,25 @@
-"""Screens inputs against a model's residuals, and makes terms of those that tell."""
+"""A model's residuals, against which proposers screen inputs and learn tables."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers, Mask, sum_by
-from sqlfs.model.binning import COARSE, FINE
+from sqlfs.arrays import Floats, Integers, sum_by
+from sqlfs.model.binning import COARSE, FINE, Bins
 from sqlfs.model.learning import CrossFitted, cross_fit, learnt_term
-from sqlfs.model.rows import Rows, Split
+from sqlfs.model.rows import Rows
 from sqlfs.model.target import Target
-from sqlfs.model.terms import Term, table_term
+from sqlfs.model.terms import Term
 
-POOL = 600
-"""The most promising inputs, which alone are searched if there are many more. Work grows with
-the square of it."""
 BINNED = 100
 """The most promising inputs, which alone are binned. Each costs several passes over the rows."""
-MAX_NEW = 12
-"""Terms of one kind that a round may add."""
+# Rows times pairs that take about 20 ms.
+_PRODUCTS = 1.5e9
 
 Block = Mapping[int, int | None]
 """Some inputs, each with its number of bins; None for one bin a value."""
-
-
-def shortlists(rows: Rows, target: Target, splits: Sequence[Split]) -> Mask:
-    """By split and input: those that tell most on its training rows, if there are too many."""
-    listed = np.full((len(splits), len(rows.linear)), len(rows.linear) <= 3 * POOL // 2)
-    if listed.all():
-        return listed
-    weighted = np.r_[target.weights[None], target.values * target.weights].T.astype(np.float32)
-    folds = [(rows.linear[:, part], weighted[part]) for part in rows.slices]
-    sums = np.array([np.c_[np.square(x) @ w[:, 0], x @ w] for x, w in folds])
-    totals = np.array([w.sum(0) for _, w in folds])
-    for own, (train, _) in zip(listed, splits, strict=True):
-        its, total = sums[train].sum(0), totals[train].sum(0)
-        centred = its[:, 1:] - its[:, 1:2] * total / total[0]
-        variance = its[:, 0] - its[:, 1] ** 2 / total[0] + 1e-3
-        # The splits' lists differ, so half a pool each comes to about a pool in all.
-        own[np.argsort(-np.square(centred).sum(1) / variance, kind="stable")[: POOL // 2]] = True
-    return listed
 
 
 class Residuals:
@@ -48,7 +27,8 @@ class Residuals:
         self, rows: Rows, target: Target, fitted: Floats | float = 0, chosen: Sequence[int] = ()
     ) -> None:
         """What is left by a model that predicts `fitted` from the `chosen` inputs."""
-        self.rows, self.chosen, values = rows, list(chosen), target.values - fitted
+        self.rows, self.target, self.chosen = rows, target, list(chosen)
+        values = target.values - fitted
         if rows.groups is not None:
             # A fold holds whole groups, whose level no table could learn from the other folds.
             values = rows.centred(values, target.weights, by_fold=True)
@@ -72,24 +52,6 @@ class Residuals:
         scores[self.chosen] = np.inf
         return np.argsort(-scores, kind="stable")
 
-    def tables(self, done: Collection[int]) -> Iterator[Term]:
-        """A table for each input that has none yet, if its bins predict other rows at all."""
-        rows, count = self.rows, len(self.rows.linear)
-        inputs = self.by_promise(curved=True)[:BINNED].tolist() if count > BINNED else range(count)
-        for index in (index for index in inputs if index not in done):
-            distinct, counts = rows.distinct(index)
-            levels = len(distinct) + (counts.sum() < len(rows))
-            has_table = levels > 2 and (levels <= 2 * FINE or index not in rows.categories)
-            if has_table and any(self.tested({index: bins})[0] > 0 for bins in (COARSE, FINE)):
-                yield from filter(None, [table_term(rows, index, math.log(count / len(inputs)))])
-
-    def keys(self, inputs: Iterable[int]) -> Iterator[int]:
-        """The inputs with too many values for a coefficient each. A number's values must repeat."""
-        for index in list(dict.fromkeys(inputs))[:BINNED]:
-            most = len(self.rows) if index in self.rows.categories else len(self.rows) / 2
-            if 2 * FINE < len(self.rows.distinct(index)[0]) < most:
-                yield index
-
     def block(self, block: Block) -> Term | None:
         """A table over the block, with the best bins, and without inputs that add nothing."""
         if len(block) == 2:
@@ -105,23 +67,25 @@ class Residuals:
         """A table with just these bins, if it is beyond chance."""
         if self._evidence(block) <= 0:
             return None
-        # The search's threshold already allows for picking one new input, so the fee need not.
+        # The search's threshold already allows for picking one new input, so this need not.
         # It does not allow for trying a number as a key as well as a slope.
         is_paid = not set(block) <= set(self.chosen) and (
             len(block) > 1 or set(block) <= set(self.rows.categories)
         )
-        fee = self.fee(block) - is_paid * math.log(len(self.rows.linear))
-        return learnt_term(self.rows, self._fitted(block), max(fee, 0))
+        penalty = self.multiplicity_penalty(block) - is_paid * math.log(len(self.rows.linear))
+        return learnt_term(self.rows, self._fitted(block), max(penalty, 0))
 
-    def fee(self, inputs: Collection[int]) -> float:
+    def multiplicity_penalty(self, inputs: Collection[int]) -> float:
         """Bonferroni's correction in nats, over all blocks with as many chosen and new inputs."""
         chosen, old = len(self.chosen), len(set(inputs) & set(self.chosen))
         others = math.comb(len(self.rows.linear) - chosen, len(inputs) - old)
         return math.log(math.comb(chosen, old) * others)
 
-    def _fitted(self, block: Block) -> CrossFitted:
-        axes = [self.rows.bins(*each) for each in sorted(block.items())]
+    def cross_fitted(self, axes: Sequence[Bins]) -> CrossFitted:
         return cross_fit(self.rows, axes, self._weighted)
+
+    def _fitted(self, block: Block) -> CrossFitted:
+        return self.cross_fitted([self.rows.bins(*each) for each in sorted(block.items())])
 
     def tested(self, block: Block) -> tuple[float, float]:
         """A table's held-out gain and its design effect."""
@@ -137,7 +101,7 @@ class Residuals:
         further input splits the groups, and so lowers that effect.
         """
         gain, design_effect = self.tested(block)[0], self.tested(like or block)[1]
-        return gain / self._variance / design_effect / 2 - self.fee(block)
+        return gain / self._variance / design_effect / 2 - self.multiplicity_penalty(block)
 
     def _pruned(self, block: Block) -> Block:
         """The inputs that are missed least go first, each only if the rest do no worse."""
@@ -153,6 +117,11 @@ class Residuals:
             different = {self.rows.bins(index, n).levels: n for n in (*choices, block[index])}
             block = max(({**block, index: bins} for bins in different.values()), key=evidence)
         return block
+
+
+def stride_for_pairs(rows: int, inputs: int) -> int:
+    """Of how many rows to read one, when all pairs of so many inputs are multiplied."""
+    return math.ceil(rows * inputs**2 / _PRODUCTS) or 1
 
 
 def _without(block: Block, gone: int) -> Block:

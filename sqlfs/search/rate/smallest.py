@@ -8,9 +8,9 @@ from itertools import combinations
 from sqlfs.measures.inconsistency import Inconsistency
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import Progress
-from sqlfs.search.constraint import Constraint
 from sqlfs.search.genetic import Genetic
 from sqlfs.search.history import History
+from sqlfs.search.rate.constraint import Constraint
 
 _VISITS = 10_000_000
 """The budget of work: the subsets that are counted, times the rows that each count visits."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import Progress
-from sqlfs.search.constraint import Constraint
+from sqlfs.search.rate.constraint import Constraint
 
 _WAYS_TO_GROW = 12
 _FIRST_SOLVER_SECONDS = 2.0

@@ -1,0 +1,1 @@
+"""Forward selection: the path of best subsets, its assessment on held-out rows, and the cut."""

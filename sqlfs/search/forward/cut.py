@@ -1,0 +1,72 @@
+"""The one cut: from a held-out curve and a policy to a subset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlfs.model.held_out import Measured
+from sqlfs.options import DEFAULT_RETAIN
+from sqlfs.search.forward.choices import Extent
+from sqlfs.search.forward.path import NEGLIGIBLE
+
+# By default the loss may not rise by more than this share either, so that a rule without noise
+# keeps all of its columns.
+_MAX_LOSS_RISE = 0.2
+# A noisy curve hides small gains. So for each 1% of relative error in D2, the default keeps this
+# many percent more columns.
+_PRECAUTION = 4
+
+
+class Point(NamedTuple):
+    units: tuple[int, ...]
+    measured: Measured
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: Mapping[Extent, Point]
+    """In the order of their extents."""
+    best: Measured
+    """With any number of columns. It may be that of a model which is no point."""
+    sure: frozenset[int] = frozenset()
+    """The units that are beyond chance by a nat more than Bonferroni's threshold."""
+    decisive: tuple[int, ...] = ()
+    """Rare flags that decide their rows, and yet add little to D2."""
+    rule: Point | None = None
+    """The fewest units that are as consistent on all rows, where that can be trusted."""
+    is_rule_exact: bool = False
+    """Whether they fix the target without exception."""
+
+
+class Cut(NamedTuple):
+    units: tuple[int, ...]
+    spare: frozenset[int] = frozenset()
+    """Those of the units that are only a precaution."""
+
+
+def cut(curve: Curve, retain: float | None, limit: Extent) -> Cut:
+    """The cheapest, then smallest, subset that keeps its share of the best D2 or comes nearest."""
+    d2s = {at: each.measured.robust_d2 for at, each in curve.points.items() if at.is_within(limit)}
+    reach, share = max(d2s.values()), retain or DEFAULT_RETAIN
+    is_limited = any(each.measured.robust_d2 > reach for each in curve.points.values())
+    # A lead of all columns that no subset can match, and that may be luck, is not chased.
+    is_luck = reach < share * curve.best.robust_d2 < reach + curve.best.robust_error
+    goal = share * (reach if is_limited or is_luck else curve.best.robust_d2)
+    is_plain = retain is not None or reach <= 0
+    strict = goal if is_plain else max(goal, reach - _MAX_LOSS_RISE * (1 + NEGLIGIBLE - reach))
+    least = next(at for at, d2 in d2s.items() if d2 >= min(strict, reach))
+    enough, measured = curve.points[least]
+    units, flags = enough, () if is_plain else curve.decisive
+    if not is_plain:
+        most = Extent(
+            least.cost, round(least.size * (1 + _PRECAUTION * measured.robust_error / reach))
+        )
+        # Only sure units, since the next on the path is often a false discovery.
+        sure = curve.sure.union(enough)
+        larger = [at for at in d2s if at.is_within(most) and sure >= {*curve.points[at].units}]
+        units = curve.points[larger[-1]].units
+    if (rule := curve.rule) and rule.measured.robust_d2 >= goal:
+        is_shorter = len(rule.units) < len(units) and {*flags} <= {*rule.units}
+        if is_shorter or curve.is_rule_exact:
+            return Cut(rule.units)
+    return Cut(tuple(dict.fromkeys(units + flags)), frozenset(units).difference(enough))

@@ -1,0 +1,27 @@
+"""Proposes tables over keys: inputs with too many values for a coefficient each."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sqlfs.model.binning import FINE
+from sqlfs.model.terms import Term
+from sqlfs.search.proposers.residuals import BINNED, Residuals
+from sqlfs.search.proposers.round import Round
+
+
+def propose_keys(round: Round) -> Iterator[Term | None]:
+    """Text is learnt before the first model, and once more beside it, with the integers."""
+    residuals, rows, fit = round.residuals, round.residuals.rows, round.fit
+    integers = [at for at, each in enumerate(rows.sample.inputs) if each.is_integer and fit]
+    inputs = dict.fromkeys([*rows.categories, *integers]) if round.number <= 1 else ()
+    for index in list(inputs)[:BINNED]:
+        # A number's values must repeat.
+        most = len(rows) if index in rows.categories else len(rows) / 2
+        if not 2 * FINE < len(rows.distinct(index)[0]) < most:
+            continue
+        is_own = np.array([t.inputs == (index,) and bool(t.learnt) for t in round.known])
+        left = residuals
+        if fit and (fit.terms & is_own).any():
+            left = Residuals(rows, residuals.target, fit.fitted(~is_own), residuals.chosen)
+        yield left.learnt({index: None})

@@ -1,0 +1,1 @@
+"""The searches that go by the inconsistency rate alone."""
