@@ -128,8 +128,15 @@ class ColumnOptions(NominalOptions):
         "Cut a numeric target into N classes of equal size.", "N", _bins
     )
     task: str = choice(
-        "auto, classification or regression.", "auto", "classification", "regression"
+        "auto, classification, regression or counts.",
+        "auto",
+        "classification",
+        "regression",
+        "counts",
+        "survival",
     )
+    exposure: str | None = option("The target is a count over this much time or size.", "COL")
+    event: str | None = option("The target is a time; this says if the event happened then.", "COL")
     count: str | None = option("Each row stands for that many rows.", "COL")
     weight: str | None = option("How much each row matters.", "COL")
     group: str | bool | None = option(

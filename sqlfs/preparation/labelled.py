@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from sqlfs.engines.base import Engine, Row
 from sqlfs.engines.templates import aliased, comma_list, union_all
-from sqlfs.results.base import CLASSIFICATION, REGRESSION
+from sqlfs.results.base import CLASSIFICATION, COUNTS, REGRESSION, SURVIVAL
 
 T = TypeVar("T")
 
@@ -46,6 +46,10 @@ class LabelledRows:
     unlabelled: int = 0
     number: str | None = None
     """SQL for a numeric target, as a DOUBLE."""
+    exposure: str | None = None
+    """SQL for the exposure of a count, as a DOUBLE above 0."""
+    event: str | None = None
+    """SQL for a DOUBLE: 1 if the event happened at the target's time, and 0 if it was censored."""
     frequency: str = "1"
     """SQL for how many rows a row stands for."""
     mass: str = "1"
@@ -59,6 +63,8 @@ class LabelledRows:
 
     @property
     def task(self) -> str:
+        if self.exposure or self.event:
+            return SURVIVAL if self.event else COUNTS
         return REGRESSION if self.number else CLASSIFICATION
 
     def select(self, values: Mapping[str, str]) -> str:

@@ -10,7 +10,9 @@ from sqlfs.errors import DataError, OptionError, named
 from sqlfs.options import ColumnOptions
 
 _EXCLUSIVE = [
-    *combinations(["target", "keep", "count", "weight", "group", "order_by"], 2),
+    *combinations(
+        ["target", "keep", "count", "weight", "group", "order_by", "exposure", "event"], 2
+    ),
     ("target", "exclude"),
     ("keep", "exclude"),
     ("nominal", "numeric"),
@@ -30,6 +32,8 @@ class Roles:
     weight: Column | None
     group: Column | None
     time: Column | None
+    exposure: Column | None = None
+    event: Column | None = None
     finds_group: bool = True
     """Whether a column may be taken for the group unasked."""
 
@@ -41,6 +45,8 @@ class Roles:
             self.weight: "weighs the rows",
             self.group: "groups the rows",
             self.time: "orders the rows in time",
+            self.exposure: "is the exposure",
+            self.event: "marks the events",
         }
         excluded = dict.fromkeys(self.exclude, "excluded on request")
         return excluded | {column: reason for column, reason in reasons.items() if column}
@@ -88,6 +94,8 @@ def assign_roles(table: Table, options: ColumnOptions) -> Roles:
         weight=next(iter(found["weight"]), None),
         group=next(iter(found["group"]), None),
         time=next(iter(found["order_by"]), None),
+        exposure=next(iter(found["exposure"]), None),
+        event=next(iter(found["event"]), None),
         finds_group=options.group is not False,
     )
 

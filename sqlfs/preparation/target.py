@@ -20,7 +20,7 @@ from sqlfs.preparation.profile import FEW_VALUES, NUMERIC, Profile, profile_colu
 from sqlfs.preparation.roles import Roles
 from sqlfs.preparation.spellings import merge_spellings
 from sqlfs.preparation.weights import weigh_rows
-from sqlfs.results.base import CLASSIFICATION, REGRESSION
+from sqlfs.results.base import CLASSIFICATION, COUNTS, REGRESSION
 
 MAX_CLASSES = 10_000
 _COUNTED = MAX_CLASSES + 2  # One for the missing, and one to show that there are too many.
@@ -36,6 +36,12 @@ def label_rows(
     """The rows that have a target, and a numeric target's profile."""
     target = roles.target
     rows = weigh_rows(LabelledRows(engine, table.relation, table.row_number, table.arrays), roles)
+    if roles.exposure or roles.event or options.task == COUNTS:
+        rows, number = _label_by_bin(rows, roles, None)
+        if roles.event:
+            return replace(rows, event=f"cast({engine.as_number(roles.event)} as double)"), number
+        exposure = engine.as_number(roles.exposure) if roles.exposure else "1"
+        return replace(rows, exposure=f"cast({exposure} as double)"), number
     if options.target_bins or options.task == REGRESSION:
         if target in roles.nominal:
             cause = named("target_bins") if options.target_bins else named("task", REGRESSION)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-CLASSIFICATION, REGRESSION = "classification", "regression"
+CLASSIFICATION, REGRESSION, COUNTS, SURVIVAL = "classification", "regression", "counts", "survival"
 _NOT_PRINTED = ("origin", "save_error", "model", "sql_types")
 
 

@@ -94,6 +94,8 @@ class FeatureResult(Result):
     """A 95% interval for `d2`."""
     d2_all: float | None = None
     """The best held-out D2 with any number of columns, a ridge on all of them included."""
+    concordance: float | None = None
+    """Of survival: Harrell's, on held-out rows."""
     drifts_along: str | None = None
     """A date along which the target drifts, so that `d2` need not hold for later rows."""
     model: Model | None = None

@@ -1,11 +1,13 @@
 """The fitted model as a scorecard: a row's points are a constant, slopes and lookup tables.
 
-Points come one for each class, whose softmax gives the probabilities, or as the predicted number.
+Points come one for each class, whose softmax gives the probabilities, or as one number, which the
+link turns into the prediction.
 """
 
 from dataclasses import dataclass
 
 Points = tuple[float, ...]
+IDENTITY, LOG, LOGIT = "identity", "log", "logit"
 
 
 @dataclass(frozen=True)
@@ -51,3 +53,10 @@ class Model:
     constant: Points
     slopes: tuple[Slope, ...]
     lookups: tuple[Lookup, ...]
+    link: str = IDENTITY
+    """`identity`, `log` or `logit`: how the points become a prediction."""
+    low: float | None = None
+    high: float | None = None
+    """A predicted number is clipped to these."""
+    class_weights: Points = ()
+    """If given, the predicted class is the one whose probability times this is the highest."""

@@ -39,6 +39,9 @@ class Sample:
     """The values of each nominal input, in sorted order."""
     target: Floats
     """The number, or the class's index."""
+    task: str
+    companion: Floats
+    """A count's exposure; or, of a time, 1 for an event and 0 if it was censored."""
     classes: int
     """0 for a numeric target."""
     weights: Floats
@@ -84,7 +87,7 @@ def draw_sample(
     table, labels, (frequency, mass, rate) = _fetch(
         dataset, inputs, extra, Draw(rates, seed, not plain)
     )
-    values, target, times = table[: len(inputs)], table[-1], table[-2]
+    values, target, times = table[: len(inputs)], table[-1], table[-3]
 
     # A row that stands for many is repeated as often as it would have been drawn, on average.
     draws = np.maximum(frequency * rate + np.random.default_rng(seed).random(len(rate)), 1)
@@ -106,6 +109,8 @@ def draw_sample(
         values=values if len(pattern) == len(draws) else values.take(pattern, axis=1),
         labels=labels,
         target=target[pattern],
+        task=rows.task,
+        companion=table[-2, pattern],
         classes=0 if rows.number else len(rows.class_names),
         weights=(mass / frequency / rate)[pattern],
         rates=rates,
@@ -123,12 +128,13 @@ def draw_sample(
 def _fetch(
     dataset: Dataset, inputs: Sequence[Input], keys: Sequence[Column], draw: Draw
 ) -> tuple[Floats, dict[int, list[str]], Floats]:
-    """The different rows' inputs, keys, time and target; the labels; and what each stands for."""
+    """Each different row's inputs, keys, time, companion and target; labels; what it stands for."""
     rows, engine, time = dataset.rows, dataset.rows.engine, dataset.roles.time
     values = [
         *(each.value for each in inputs),
         *map(engine.as_text, keys),
         f"cast({engine.as_number(time) if time else 0} as double)",
+        rows.exposure or rows.event or "cast(0 as double)",
         f"cast({rows.number or rows.label} as double)",
     ]
     profiles = [dataset.usable[each.feature] for each in inputs]
@@ -138,7 +144,11 @@ def _fetch(
     asked = {f"v{at}": sql for at, sql in enumerate(values) if at not in held}
     asked |= {f"v{at}": each.as_double(rows) for at, each in codes.items()}
     asked |= {"place": str(rows.row_number)} if held else {}
-    read = [*(each.column for each in dataset.usable), *keys, *filter(None, [time])]
+    read = [
+        *(each.column for each in dataset.usable),
+        *keys,
+        *filter(None, [time, dataset.roles.exposure, dataset.roles.event]),
+    ]
     found = fetch_rows(dataset, asked, read, draw)
     table, labels = np.empty((len(values), len(found["mass"]))), {}
     places = next((own.row_numbers.searchsorted(found["place"]) for own in held.values()), 0)
