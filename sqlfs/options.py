@@ -26,11 +26,23 @@ from sqlfs.progress import OnProgress
 
 SEARCH_METHODS = ("ga", "lanzi", "exact")
 RANKING_METHODS = ("gain", "merit")
+ROLE_OPTIONS = ("target", "keep", "count", "weight", "group", "order_by", "exposure", "event")
+"""Each gives the column that it names a part to play."""
 GIVEN, LATEST = "given", "latest"
 _BINNINGS = ("mdl", "chimerge", "quantile", "none")
 DEFAULT_TOLERANCE = 0.001
 DEFAULT_RETAIN = 0.99
 MAX_BINS = 1000
+# What counts and survival cannot be used with, and why. A key is an option, or a method.
+_NEEDS_CLASSES = {
+    **dict.fromkeys(
+        ["lanzi", "exact", "screen", "tolerance", "discretize", "bins"],
+        "which goes by the inconsistency rate",
+    ),
+    **dict.fromkeys(["raw", "sample"], "which asks for merit, and that needs classes"),
+    **dict.fromkeys(["merit", "class_weight"], "which needs classes"),
+    "target_bins": "which makes classes of the target",
+}
 
 Names = Sequence[str]
 """One name or several; a tuple once it is checked."""
@@ -128,7 +140,7 @@ class ColumnOptions(NominalOptions):
         "Cut a numeric target into N classes of equal size.", "N", _bins
     )
     task: str = choice(
-        "auto, classification, regression or counts.",
+        "auto, classification, regression, counts or survival.",
         "auto",
         "classification",
         "regression",
@@ -150,6 +162,27 @@ class ColumnOptions(NominalOptions):
     def _check(self) -> None:
         if self.target_bins and self.task == "regression":
             raise contradiction(named("target_bins"), named("task", self.task))
+        if self.exposure is not None and self.event is not None:
+            raise contradiction(named("exposure"), named("event"))
+        for name, task in (("exposure", "counts"), ("event", "survival")):
+            if getattr(self, name) is not None and self.task not in ("auto", task):
+                raise contradiction(named(name), named("task", self.task))
+        if self.task == "survival" and self.event is None:
+            raise OptionError(
+                f"{named('task', self.task)} needs to know which times are censored. Name the "
+                f"column that marks the events with {named('event')}."
+            )
+        for name, value in self.given(self).items() if self.outcome else ():
+            if why := _NEEDS_CLASSES.get(value if name == "method" else name):
+                shown = named(name, value if name in ("method", "screen") else None)
+                raise contradiction(str(self.outcome), f"{shown}, {why}")
+
+    @property
+    def outcome(self) -> str | None:
+        """The option, if any, that makes the target a count or a time to an event."""
+        if self.exposure is not None or self.event is not None:
+            return named("exposure" if self.event is None else "event")
+        return named("task", self.task) if self.task == "counts" else None
 
     def require_room_for_kept(self, option: str, size: int | None) -> None:
         if size is not None and len(self.keep) > size:
@@ -303,6 +336,13 @@ class ScoreOptions(CountOptions, JobOptions):
     order_by: None = field(default=None, init=False)
     results: Any = field(default=None, init=False)
     save: bool | None = option("Store the result. A score never does.", check=one_of(False))
+
+    def _check(self) -> None:
+        if self.outcome:
+            raise OptionError(
+                f"score counts the inconsistency rate, which has no meaning with {self.outcome}. "
+                f"To judge given columns, name them in {named('features')} of validate."
+            )
 
 
 class ValidateOptions(SelectOptions, MeritOptions):

@@ -50,8 +50,9 @@ class Session:
 
     def warnings(self, dataset: Dataset) -> list[str]:
         """What is doubtful about the rows, whatever the job."""
-        unlabelled, target = dataset.rows.unlabelled, dataset.roles.target.name
-        left_out = f"{unlabelled:,} row(s) without a target were left out: {target!r} is missing."
+        unlabelled, roles = dataset.rows.unlabelled, dataset.roles
+        target = " or ".join(repr(each.name) for each in (roles.target, roles.event) if each)
+        left_out = f"{unlabelled:,} row(s) without a target were left out: {target} is missing."
         return [
             *self.source.warnings,
             *dataset.rows.warnings,

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # `select` need not load contextual merit.
 
 _MAX_SUSPECTS = 3
 _MAX_NAMED = 32
+_RATES = "inconsistent_rows", "inconsistency_rate", "baseline_rate"
 
 
 def selection_fields(selector: Selector, found: Found, answer: Answer | None) -> dict[str, Any]:
@@ -35,9 +36,13 @@ def selection_fields(selector: Selector, found: Found, answer: Answer | None) ->
         fields = explanation.fields()
     else:
         fields = {"d2": 0.0, "d2_all": 0.0, "warnings": leak_warnings(dataset, dataset, None)}
-    count = _add_counts(selector, found, features, subsets)
-    (own, baseline), weights = count([selected, found.baseline]), count.weights
-    passes = own <= baseline + count.allowed(found.tolerance)
+    passes, rates = True, dict.fromkeys(_RATES)
+    if not dataset.rows.companion:
+        count = _add_counts(selector, found, features, subsets)
+        (own, baseline), weights = count([selected, found.baseline]), count.weights
+        passes = own <= baseline + count.allowed(found.tolerance)
+        counted = weights.rows(own), weights.rate(own), weights.rate(baseline)
+        rates = dict(zip(_RATES, counted, strict=True))
     return fields | {
         "stopped": found.stopped,
         "warnings": [*fields["warnings"], *_doubts(selector, found, answer, passes)],
@@ -46,9 +51,7 @@ def selection_fields(selector: Selector, found: Found, answer: Answer | None) ->
             for p in dataset.profiles
         ),
         "cost": selector.plan.cost(selected),
-        "inconsistent_rows": weights.rows(own),
-        "inconsistency_rate": weights.rate(own),
-        "baseline_rate": weights.rate(baseline),
+        **rates,
         "proven_minimal": passes and found.is_proven,
         "lower_bound": proof.lower_bound if proof else None,
         "proof": _proof(selector, proof, found.tolerance) if proof and proof.lower_bound else None,

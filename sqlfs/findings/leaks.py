@@ -20,13 +20,14 @@ def leak_warnings(dataset: Dataset, drawn: Dataset, singles: Alone | None) -> li
     """`singles` are the units of `drawn`, which may have only some of the columns."""
     alone = {drawn.usable[u].name: singles.d2s[u] for u in singles.telling} if singles else {}
     what = "the target" if dataset.number else "the class"
+    followed = "the event" if dataset.rows.event else what
     by_missing = leaks_by_missing(dataset)
     by_value = leaks_by_value(alone, is_numeric=bool(dataset.number))
     by_value = [name for name in by_value if name not in by_missing]
     least = min((alone[name] for name in by_value), default=0)
     return [
         *_warning(by_value, f"{what} away on its own, explaining {least:.0%}"),
-        *_warning(by_missing, f"{what} away by being missing (NULL) or not"),
+        *_warning(by_missing, f"{followed} away by being missing (NULL) or not"),
     ]
 
 

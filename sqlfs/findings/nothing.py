@@ -53,6 +53,6 @@ def _cause(dataset: Dataset, answer: Answer) -> str:
             f" {name!r} explains {alone[best]:.0%} alone, but the best of {among} can do so "
             f"by luck. If you had reason to expect it, pass {named('keep', name)}."
         )
-    if group or time:
+    if group or time or dataset.rows.companion:
         return cause
     return f"{cause} For a small table without noise, select with {named('screen', False)}."

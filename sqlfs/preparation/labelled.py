@@ -62,8 +62,13 @@ class LabelledRows:
         return sum(self.class_counts)
 
     @property
+    def companion(self) -> str | None:
+        """The exposure or the event. A target that has one has no inconsistency rate."""
+        return self.exposure or self.event
+
+    @property
     def task(self) -> str:
-        if self.exposure or self.event:
+        if self.companion:
             return SURVIVAL if self.event else COUNTS
         return REGRESSION if self.number else CLASSIFICATION
 

@@ -7,12 +7,10 @@ from itertools import combinations
 
 from sqlfs.engines.table import Column, Family, Table, require_width
 from sqlfs.errors import DataError, OptionError, named
-from sqlfs.options import ColumnOptions
+from sqlfs.options import ROLE_OPTIONS, ColumnOptions
 
 _EXCLUSIVE = [
-    *combinations(
-        ["target", "keep", "count", "weight", "group", "order_by", "exposure", "event"], 2
-    ),
+    *combinations(ROLE_OPTIONS, 2),
     ("target", "exclude"),
     ("keep", "exclude"),
     ("nominal", "numeric"),

@@ -16,11 +16,12 @@ from sqlfs.preparation.discretize import quantile_bins
 from sqlfs.preparation.far_out import far_out_codes
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.likeness import neighbours_are_alike
+from sqlfs.preparation.outcomes import constant_target, label_outcomes
 from sqlfs.preparation.profile import FEW_VALUES, NUMERIC, Profile, profile_columns
 from sqlfs.preparation.roles import Roles
 from sqlfs.preparation.spellings import merge_spellings
 from sqlfs.preparation.weights import weigh_rows
-from sqlfs.results.base import CLASSIFICATION, COUNTS, REGRESSION
+from sqlfs.results.base import CLASSIFICATION, REGRESSION
 
 MAX_CLASSES = 10_000
 _COUNTED = MAX_CLASSES + 2  # One for the missing, and one to show that there are too many.
@@ -36,16 +37,14 @@ def label_rows(
     """The rows that have a target, and a numeric target's profile."""
     target = roles.target
     rows = weigh_rows(LabelledRows(engine, table.relation, table.row_number, table.arrays), roles)
-    if roles.exposure or roles.event or options.task == COUNTS:
-        rows, number = _label_by_bin(rows, roles, None)
-        if roles.event:
-            return replace(rows, event=f"cast({engine.as_number(roles.event)} as double)"), number
-        exposure = engine.as_number(roles.exposure) if roles.exposure else "1"
-        return replace(rows, exposure=f"cast({exposure} as double)"), number
-    if options.target_bins or options.task == REGRESSION:
+    if options.outcome or options.target_bins or options.task == REGRESSION:
         if target in roles.nominal:
             cause = named("target_bins") if options.target_bins else named("task", REGRESSION)
-            raise contradiction(cause, named("nominal", target.name))
+            raise contradiction(options.outcome or cause, named("nominal", target.name))
+        if options.outcome:
+            _, profile, value = _as_number(rows, roles)
+            _require_rows(target, range(profile.distinct), profile.missing)
+            return label_outcomes(rows, roles, profile, value), replace(profile, missing=0)
         return _label_by_bin(rows, roles, options.target_bins)
     counts, stored, unlabelled = rows.count_values(engine.as_exact(target), _COUNTED)
     if options.task != CLASSIFICATION and target not in roles.nominal:
@@ -58,18 +57,23 @@ def label_rows(
     return _label_by_value(replace(rows, unlabelled=unlabelled), roles, counts, stored), None
 
 
-def _label_by_bin(
-    rows: LabelledRows, roles: Roles, bins: int | None
-) -> tuple[LabelledRows, Profile | None]:
-    """Without `bins`, the classes are only strata."""
+def _as_number(rows: LabelledRows, roles: Roles) -> tuple[LabelledRows, Profile, str]:
+    """The rows as one class, so that the target is a column like any other; its profile and SQL."""
     target = roles.target
-    # As one class, the rows let the target be profiled and cut like any column.
     counts, stored, _ = rows.count_values("0", 1)
     _require_rows(target, counts, 0)
     alike = replace(rows, class_names=("",), class_counts=(counts[0],), stored=stored[0])
     as_a_feature = replace(roles, features=(target,), numeric=frozenset([target]))
     [profile] = profile_columns(alike, as_a_feature)
-    value = replace(profile, may_hold_nan=True).as_double(rows)
+    return alike, profile, replace(profile, may_hold_nan=True).as_double(rows)
+
+
+def _label_by_bin(
+    rows: LabelledRows, roles: Roles, bins: int | None
+) -> tuple[LabelledRows, Profile | None]:
+    """Without `bins`, the classes are only strata."""
+    target = roles.target
+    alike, profile, value = _as_number(rows, roles)
     if profile.has_infinities and not bins:
         raise DataError(
             f"The target {target.name!r} holds infinities, which have no mean. "
@@ -82,10 +86,7 @@ def _label_by_bin(
     )
     names = tuple(_bin_name(profile, cuts, int(index)) for index in counts)
     if len(names) == 1 and profile.low == profile.high:
-        raise DataError(
-            f"The target {target.name!r} is {profile.low:g} in every row, so there is nothing to "
-            f"explain. Choose another {named('target')}, or rows in which it differs."
-        )
+        raise constant_target(profile)
     _require_classes(target, names, unlabelled)
     labelled = replace(
         rows,

@@ -29,9 +29,10 @@ class Selection(FeatureResult):
 
     inconsistent_rows: int | None
     """None for a numeric target."""
-    inconsistency_rate: float
-    """For a numeric target, the share of the sum of squares that is left within groups."""
-    baseline_rate: float
+    inconsistency_rate: float | None
+    """For a number, the share of the sum of squares that is left within groups. None, like
+    `baseline_rate`, for counts and survival."""
+    baseline_rate: float | None
     """The rate on the columns that forward selection chose; without that step, on all."""
     proven_minimal: bool
     lower_bound: int | None

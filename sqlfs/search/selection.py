@@ -109,6 +109,8 @@ class Selector:
 
         The rate says little about new rows where they are noisy, or few to a group.
         """
+        if self.dataset.rows.companion:
+            return None
         plan, (fitter, path), fit = self.plan, candidates.pilot, candidates.fit
         start, tolerance = self._start(candidates), self.options.tolerance
         baseline, count = Subset(plan.units.features(start)), self.rate.count

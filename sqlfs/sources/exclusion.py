@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlfs.declaration import as_tuple
 from sqlfs.engines.table import Column, Table
 from sqlfs.errors import named
-from sqlfs.options import ColumnOptions
+from sqlfs.options import ROLE_OPTIONS, ColumnOptions
 
 
 def excluded_names(table: Table, options: ColumnOptions) -> tuple[str, ...]:
@@ -35,6 +35,6 @@ def needed_columns(
 def _named_by_options(table: Table, options: ColumnOptions) -> set[Column]:
     return {
         table.column(name, named(option))
-        for option in ("target", "keep", "count", "weight", "group", "order_by")
+        for option in ROLE_OPTIONS
         for name in as_tuple(getattr(options, option, None) or ())
     }

@@ -32,7 +32,8 @@ _MAX_KEYS = 10
 def are_copies(table: Floats, repeats: Floats, weights: Floats) -> Mask:
     """Of each different row, whether it repeats more often than chance could make it.
 
-    `table` is by column and row, and ends in the target. `weights` are the rows stood for.
+    `table` is by column and row, and ends in the companion and the target. `weights` are the rows
+    stood for.
     """
     suspects = np.flatnonzero(repeats > 1)
     is_copied = np.zeros(len(repeats), bool)
@@ -46,7 +47,7 @@ def are_copies(table: Floats, repeats: Floats, weights: Floats) -> Mask:
         log_expected += np.log(np.bincount(values, weights)[values[suspects]] / weights.sum())
     is_copied[suspects] = log_expected < np.log(repeats[suspects])
     # Rows that are equal but for the target are separate observations. Sorting made them adjacent.
-    bits = table[:-1].view(np.int64)
+    bits = table[:-2].view(np.int64)
     is_twin = (bits[:, 1:] == bits[:, :-1]).all(0)
     is_copied[1:] &= ~is_twin
     is_copied[:-1] &= ~is_twin

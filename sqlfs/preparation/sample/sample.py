@@ -21,6 +21,7 @@ from sqlfs.preparation.sample.dependence import (
 )
 from sqlfs.preparation.sample.drawing import Draw, class_rates, fetch_rows
 from sqlfs.preparation.sample.inputs import Input, list_inputs
+from sqlfs.results.base import SURVIVAL
 
 ROWS = 30_000
 """Enough to show a column that adds a thousandth to D2, and few enough to fit in a second."""
@@ -65,9 +66,19 @@ class Sample:
         return self.originals if self.groups is None else self.groups
 
     @property
+    def outcomes(self) -> Floats:
+        """The target as rows are compared by it, and dealt into folds."""
+        return _outcomes(self.task, self.target, self.companion)
+
+    @property
     def copies(self) -> float:
         """The share of the rows that only repeat another."""
         return float(np.mean(self.originals != np.arange(len(self.originals))))
+
+
+def _outcomes(task: str, target: Floats, companion: Floats) -> Floats:
+    """Censored rows are all alike, since their times tell of the study and not of them."""
+    return np.where(companion > 0, target, np.inf) if task == SURVIVAL else target
 
 
 def sample_size(inputs: int) -> int:
@@ -99,10 +110,11 @@ def draw_sample(
     members = {
         key: table[own[key] if key in own else len(inputs) + extra.index(key)] for key in keys
     }
-    group = roles.group or find_group(dataset, members, target)
+    outcomes = _outcomes(rows.task, target, table[-2])
+    group = roles.group or find_group(dataset, members, outcomes)
     labels = {at: each for at, each in labels.items() if at < len(inputs)}
     # Rows in time are held out by their periods, whatever they resemble.
-    near = None if group or roles.time else find_near_copies(dataset, values, labels, target)
+    near = None if group or roles.time else find_near_copies(dataset, values, labels, outcomes)
     clusters = members[group] if group else near
     sample = Sample(
         inputs=inputs,
@@ -134,7 +146,7 @@ def _fetch(
         *(each.value for each in inputs),
         *map(engine.as_text, keys),
         f"cast({engine.as_number(time) if time else 0} as double)",
-        rows.exposure or rows.event or "cast(0 as double)",
+        rows.companion or "cast(0 as double)",
         f"cast({rows.number or rows.label} as double)",
     ]
     profiles = [dataset.usable[each.feature] for each in inputs]

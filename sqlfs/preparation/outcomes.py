@@ -1,0 +1,144 @@
+"""Counts over an exposure and times to an event: reads the second column, and checks both."""
+
+import math
+import re
+from dataclasses import replace
+
+from sqlfs.engines.table import Column, Family
+from sqlfs.engines.templates import comma_list
+from sqlfs.errors import DataError, named, plural
+from sqlfs.preparation.far_out import far_out_codes
+from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.profile import Profile
+from sqlfs.preparation.roles import Roles
+from sqlfs.sources.marks import MARKS_AMONG_TEXT
+
+_EVENT_WORDS = {
+    **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "dead", "died", "deceased", "event"], 1),
+    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "alive", "living", "censored"], 0),
+}
+_NAMED_AS_OPPOSITE = re.compile("cens(?!us)|alive|survived", re.IGNORECASE)
+_MAX_SPELLINGS, _MAX_LISTED = 100, 5
+
+
+def label_outcomes(rows: LabelledRows, roles: Roles, target: Profile, value: str) -> LabelledRows:
+    """`value` is the target. Rows with an event or a count are a stratum, since they are rare."""
+    _require_amounts(target, "time" if roles.event else "count")
+    everyone = rows
+    rows = replace(rows, number=value, has_label=f"{rows.has_label} and {value} is not null")
+    if roles.event:
+        rows = _with_event(rows, roles.event)
+        # Many rows are censored on the day that a study ends, however far out that is.
+        telling = replace(rows, has_label=f"{rows.has_label} and {rows.event} > 0")
+    else:
+        telling = rows = replace(rows, exposure=_exposure(rows, roles.exposure))
+    happened = f"case when {rows.event or value} > 0 then 1 else 0 end"
+    counts, stored, unlabelled = everyone.count_values(
+        f"case when {rows.has_label} then {happened} end", 3
+    )
+    if 1 not in counts:
+        cause = f"The target {target.name!r} is never above 0"
+        if roles.event:
+            cause = f"{named('event')}: {roles.event.name!r} marks no event in a row with a time"
+        raise DataError(f"{cause}, so there is nothing to explain. Choose rows with some events.")
+    varies = ["min({0}) < max({0})"]
+    if target.low == target.high and not rows.aggregate([str(rows.companion)], varies)[0][0]:
+        raise constant_target(target)
+    size = sum(stored.values())
+    codes = far_out_codes(replace(telling, stored=size), value, target.name)
+    return replace(
+        rows,
+        label=happened if 0 in counts else "0",
+        class_names=tuple(map(str, counts)),
+        class_counts=(*counts.values(),),
+        stored=size,
+        unlabelled=unlabelled,
+        warnings=(*rows.warnings, *filter(None, [target.warning]), *codes),
+    )
+
+
+def constant_target(target: Profile) -> DataError:
+    return DataError(
+        f"The target {target.name!r} is {target.low:g} in every row, so there is nothing to "
+        f"explain. Choose another {named('target')}, or rows in which it differs."
+    )
+
+
+def _require_amounts(target: Profile, noun: str) -> None:
+    _refuse_dates(target.column, "target")
+    if target.low < 0 or target.has_infinities:
+        least = f"goes down to {target.low:g}" if target.low < 0 else "holds infinities"
+        raise DataError(
+            f"The target {target.name!r} {least}, but a {noun} must be finite and not negative. "
+            f"Mend those rows or leave them out, with {named('query')}."
+        )
+
+
+def _refuse_dates(column: Column, option: str) -> None:
+    if column.family is Family.TEMPORAL and column.sql_type.startswith(("DATE", "TIMESTAMP")):
+        raise DataError(
+            f"{named(option)}: {column.name!r} holds dates, not amounts or lengths of time. "
+            f"Subtract each row's start with {named('query')}."
+        )
+
+
+def _exposure(rows: LabelledRows, column: Column | None) -> str:
+    if column is None:
+        return "cast(1 as double)"
+    _refuse_dates(column, "exposure")
+    value = f"cast({rows.engine.as_number(column)} as double)"
+    asked = ["count(*) - count({0})", "count(case when {0} <= 0 then 1 end)", "max({0})"]
+    [(missing, empty, high)] = rows.aggregate([value], asked)
+    if missing:
+        fault = f"is missing or no number in {plural(missing, 'row')}"
+    elif empty:
+        fault = f"is 0 or below in {plural(empty, 'row')}"
+    elif high == math.inf:
+        fault = "holds infinities"
+    else:
+        return value
+    raise DataError(
+        f"{named('exposure')}: {column.name!r} {fault}, but a rate needs a finite exposure above "
+        f"0. Mend those rows or leave them out, with {named('query')}."
+    )
+
+
+def _with_event(rows: LabelledRows, column: Column) -> LabelledRows:
+    """Leaves out the rows whose event is missing."""
+    engine, value = rows.engine, rows.engine.as_exact(column)
+    counts, _, _ = rows.count_values(value, _MAX_SPELLINGS)
+    found = {each: str(each).strip().casefold() for each in counts}
+    words = {each: word for each, word in found.items() if word not in MARKS_AMONG_TEXT}
+    if not {*words.values()} <= _EVENT_WORDS.keys():
+        raise _unclear_event(column, [*words])
+    events = [each for each, word in words.items() if _EVENT_WORDS[word]]
+    is_known, happened = (
+        f"{value} in ({comma_list(map(engine.constant, some))})" if some else "false"
+        for some in (words, events)
+    )
+    if events and _NAMED_AS_OPPOSITE.search(column.name):
+        shown = bool(events[0]) if column.family is Family.BOOLEAN else events[0]
+        doubt = (
+            f"{named('event')}: {shown!r} in {column.name!r} was read as an event. If it marks the "
+            f"censored rows instead, turn the column round with {named('query')}."
+        )
+        rows = replace(rows, warnings=(*rows.warnings, doubt))
+    return replace(
+        rows,
+        event=f"cast(case when {happened} then 1 else 0 end as double)",
+        has_label=f"{rows.has_label} and {is_known}",
+    )
+
+
+def _unclear_event(column: Column, values: list[object]) -> DataError:
+    listed = ", ".join(map(repr, values[:_MAX_LISTED])) + (
+        " and more" * (len(values) > _MAX_LISTED)
+    )
+    fault = f"holds {listed}, which does not say in which rows the event happened"
+    if len(values) > 2:
+        fault = f"has more than two values ({listed}), but a row is either an event or censored"
+    example = f"{column.name} = {values[-1]!r}"
+    return DataError(
+        f"{named('event')}: {column.name!r} {fault}. Write 1 or true for an event and 0 or false "
+        f'for the others: in {named("query")}, that is a test such as "{example}".'
+    )
