@@ -375,6 +375,8 @@ class ValidateOptions(SelectOptions, MeritOptions):
             raise OptionError(f"Name the given columns with {named('features')}.")
         for size in self.tops:
             self.require_room_for_kept("top", size)
+        if self.outcome and self.judge == "c45":
+            raise contradiction(self.outcome, f"{named('judge', 'c45')}, which needs classes")
         if self.group and self.order_by is not None:
             raise contradiction(named("group"), named("order_by"))
         for name, value in self.given(self).items():
