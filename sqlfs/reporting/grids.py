@@ -117,6 +117,7 @@ def measures_grid(result: Validation) -> Grid:
         "Predicted from": ("name", lambda v: variant_label(v.name)),
         "Columns": ("number", lambda v: f"{v.features:,.1f}"),
         "Explains (D2)": ("number", lambda v: _number(v.d2, "z.1%")),
+        "Concordance": ("number", lambda v: _number(v.concordance, ".3f")),
         "Log loss": ("number", lambda v: _number(v.log_loss, ".3f")),
         "AUC": ("number", lambda v: _number(v.auc, ".3f")),
         "Balanced accuracy": ("number", lambda v: _number(v.balanced_accuracy, ".1%")),

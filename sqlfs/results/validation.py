@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from sqlfs.results.base import Result, as_frame
+from sqlfs.results.base import SURVIVAL, Result, as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,6 +15,8 @@ NEGLIGIBLE_LOSS = 0.05
 
 # A variant is called useless only if its whole interval lies below this D2.
 _USEFUL_D2 = 0.05
+# To name the next of hundreds at risk is so hard that the same signal gives a tenth of the D2.
+_USEFUL_D2_BY_TASK = {SURVIVAL: _USEFUL_D2 / 10}
 # With fewer rows, a judge learns nothing in any fold, so its interval is misleadingly narrow.
 _MIN_ROWS = 30
 
@@ -28,6 +30,8 @@ class Measures:
     auc: float | None = None
     balanced_accuracy: float | None = None
     mae: float | None = None
+    concordance: float | None = None
+    """Of survival: Harrell's."""
 
     @property
     def standing(self) -> float:
@@ -81,7 +85,7 @@ class Validation(Result):
 
     @property
     def variants(self) -> list[Variant]:
-        """All columns, each selection, and the floor: the class shares or the mean."""
+        """All columns, each selection, and the floor: the prediction from no column."""
         names = dict.fromkeys(fold.variant for fold in self.fold_scores)
         return [_average([f for f in self.fold_scores if f.variant == name]) for name in names]
 
@@ -107,6 +111,10 @@ class Validation(Result):
         return self.selected.p_value
 
     @property
+    def concordance(self) -> float | None:
+        return self.selected.concordance
+
+    @property
     def folds(self) -> "pd.DataFrame":
         """A row for each fold and variant."""
         return as_frame(self.fold_scores, Fold)
@@ -123,16 +131,20 @@ class Validation(Result):
         low, high = ours.difference_low, ours.difference_high
         if low is None or high is None or self.sampled_rows < _MIN_ROWS:
             return f"The rows are too few for a verdict: {subject} {figures}."
-        if _is_useless(ours) and _is_useless(whole):
+        if self._is_useless(ours) and self._is_useless(whole):
             return f"Nothing predicts {self.target} better than guessing: {subject} {figures}."
         if _beats_floor(ours) and low >= -NEGLIGIBLE_LOSS * max(whole.d2, 0):
             how = "better than all columns" if low > 0 else "as well as all columns"
         elif high < 0:
-            how = "no better than guessing" if _is_useless(ours) else "worse than all columns"
+            how = "no better than guessing" if self._is_useless(ours) else "worse than all columns"
         else:
             doubt = "loses anything" if _beats_floor(ours) else "beats guessing"
             return f"The rows are too few to tell whether {subject} {doubt}: it {figures}."
         return f"{subject.capitalize()} predicts {how}: it {figures}."
+
+    def _is_useless(self, variant: Variant) -> bool:
+        useful = _USEFUL_D2_BY_TASK.get(self.task, _USEFUL_D2)
+        return not _beats_floor(variant) and (variant.d2_high or 0) < useful
 
     def to_dict(self) -> dict[str, Any]:
         folds: dict[int, dict[str, Any]] = {}
@@ -145,6 +157,7 @@ class Validation(Result):
             "selected": asdict(self.selected),
             "sweep": [asdict(variant) for variant in self.sweep],
             "majority_accuracy": self.majority_accuracy,
+            "concordance": self.concordance,
             "p_value": self.p_value,
             "f_p_value": self.selected.f_p_value,
             "verdict": self.verdict,
@@ -169,7 +182,3 @@ def _average(folds: list[Fold]) -> Variant:
 
 def _beats_floor(variant: Variant) -> bool:
     return (variant.d2_low or 0) > 0
-
-
-def _is_useless(variant: Variant) -> bool:
-    return not _beats_floor(variant) and (variant.d2_high or 0) < _USEFUL_D2
