@@ -11,12 +11,14 @@ from sqlfs.options import GIVEN, ValidateOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.roles import given_features
 from sqlfs.preparation.sample import draw_sample
+from sqlfs.preparation.sample.drawing import FEW_ROWS
 from sqlfs.progress import FINISHED, Progress
-from sqlfs.results.validation import Fold
+from sqlfs.results.validation import Fold, Intervals
 from sqlfs.validation.folds import cross_validate
 from sqlfs.validation.judges import choose_judge
 from sqlfs.validation.local_sample import LocalSample, localise
 from sqlfs.validation.nested import NestedSelection
+from sqlfs.validation.outcomes import Counts
 from sqlfs.validation.splits import TrainTest, halves, steps_in_time
 
 _MAX_TARGET = 1e100
@@ -65,6 +67,10 @@ def compare(
     )
     doubts = drawn.warnings + find_leaks(dataset, judged, drawn)
     warnings = [*doubts, *_warnings(dataset, sample, options, nested.stopped)]
+    if isinstance(sample.rows, Counts) and (events := (sample.rows.counts > 0).sum()) < FEW_ROWS:
+        # A judge then learns nothing in any fold, so its interval would be misleadingly narrow.
+        folds = tuple(replace(fold, **vars(Intervals())) for fold in folds)
+        warnings.append(f"Only {events} row(s) have an event, which is too few for an interval.")
     return Comparison(judge_name, len(sample.rows), folds, nested.stopped, warnings)
 
 

@@ -1,6 +1,7 @@
 """Rows in memory, as a judge learns from them."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -44,13 +45,36 @@ class Examples:
         counts = np.bincount(self.labels, self.unequal_weights, self.n_classes) + 0.5
         return np.asarray(counts / counts.sum())
 
-    def take(self, rows: Mask) -> "Examples":
+    @property
+    def varies(self) -> bool:
+        """Whether there is anything to learn."""
+        return bool(np.ptp(self.targets))
+
+    @property
+    def plain(self) -> "Examples":
+        """As a model that knows only targets and weights must get them."""
+        return self
+
+    @property
+    def strata(self) -> Floats:
+        """What the parts of a split should be alike in."""
+        return self.targets
+
+    def error(self, estimates: Floats) -> float:
+        """The loss of estimated numbers."""
+        return float(np.average((estimates - self.targets) ** 2, weights=self.weights))
+
+    def figures(self, estimates: Floats) -> dict[str, float]:
+        """What is reported of estimated numbers, beside D2."""
+        return {"mae": float(np.average(abs(estimates - self.targets), weights=self.weights))}
+
+    def take(self, rows: Mask) -> Self:
         parts = {n: getattr(self, n)[rows] for n in ("values", "targets", "weights", "clusters")}
         return replace(self, **parts)
 
     def deal(self, parts: int, seed: int) -> Integers:
         """Each row's part, when the clusters are shuffled and dealt out stratum by stratum."""
-        return deal(self.clusters, self.targets, parts, np.random.default_rng(seed))
+        return deal(self.clusters, self.strata, parts, np.random.default_rng(seed))
 
     def watched(self, seed: int) -> Mask:
         """Rows held back for tuning, of classes that the rest have too. A tiny table has none."""

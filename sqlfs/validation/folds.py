@@ -79,7 +79,7 @@ def _try(
     `drawn` is the share of each class that is in the sample.
     """
     train, test = examples.take(split.train), examples.take(split.test)
-    if examples.values.size and np.ptp(train.targets):
+    if examples.values.size and train.varies:
         prediction = judge(train, test.values, seed)
     else:
         prediction = Prediction(np.tile(train.floor, (len(test), 1)), nodes=1)

@@ -11,6 +11,7 @@ from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.profile import NOMINAL, Profile
 from sqlfs.preparation.sample import Sample
 from sqlfs.validation.examples import Examples
+from sqlfs.validation.outcomes import OUTCOMES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +84,9 @@ def localise(dataset: Dataset, sample: Sample) -> LocalSample:
     # Through float32, so that weights that are equal but for rounding are equal.
     weights = (weights / weights.max()).astype(np.float32).astype(float)
     targets, weights, clusters = sample.target[taken], weights[taken], sample.clusters[taken]
-    examples = Examples(values, levels, targets, sample.classes, weights, clusters)
+    parts = values, levels, targets, sample.classes, weights, clusters
+    kind = OUTCOMES.get(sample.task)
+    examples = kind(*parts, sample.companion[taken]) if kind else Examples(*parts)
     times, owners = (
         None if sample.times is None else sample.times[taken],
         [owners[at] for at in order],

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from sqlfs.arrays import Mask
 from sqlfs.engines.table import Table, unused_name
 from sqlfs.errors import named
@@ -17,6 +15,7 @@ from sqlfs.search.ranking import RANKERS
 from sqlfs.search.selection import choose_columns
 from sqlfs.sources.opening import open_source
 from sqlfs.validation.local_sample import LocalSample
+from sqlfs.validation.outcomes import Counts
 
 
 class NestedSelection:
@@ -35,6 +34,8 @@ class NestedSelection:
             "group": sample.rows.clusters if sample.is_grouped else None,
             "order_by": sample.times,
         }
+        if isinstance(sample.rows, Counts):
+            roles[sample.rows.role] = sample.rows.companion
         changes: dict[str, Any] = {role: self._add(role, each) for role, each in roles.items()}
         # A group was looked for in the whole sample, and nominal values are mere codes here.
         changes["group"] = changes["group"] or False
@@ -65,8 +66,8 @@ class NestedSelection:
 
     def __call__(self, train: Mask) -> dict[str, list[str]]:
         """The columns of each variant."""
-        options = self._options
-        if not self._rows.values.size or not np.ptp(self._rows.targets[train]):
+        options, rows = self._options, self._rows.take(train)
+        if not rows.values.size or not rows.varies:
             return dict.fromkeys(self._tops, self._kept)
         # Training rows of a single time or group leave none to hold out by it.
         frame = self._frame[train]

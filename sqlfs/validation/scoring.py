@@ -7,10 +7,10 @@ from sqlfs.validation.examples import Examples
 
 
 def loss(rows: Examples, estimates: Floats) -> float:
-    """The mean log loss of class shares, or squared error. One row of estimates serves for all."""
+    """Mean log loss of class shares, or error of numbers. One row of estimates serves for all."""
     estimates = np.broadcast_to(estimates, (len(rows), estimates.shape[-1]))
     if not rows.n_classes:
-        return float(np.average((estimates[:, 0] - rows.targets) ** 2, weights=rows.weights))
+        return rows.error(estimates[:, 0])
     right = estimates[np.arange(len(rows)), rows.labels].clip(np.finfo(float).tiny)
     return float(np.average(-np.log(right), weights=rows.weights))
 
@@ -20,10 +20,9 @@ def measure(
 ) -> dict[str, float | None]:
     """The fields of a `Fold`."""
     own, of_floor = loss(rows, estimates), loss(rows, floor)
-    d2 = 1 - own / of_floor if of_floor else 0.0
+    d2 = 1 - own / of_floor if of_floor > 0 else 0.0
     if not rows.n_classes:
-        errors = np.abs(estimates[:, 0] - rows.targets)
-        return {"d2": d2, "accuracy": None, "mae": float(np.average(errors, weights=rows.weights))}
+        return {"d2": d2, "accuracy": None, **rows.figures(estimates[:, 0])}
     sizes = np.bincount(rows.labels, rows.weights)
     hits = np.bincount(rows.labels, rows.weights * (guesses == rows.labels))
     present = np.flatnonzero(sizes).tolist()

@@ -21,7 +21,7 @@ class TrainTest:
 def halves(rows: Examples, seed: int) -> list[TrainTest]:
     """Five splits of the clusters, each used both ways."""
     rng = np.random.default_rng(seed)
-    parts = [deal(rows.clusters, rows.targets, 2, rng) for _ in range(_REPEATS)]
+    parts = [deal(rows.clusters, rows.strata, 2, rng) for _ in range(_REPEATS)]
     return [TrainTest(part == half, part != half) for part in parts for half in (0, 1)]
 
 

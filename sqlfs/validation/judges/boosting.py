@@ -5,16 +5,21 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.metrics import mean_poisson_deviance
 
 from sqlfs.arrays import Floats, Mask
 from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread
 from sqlfs.validation.judges.encoding import target_encoded
+from sqlfs.validation.outcomes import Counts
 from sqlfs.validation.scoring import loss
 
 # A nominal column with more values is target-encoded, since trees would overfit its splits.
 _MAX_NATIVE_LEVELS = 32
 _MAX_TREES = 2000
+_RATE, _PENALTY = 0.1, 3
+# The most that the first tree may add to the log of a rate.
+_MAX_STEP = 2
 # The D2 that the latest rounds must have added, for each tree of a round.
 _MIN_GAIN = 0.0005
 # Up to this size the rows held back for early stopping matter, so it is refitted on all of them.
@@ -25,6 +30,7 @@ _MIN_SHARE_PRESENT = 20 / _BINNED_ROWS
 
 
 def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
+    are_rates, train = isinstance(train, Counts), train.plain
     watched, weights = train.watched(seed), train.unequal_weights
     values, asked, is_nominal = _inputs(train, test, _can_be_binned(train.take(~watched)), seed)
     guess = Prediction(np.tile(train.floor, (len(test), 1)))
@@ -32,8 +38,16 @@ def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
         return guess
     # The library's tolerances are absolute, so a number is standardised.
     centre, scale = (0, 1) if train.n_classes else (train.floor[0], train.targets.std())
+    if are_rates:
+        if not train.targets[watched].any():
+            return guess
+        # In units of the mean count above 0, so that the penalty is as much as a few events.
+        centre, scale = 0, train.floor[0] / np.mean(train.targets > 0)
     targets = (train.targets - centre) / scale
-    model = _model(train, is_nominal, seed).fit(
+    model = _model(train, is_nominal, seed)
+    if are_rates:
+        model.set_params(**_poisson(targets, train.weights / train.weights.mean()))
+    model.fit(
         values[~watched],
         targets[~watched],
         None if weights is None else weights[~watched],
@@ -73,15 +87,24 @@ def _inputs(
     return values, asked, [*(train.levels[is_native] > 2), *[False] * encoded[0].shape[1]]
 
 
+def _poisson(rates: Floats, weights: Floats) -> dict[str, Any]:
+    mean, order = np.average(rates, weights=weights), np.argsort(-rates)
+    deviance = mean_poisson_deviance(rates, np.full_like(rates, mean), sample_weight=weights)
+    # Newton's step overshoots on a leaf far above the mean, and the library cannot cap it.
+    needed = (weights * (rates * _RATE / _MAX_STEP - mean))[order].cumsum().max()
+    penalty = max(_PENALTY, needed)
+    return {"loss": "poisson", "l2_regularization": penalty, "tol": _MIN_GAIN * deviance / 2}
+
+
 def _model(train: Examples, is_nominal: list[bool], seed: int) -> Any:
     trees_a_round = train.n_classes if train.n_classes > 2 else 1
     kind = HistGradientBoostingClassifier if train.n_classes else HistGradientBoostingRegressor
     return kind(
-        learning_rate=0.1 if trees_a_round == 1 else 0.2,
+        learning_rate=_RATE if trees_a_round == 1 else 2 * _RATE,
         max_iter=min(400, _MAX_TREES // trees_a_round),
         max_leaf_nodes=12,
         min_samples_leaf=int(np.clip(len(train) // 40, 2, 20)),
-        l2_regularization=3,
+        l2_regularization=_PENALTY,
         max_features=0.5,
         max_bins=127,
         categorical_features=is_nominal if any(is_nominal) else None,

@@ -1,9 +1,11 @@
 """Any scikit-learn model, and a ridge-penalised linear one, on one-hot text and filled numbers."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
@@ -13,15 +15,18 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.validation import has_fit_parameter
 
 from sqlfs.arrays import Floats
-from sqlfs.errors import OptionError
+from sqlfs.errors import OptionError, named
 from sqlfs.validation.examples import Examples
 from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread, tempered
+from sqlfs.validation.outcomes import Counts
 from sqlfs.validation.scoring import loss
 
 _MAX_INDICATORS = 50
 _PENALTIES = (0.1, 1, 10, 100, 1000, 10_000)
 # One wild value would otherwise set a line's slope, or its prediction.
 _TAIL = 0.005
+# The log of a rate over the average stays within this, so that no sum of rates overflows.
+_MAX_SCORE = 100
 
 
 def scikit_judge(estimator: Any, train: Examples, test: Floats, seed: int) -> Prediction:
@@ -29,7 +34,19 @@ def scikit_judge(estimator: Any, train: Examples, test: Floats, seed: int) -> Pr
         values, asked = _as_numbers(rows, asked)
         return _fit(estimator, rows, values, asked)
 
-    return tempered(learn, train, test, seed)
+    if train.plain.unequal_weights is not None and not has_fit_parameter(
+        estimator, "sample_weight"
+    ):
+        cause = train.role if isinstance(train, Counts) else "weight"
+        raise OptionError(
+            f"{estimator!r} takes no sample_weight, which {named(cause)} needs. Choose another."
+        )
+    prediction = tempered(learn, train.plain, test, seed)
+    if not isinstance(train, Counts):
+        return prediction
+    # A rate that the model ruled out must cost much, but not infinitely much.
+    rates, least = prediction.estimates, train.floor / (len(train) + 1)
+    return replace(prediction, estimates=np.where(rates > 0, rates, least))
 
 
 def linear(train: Examples, test: Floats, seed: int) -> Prediction:
@@ -43,16 +60,40 @@ def linear(train: Examples, test: Floats, seed: int) -> Prediction:
     values, asked = (values - centre) / scale, (asked - centre) / scale
 
     def fit(penalty: float, rows: Examples, own: Floats, others: Floats) -> Prediction:
+        if isinstance(rows, Counts):
+            return Prediction(_log_linear(penalty, rows, own, others)[:, None])
         model = LogisticRegression(C=1 / penalty) if train.n_classes else Ridge(penalty)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return _fit(model, rows, own, others)
 
     watched, best = train.watched(seed), 1.0
     rest, tuning = train.take(~watched), train.take(watched)
-    if len(tuning) and np.ptp(rest.targets):
+    if len(tuning) and rest.varies:
         trials = {each: fit(each, rest, values[~watched], values[watched]) for each in _PENALTIES}
         best = min(trials, key=lambda each: loss(tuning, trials[each].estimates))
     return fit(best, train, values, asked)
+
+
+def _log_linear(penalty: float, rows: Counts, values: Floats, asked: Floats) -> Floats:
+    """The rates of a Poisson regression. Where the exposures follow the rates, it is Cox's."""
+    weights, floor = rows.weights / rows.weights.sum(), rows.floor
+    mean = weights @ rows.counts
+    # Against the rows that have a count, so that its unit does not matter.
+    ridge = np.r_[0, np.full(values.shape[1], penalty / np.count_nonzero(rows.counts))]
+
+    def rates(slopes: Floats, of: Floats) -> Floats:
+        return np.asarray(
+            floor * np.exp((slopes[0] + of @ slopes[1:]).clip(-_MAX_SCORE, _MAX_SCORE))
+        )
+
+    def objective(slopes: Floats) -> tuple[float, Floats]:
+        own = rates(slopes, values)
+        excess = weights * (own * rows.exposures(own) - rows.counts) / mean
+        gradient = np.r_[excess.sum(), excess @ values] + ridge * slopes
+        return rows.error(own) / mean + ridge @ slopes**2 / 2, gradient
+
+    best = minimize(objective, 0 * ridge, jac=True, method="L-BFGS-B", options={"maxiter": 100})
+    return rates(best.x, asked)
 
 
 def _as_numbers(train: Examples, test: Floats) -> tuple[Floats, Floats]:
@@ -68,8 +109,6 @@ def _as_numbers(train: Examples, test: Floats) -> tuple[Floats, Floats]:
 
 def _fit(estimator: Any, train: Examples, values: Floats, asked: Floats) -> Prediction:
     weights = {} if train.unequal_weights is None else {"sample_weight": train.unequal_weights}
-    if weights and not has_fit_parameter(estimator, "sample_weight"):
-        raise OptionError(f"{estimator!r} takes no sample_weight. Drop weight, or choose another.")
     fitted = clone(estimator).fit(
         values, train.labels if train.n_classes else train.targets, **weights
     )
