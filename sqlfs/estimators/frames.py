@@ -96,6 +96,20 @@ def read_target(estimator: Any, y: Any, n_rows: int, as_classes: bool) -> NDArra
     return classes.astype(str)[labels]
 
 
+def split_events(y: Any, event: Any) -> tuple[Any, Any]:
+    """The times and events of a structured array, as scikit-survival has it; or as given."""
+    if not (isinstance(y, np.ndarray) and y.dtype.names):
+        return y, event
+    if event is not None:
+        raise OptionError("event contradicts a structured y, which holds the events. Drop one.")
+    names = sorted(y.dtype.names, key=lambda name: y[name].dtype == bool)
+    if [y[name].dtype == bool for name in names] != [False, True]:
+        raise DataError(
+            f"A structured y needs two fields, a boolean for the event and a time, not {y.dtype}."
+        )
+    return pd.Series(y[names[0]], name=names[0]), y[names[1]]
+
+
 def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     weights = np.asarray(np.ones(n_rows) if sample_weight is None else sample_weight, np.float64)
     if weights.shape != (n_rows,) or not np.all(np.isfinite(weights) & (weights >= 0)):

@@ -28,6 +28,7 @@ from sqlfs.estimators.frames import (
     read_features,
     read_target,
     read_weights,
+    split_events,
 )
 from sqlfs.options import ColumnOptions, EngineOptions, JobOptions, RankOptions, SelectOptions
 from sqlfs.progress import INTERRUPTED
@@ -52,11 +53,21 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     _declared: ClassVar[dict[str, tuple[inspect.Parameter, Option]]]
     _job: ClassVar[Callable[..., FeatureResult]]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        exposure: Any = None,
+        event: Any = None,
+    ) -> Self:
         """Select from the columns of an array or a frame, given each row's class or number.
 
         `sample_weight` says how much each row matters, on any scale. Rows with the same value
-        in `groups` are not independent, and are held out together.
+        in `groups` are not independent, and are held out together. With `exposure`, y is a count
+        over that much time or size. With `event`, y is a time, censored where that is false; or
+        y holds both, as a structured array of scikit-survival.
         """
         self.__dict__.pop("support_", None)
         frame = read_features(self, X, reset=True)
@@ -69,16 +80,23 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
                     raise OptionError(f"{name} takes one column, not {options[name]!r}.")
                 options[name] = given if isinstance(option.check, Several) else given[0]
         as_classes = self.task == "classification" and self.target_bins is None
+        y, event = split_events(y, event)
         labels = read_target(self, y, len(frame), as_classes)
         target = _append(frame, getattr(y, "name", None), labels)
         if not pd.api.types.is_numeric_dtype(frame[target]):
             options["nominal"] = [*(options["nominal"] or ()), target]
         weights = None if sample_weight is None else read_weights(sample_weight, len(frame))
-        given_apart = [("weight", "sample_weight", weights), ("group", "groups", groups)]
+        given_apart = [
+            ("weight", "sample_weight", weights),
+            ("group", "groups", groups),
+            ("exposure", "exposure", exposure),
+            ("event", "event", event),
+        ]
         for name, argument, values in given_apart:
             if values is not None:
-                if options[name] is not None:
-                    raise OptionError(f"{argument} contradicts {name}. Drop one.")
+                if options.get(name) is not None:
+                    said = f"The {name} given to fit" if argument == name else argument
+                    raise OptionError(f"{said} contradicts {name}. Drop one.")
                 options[name] = _append(frame, argument, values)
         result = type(self)._job(frame, target, **options)
         # After Ctrl-C a job returns its best so far, and a grid search would just carry on.
@@ -203,7 +221,7 @@ class GainSelector(_RankingSelector):
     _job = partial(rank, method="gain")
 
 
-@_parameters_from(RankOptions, "method", "count", "weight", "order_by")
+@_parameters_from(RankOptions, "method", "count", "weight", "order_by", "exposure", "event")
 class ContextualMeritSelector(_RankingSelector):
     """The columns of the highest contextual merit, by `sqlfs.rank`.
 
