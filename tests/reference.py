@@ -99,10 +99,17 @@ def tables(draw, most_columns=6, most_rows=40, classes=3, kinds=tuple(COLUMN_VAL
 
 
 def predict(model, frame):
-    """Each row's number or, as a column for each class, its probabilities."""
+    """Each row's number or rate or, as a column for each class, its probabilities."""
     scores = pd.DataFrame([_points(model, row) for row in frame.to_dict("records")], frame.index)
     if not model.classes:
-        return scores[0]
+        inverse = {
+            "identity": float,
+            "log": math.exp,
+            "logit": lambda x: (1 + math.tanh(x / 2)) / 2,
+        }
+        return scores[0].map(inverse[model.link]).clip(model.low, model.high)
+    if model.loadings:
+        scores = scores @ pd.DataFrame(model.loadings).T
     odds = scores.sub(scores.max(axis=1), axis=0).map(math.exp)
     return odds.div(odds.sum(axis=1), axis=0).set_axis(model.classes, axis=1)
 
@@ -114,14 +121,18 @@ def _points(model, row):
             distance = min(max(value, slope.low), slope.high) - slope.centre
             terms.append([distance * points for points in slope.points])
     for lookup in model.lookups:
-        bins = tuple(_bin(axis, row[axis.name]) for axis in lookup.axes)
+        bins = tuple(_bin(axis, row) for axis in lookup.axes)
         terms.append(lookup.points.get(bins, [0] * len(model.constant)))
     return [math.fsum(points) for points in zip(*terms, strict=True)]
 
 
-def _bin(axis, value):
+def _bin(axis, row):
+    value = row[axis.name]
     if axis.values is None:
         number = _as_number(value, axis.part)
+        if axis.minus:
+            other = _as_number(row[axis.minus], None)
+            number = None if None in (number, other) else number - axis.factor * other
         return 0 if number is None else 1 + sum(number > cut for cut in axis.cuts)
     if pd.isna(value):
         value = None

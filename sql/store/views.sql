@@ -28,11 +28,21 @@ labels as (
     from places
     inner join sqlfs_bins using (run_id, term, axis, bin)
     group by run_id, term, bins
+),
+
+by_class as (
+    select run_id, term, bins, unnest(classes) as class, unnest(points) as points
+    from sqlfs_points
+    inner join sqlfs_runs using (run_id)
+    where run_id not in (select run_id from sqlfs_loadings)
+    union all
+    select run_id, term, bins, class, list_dot_product(points, loadings)
+    from sqlfs_points
+    inner join sqlfs_loadings using (run_id)
 )
 
 select
     run_id, term, coalesce(kind, 'constant') as kind, feature, bin, low, high, centre,
-    unnest(classes) as class, unnest(points) as points, bins
-from sqlfs_points
-inner join sqlfs_runs using (run_id)
+    class, points, bins
+from by_class
 left join labels using (run_id, term, bins)

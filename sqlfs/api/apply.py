@@ -23,7 +23,7 @@ class Applied:
     """`view`, `table` or `file`."""
     name: str
     columns: list[str]
-    """The carried columns, the selected ones, their parts, the target, then the predictions."""
+    """Those carried, those selected, their parts, the exposure or event, target and predictions."""
     rows: int | None
     """None for a view, which is not read."""
     warnings: list[str]

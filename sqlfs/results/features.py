@@ -73,9 +73,9 @@ class Effect:
     rows: int
     """All rows of the bin."""
     class_: str | None
-    """None for a numeric target."""
+    """None unless the target has classes."""
     target_mean: float
-    """The class's share of the bin, or the mean."""
+    """The class's share of the bin, the mean, a count's rate, or events over those expected."""
     low: float | None = None
     high: float | None = None
     """The least and the greatest value in a numeric bin. Times are seconds since 1970."""
@@ -110,6 +110,11 @@ class FeatureResult(Result):
         return [column.name for column in self.columns if column.status == SELECTED]
 
     @property
+    def link(self) -> str | None:
+        """That of the model, if there is one."""
+        return self.model.link if self.model else None
+
+    @property
     def features(self) -> "pd.DataFrame":
         """`columns` as a DataFrame."""
         return as_frame(self.columns, Feature)
@@ -128,6 +133,7 @@ class FeatureResult(Result):
         return {
             **super().to_dict(),
             "selected": self.selected,
+            "link": self.link,
             "features": [*map(as_row, self.columns)],
             "subsets": [*map(as_row, self.best_subsets)],
             "effects": [*map(as_row, self.bin_effects)],

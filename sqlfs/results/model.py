@@ -1,7 +1,7 @@
 """The fitted model as a scorecard: a row's points are a constant, slopes and lookup tables.
 
 Points come one for each class, whose softmax gives the probabilities, or as one number, which the
-link turns into the prediction.
+link turns into the prediction. Many classes share a few scores instead, through their loadings.
 """
 
 from dataclasses import dataclass
@@ -54,9 +54,15 @@ class Model:
     slopes: tuple[Slope, ...]
     lookups: tuple[Lookup, ...]
     link: str = IDENTITY
-    """`identity`, `log` or `logit`: how the points become a prediction."""
+    """`identity`, `log` or `logit`: how the points become a prediction. Classes have `logit`."""
     low: float | None = None
     high: float | None = None
     """A predicted number is clipped to these."""
     class_weights: Points = ()
     """If given, the predicted class is the one whose probability times this is the highest."""
+    loadings: tuple[Points, ...] = ()
+    """If given, a class's points are the dot product of its loadings with the listed points."""
+
+    def __post_init__(self) -> None:
+        if self.classes:
+            object.__setattr__(self, "link", LOGIT)

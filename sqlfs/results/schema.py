@@ -15,10 +15,11 @@ class Layout(NamedTuple):
 
 _RUN = {"run_id": ("integer not null", "The run, as in sqlfs_runs")}
 _INCONSISTENCY = {
-    "inconsistent_rows": ("bigint", "Rows outside their group's largest class; NULL for numbers"),
-    "inconsistency_rate": ("double", "Their share; for numbers, the squares left within groups"),
+    "inconsistent_rows": ("bigint", "Rows outside their group's largest class; only of classes"),
+    "inconsistency_rate": ("double", "Their share, or else that of the squares left within groups"),
 }
-_D2 = {"d2": ("double", "The share of the log loss or squared error removed on held-out rows")}
+_D2 = {"d2": ("double", "The share of the held-out log loss, squared error or deviance removed")}
+_CONCORDANCE = {"concordance": ("double", "Harrell's, on held-out rows; only of survival")}
 _INTERVAL = {
     "d2_low": ("double", "The lower end of the 95% interval of the D2 over all folds"),
     "d2_high": ("double", "Its upper end"),
@@ -38,7 +39,7 @@ _RUNS = {
     "source_kind": ("varchar not null", "this database, database, file, memory or spark"),
     "source_table": ("varchar", "The table or view, as SQL"),
     "source_query": ("varchar", "The query that named the rows"),
-    "target": ("varchar not null", "The column to predict"),
+    "target": ("varchar not null", "The column to predict; of survival, the time"),
     "method": ("varchar not null", "ga, lanzi, exact, gain, merit or given"),
     "options": ("varchar not null", "The run's options, as JSON"),
     "seed": ("bigint not null", "The seed of every random choice"),
@@ -55,13 +56,18 @@ _RUNS = {
     "proof": ("varchar", "What was proven, among which columns and bins"),
     "stopped": ("varchar not null", "finished, time limit or interrupted"),
     "warnings": ("varchar[] not null", "What the run warned of"),
-    "task": ("varchar default 'classification'", "classification or regression"),
+    "task": ("varchar default 'classification'", "classification, regression, counts or survival"),
     **_D2,
     **_INTERVAL,
     "drifts_along": ("varchar", "A date along which the target drifts, so that D2 may not last"),
     **_COST,
     "classes": ("varchar[]", "The model's classes, in the order of sqlfs_points.points"),
     "d2_all": ("double", "The best held-out D2 with any number of columns"),
+    **_CONCORDANCE,
+    "link": ("varchar", "How the points become a prediction: identity, log or logit"),
+    "prediction_low": ("double", "A predicted number or rate is clipped to at least this"),
+    "prediction_high": ("double", "And to at most this"),
+    "class_weights": ("double[]", "The class with the highest weight times probability is chosen"),
 }
 _FEATURES = {
     **_RUN,
@@ -123,6 +129,7 @@ _VALIDATION = {
     **_INTERVAL,
     "difference_low": ("double", "The lower end of the interval of its D2 minus that of all"),
     "difference_high": ("double", "Its upper end"),
+    **_CONCORDANCE,
 }
 _EFFECTS = {
     **_RUN,
@@ -130,8 +137,12 @@ _EFFECTS = {
     "position": ("integer not null", "The bin's position in its column, from 1"),
     "bin": ("varchar not null", "The value, or its range"),
     "rows": ("bigint not null", "All rows of the bin"),
-    "class": ("varchar", "NULL for a numeric target"),
-    "target_mean": ("double not null", "The class's share of the bin, or the target's mean"),
+    "class": ("varchar", "NULL unless the target has classes"),
+    "target_mean": (
+        "double not null",
+        "The class's share of the bin, or the target's mean; of counts, the rate for one unit of "
+        "exposure; of survival, the events divided by those expected",
+    ),
     "low": ("double", "The least value in a numeric bin; times are seconds since 1970"),
     "high": ("double", "The greatest"),
 }
@@ -153,7 +164,16 @@ _BINS = {
 _POINTS = {
     **_TERM,
     "bins": ("integer[] not null", "The bin on each axis, as in sqlfs_bins"),
-    "points": ("double[] not null", "For each class, or for the number; a slope's are per unit"),
+    "points": (
+        "double[] not null",
+        "One, or one for each class, or for each score of sqlfs_loadings; a slope's are per unit",
+    ),
+}
+_LOADINGS = {
+    **_RUN,
+    "position": ("integer not null", "The class's place in sqlfs_runs.classes, from 1"),
+    "class": ("varchar not null", "The class"),
+    "loadings": ("double[] not null", "Its points are their dot product with sqlfs_points.points"),
 }
 _SCORECARD = {
     **_TERM,
@@ -161,8 +181,12 @@ _SCORECARD = {
     "feature": ("", "The term's columns"),
     "bin": ("", "What the bin holds, on each of them"),
     **{name: _BINS[name] for name in ("low", "high", "centre")},
-    "class": ("", "NULL for a numeric target"),
-    "points": ("", "They add up to the number, or to the class's log odds against the first"),
+    "class": ("", _EFFECTS["class"][1]),
+    "points": (
+        "",
+        "They add up to the class's log odds against the first, or to what sqlfs_runs.link turns "
+        "into the number, the rate or the relative hazard",
+    ),
     "bins": _POINTS["bins"],
 }
 
@@ -176,6 +200,7 @@ TABLES = {
     "sqlfs_effects": Layout("one row for each run, selected column, bin and class", _EFFECTS),
     "sqlfs_bins": Layout("the bins of each term of a run's model", _BINS),
     "sqlfs_points": Layout("the model's points; a combination not listed has none", _POINTS),
+    "sqlfs_loadings": Layout("how a model's many classes share a few scores", _LOADINGS),
 }
 VIEWS = {
     "sqlfs_latest": Layout("the columns of the newest select or rank run", _FEATURES),
@@ -189,7 +214,7 @@ _OLDER_ENDS = {
     "sqlfs_features": ["rank", "parts"],
     "sqlfs_latest": ["rank", "parts"],
     "sqlfs_subsets": ["inconsistency_rate", "d2"],
-    "sqlfs_validation": ["f_p_value"],
+    "sqlfs_validation": ["f_p_value", "difference_high"],
     "sqlfs_effects": ["target_mean"],
     "sqlfs_bins": ["value"],
 }

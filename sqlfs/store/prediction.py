@@ -5,15 +5,25 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlfs.engines.table import unused_name
 from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double
-from sqlfs.results.model import Axis, Lookup, Slope
+from sqlfs.results.base import COUNTS
+from sqlfs.results.model import IDENTITY, LOG, LOGIT, Axis, Lookup, Slope
 from sqlfs.store.reading import Reader
 
 # More columns of probabilities would bury the table's own.
 _MAX_PROBABILITIES = 20
+# The limit keeps a rate finite, also when it is multiplied by an exposure.
+_INVERSE_LINKS = {
+    IDENTITY: "scores[1]",
+    LOG: "exp(least(scores[1], 600))",
+    LOGIT: "(1 / (1 + exp(least(-scores[1], 600))))",
+}
 
 
 class Prediction:
-    def __init__(self, reader: Reader, taken: Collection[str]) -> None:
+    def __init__(
+        self, reader: Reader, task: str, exposure: str | None, taken: Collection[str]
+    ) -> None:
+        """`exposure` is SQL over the rows, if they have one. Only counts use it."""
         self._engine, self._model = reader.engine, reader.model
         axes: list[Axis | Slope] = [*self._model.slopes]
         axes += (axis for lookup in self._model.lookups for axis in lookup.axes)
@@ -25,19 +35,28 @@ class Prediction:
         inputs = {name: reader.inputs(name, own) for name, own in parts.items()}
         self._aliases = {key: f"v{at}" for at, key in enumerate(read)}
         self._values = {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
+        self._values["exposure"] = exposure or "null"
         self.warnings = list(reader.warnings)
         self.outputs: dict[str, str] = {}
         """By name, the SQL of each column that it adds."""
-        for wanted, sql in self._wanted_outputs():
+        outputs = self._of_classes() if self._model.classes else self._of_number(task, exposure)
+        for wanted, sql in outputs:
             name = unused_name(wanted, [*taken, *self.outputs])
             self.outputs[name] = sql
             if name != wanted:
                 self.warnings.append(f"The name {wanted!r} is taken, so the model's is {name!r}.")
 
-    def _wanted_outputs(self) -> list[tuple[str, str]]:
+    def _of_number(self, task: str, exposure: str | None) -> list[tuple[str, str]]:
+        number = _INVERSE_LINKS[self._model.link]
+        for clip, bound in (("greatest", self._model.low), ("least", self._model.high)):
+            number = number if bound is None else f"{clip}({number}, {double(bound)})"
+        if task != COUNTS:
+            return [("prediction", number)]
+        expected = ("prediction", f"case when exposure >= 0 then {number} * exposure end")
+        return [("rate", number), expected] if exposure else [("rate", number)]
+
+    def _of_classes(self) -> list[tuple[str, str]]:
         classes = self._model.classes
-        if not classes:
-            return [("prediction", "scores[1]")]
         listed = comma_list(map(self._engine.literal, classes))
         # A name cannot hold a NUL.
         probabilities = [
@@ -45,7 +64,10 @@ class Prediction:
             for at, name in enumerate(classes, 1)
             if len(classes) <= _MAX_PROBABILITIES
         ]
-        return [("prediction", f"[{listed}][list_position(scores, top)]"), *probabilities]
+        return [
+            ("prediction", f"[{listed}][list_position(merits, list_max(merits))]"),
+            *probabilities,
+        ]
 
     def query(self, relation: str, columns: Mapping[str, str]) -> str:
         """The `columns`, which are SQL over the relation by name, and then the outputs."""
@@ -61,14 +83,27 @@ class Prediction:
             summands.append(f"coalesce(term[{len(points)}], 0)")
         inner = {name: f"c{at}" for at, name in enumerate(columns)}
         values = {inner[name]: sql for name, sql in columns.items()} | self._values
+        scores = "sums"
+        if model.loadings:
+            loadings = _list(model.loadings, "double[]")
+            scores = f"list_transform({loadings}, lambda own: list_dot_product(own, sums))"
+        merits = "scores"
+        if model.class_weights:
+            merits = self._by_class(
+                ["odds", _list(model.class_weights, "double")], "term[1] * term[2]"
+            )
         return self._engine.sql(
             "apply/predict",
             relation=relation,
-            values=aliased(values or {"nothing": 0}),
-            points=comma_list(points),
-            score=balanced(summands, "+"),
+            values=aliased(values),
+            sums=self._by_class(points, balanced(summands, "+")),
+            scores=scores,
+            merits=merits,
             outputs=aliased({quote(name): sql for name, sql in (inner | self.outputs).items()}),
         )
+
+    def _by_class(self, lists: Sequence[str], formula: str) -> str:
+        return self._engine.sql("apply/zipped", lists=comma_list(lists), formula=formula)
 
     def _place(self, lookup: Lookup) -> str:
         """Which of the listed combinations of bins a row has, from 1; NULL if none."""

@@ -14,6 +14,7 @@ from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
 from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
 from sqlfs.preparation.texts import find_writing
 from sqlfs.results import FeatureResult
+from sqlfs.results.features import SKIPPED
 from sqlfs.results.model import Model
 
 
@@ -27,7 +28,8 @@ class Reader:
         self._rows = LabelledRows(engine, table.relation)
         self._labels: dict[str, set[str]] = defaultdict(set)
         """By nominal column, the values that have a bin."""
-        self._labels |= {each.name: set() for each in result.columns if each.kind == NOMINAL}
+        usable = (each for each in result.columns if each.status != SKIPPED)
+        self._labels |= {each.name: set() for each in usable if each.kind == NOMINAL}
         for axis in (axis for lookup in model.lookups for axis in lookup.axes):
             if labels := {value for value in axis.values or () if isinstance(value, str)}:
                 self._labels[axis.name] |= labels

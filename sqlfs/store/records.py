@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 
 from sqlfs.results import FeatureResult, Origin, Ranking, Result, Selection, Validation
 from sqlfs.results.base import as_row
-from sqlfs.store.scorecard import Record, model_records, read_model
+from sqlfs.store.scorecard import Record, model_columns, model_records, read_model
 
 T = TypeVar("T")
 
@@ -35,10 +35,10 @@ def to_records(result: Result, run_id: int) -> dict[str, list[Record]]:
         for feature in records["sqlfs_features"]:
             feature["sql_type"] = result.sql_types.get(feature["name"])
         if result.model:
-            run["classes"] = result.model.classes
+            run |= model_columns(result.model)
             records |= model_records(result.model, result.sql_types)
     elif isinstance(result, Validation):
-        run["d2"] = result.selected.d2
+        run |= {"d2": result.selected.d2, "concordance": result.selected.concordance}
     return {table: [row | {"run_id": run_id} for row in rows] for table, rows in records.items()}
 
 
@@ -53,8 +53,7 @@ def from_records(run: Record, read: Callable[[str, str], list[Record]]) -> Resul
             values[field.name] = tuple(_build(record_type, row) for row in details[field.name])
     features = details["columns"]
     values["sql_types"] = {row["name"]: row["sql_type"] for row in features if row.get("sql_type")}
-    bins, points = read("sqlfs_bins", "term, axis, bin"), read("sqlfs_points", "term")
-    values["model"] = read_model(run.get("classes") or [], bins, points)
+    values["model"] = read_model(run, read)
     return _build(kind, values)
 
 

@@ -1,17 +1,28 @@
-"""Turns a model into rows of `sqlfs_bins` and `sqlfs_points`, and back."""
+"""Turns a model into rows of the results tables, and back."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 from sqlfs.engines.duckdb.engine import duckdb_type, family_of
 from sqlfs.engines.table import Family
 from sqlfs.measures.effects import PART_NAMES, value_writer
-from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
+from sqlfs.results.model import IDENTITY, Axis, Lookup, Model, Points, Slope
 
 Record = dict[str, Any]
+
+
+def model_columns(model: Model) -> Record:
+    """What `sqlfs_runs` holds of a model."""
+    return {
+        "classes": model.classes,
+        "link": model.link,
+        "prediction_low": model.low,
+        "prediction_high": model.high,
+        "class_weights": model.class_weights or None,
+    }
 
 
 def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[Record]]:
@@ -29,7 +40,11 @@ def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[
                 sql_type = "DOUBLE"
             described = _describe(axis, sql_type)
             bins += [where | each | {"bin": at} for at, each in enumerate(described)]
-    return {"sqlfs_bins": bins, "sqlfs_points": points}
+    loadings = [
+        {"position": at + 1, "class": model.classes[at], "loadings": own}
+        for at, own in enumerate(model.loadings)
+    ]
+    return {"sqlfs_bins": bins, "sqlfs_points": points, "sqlfs_loadings": loadings}
 
 
 def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
@@ -39,7 +54,11 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
     if isinstance(axis, Slope):
         low, high, centre = (write(float(f"{x:.10g}")) for x in (axis.low, axis.high, axis.centre))
         is_time = not names and family_of(sql_type) is Family.TEMPORAL
-        label = f"per {'second' if is_time else 'unit'} above {centre}, from {low} to {high}"
+        per = f"per {'second' if is_time else 'unit'}"
+        label = {
+            axis.low: f"{per} above {centre}, up to {high}",
+            axis.high: f"taken off {per} below {centre}, down to {low}",
+        }.get(axis.centre, f"{per} above {centre}, from {low} to {high}")
         yield vars(axis) | {"kind": "slope", "label": label}
     elif axis.values is not None:
         for value in axis.values:
@@ -66,17 +85,19 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
             yield {"kind": "range", "label": label or "any value", "low": above, "high": upto}
 
 
-def read_model(
-    classes: list[str], bins: Iterable[Record], points: Iterable[Record]
-) -> Model | None:
+def read_model(run: Record, read: Callable[[str, str], list[Record]]) -> Model | None:
     """None if the run has no model, or if one of its tables was dropped."""
     cells: dict[int, dict[tuple[int, ...], Points]] = defaultdict(dict)
-    for row in points:
+    for row in read("sqlfs_points", "term"):
         cells[row["term"]][tuple(row["bins"])] = tuple(row["points"])
     terms: dict[int, dict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for row in bins:
+    for row in read("sqlfs_bins", "term, axis, bin"):
         terms[row["term"]][row["axis"]].append(row)
+    classes = tuple(run.get("classes") or ())
+    loadings = tuple(tuple(row["loadings"]) for row in read("sqlfs_loadings", "position"))
     if not cells or cells.keys() - {0, *terms}:
+        return None
+    if classes and len(loadings or cells[0][()]) != len(classes):
         return None
     slopes, lookups = [], []
     for number, axes in terms.items():
@@ -86,7 +107,17 @@ def read_model(
             slopes.append(Slope(*own, cells[number][0,]))  # type: ignore[call-arg]
         else:
             lookups.append(Lookup(tuple(map(_read_axis, axes.values())), cells[number]))
-    return Model(tuple(classes), cells[0][()], tuple(slopes), tuple(lookups))
+    return Model(
+        classes,
+        cells[0][()],
+        tuple(slopes),
+        tuple(lookups),
+        link=run.get("link") or IDENTITY,
+        low=run.get("prediction_low"),
+        high=run.get("prediction_high"),
+        class_weights=tuple(run.get("class_weights") or ()),
+        loadings=loadings,
+    )
 
 
 def _read_axis(bins: list[Record]) -> Axis:

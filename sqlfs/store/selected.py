@@ -112,8 +112,23 @@ def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) 
             sources = [origin.source_table or origin.source_query or ""]
     columns = _pick(engine, table, result, options)
     if options.predict and result.model:
-        prediction = Prediction(Reader(engine, table, result, result.model), taken=columns)
+        reader = Reader(engine, table, result, result.model)
+        prediction = Prediction(
+            reader, result.task, _exposure(reader, table, result), taken=columns
+        )
     return Selected(engine, table.relation, columns, [table.relation, *sources], prediction)
+
+
+def _exposure(reader: Reader, table: Table, result: FeatureResult) -> str | None:
+    """SQL for what a count's rate is multiplied by; None if the table lacks that column."""
+    name = result.options.get("exposure")
+    if name is None:
+        return "1"
+    return reader.inputs(name, [None])[None] if _has(table, name) else None
+
+
+def _has(table: Table, name: str) -> bool:
+    return any(each.name.casefold() == name.casefold() for each in table.columns)
 
 
 def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
@@ -150,8 +165,8 @@ def _pick(
 
     carried = [table.column(name, named("carry")) for name in options.carry]
     features = [*map(still_there, result.selected)]
-    has_target = any(each.name.casefold() == result.target.casefold() for each in table.columns)
-    targets = [still_there(result.target)] if has_target or options.on is None else []
+    outcome = [*filter(None, map(result.options.get, ["exposure", "event"])), result.target]
+    targets = [still_there(name) for name in outcome if options.on is None or _has(table, name)]
     last = {each.name: each.sql for each in targets}
     picked = {each.name: each.sql for each in [*carried, *features] if each not in targets}
     for feature in result.columns if options.parts else ():

@@ -11,6 +11,9 @@ from sqlfs.results.schema import FORMAT_VERSION, LAYOUTS, OWN_NAMES, OWNER_MARK,
 from sqlfs.store.records import from_records, to_records
 from sqlfs.store.scorecard import Record
 
+# DuckDB needs many times a JSON text's size to parse it.
+_ROWS_PER_INSERT = 500
+
 
 class Store:
     def __init__(self, engine: DuckDBEngine, name: str) -> None:
@@ -160,7 +163,9 @@ class Store:
             return self.engine.literal(json.dumps(value, ensure_ascii=False, default=str))
 
         types = {name: sql.split()[0] for name, (sql, _) in TABLES[table].columns.items()}
-        if rows := [{name: each.get(name) for name in types} for each in records]:
+        for start in range(0, len(records), _ROWS_PER_INSERT):
+            batch = records[start : start + _ROWS_PER_INSERT]
+            rows = [{name: each.get(name) for name in types} for each in batch]
             self.engine.rows(
                 self._sql("insert", table=table, rows=as_json(rows), types=as_json([types]))
             )

@@ -1,3 +1,4 @@
+import math
 import shutil
 from dataclasses import replace
 
@@ -272,6 +273,91 @@ def test_an_interval_is_scored_on_the_scale_of_its_run(path, version, was, days)
 def test_a_model_may_have_more_terms_than_a_flat_sum_allows(path):
     store(path, Model((), (0.0,), (Slope("x", None, 0.0, 9.0, 1.0, (0.5,)),) * 1200, ()))
     assert scored(path, "3::bigint") == (1200, [])
+
+
+def scored_rows(path, **columns):
+    query(path, "create or replace table new as from frame", frame=pd.DataFrame(columns))
+    sqlfs.apply(path, view="scored", on="new", predict=True, replace=True)
+    return query(path, "from scored")
+
+
+@pytest.mark.parametrize(
+    ("link", "low", "high", "expected"),
+    [
+        ("identity", 0.0, None, [0, 0, 1, 3]),
+        ("identity", None, 0.0, [-2, 0, 0, 0]),
+        ("log", None, 10.0, [math.exp(-2), 1, math.e, 10]),
+        ("logit", 0.2, 0.9, [0.2, 0.5, math.e / (1 + math.e), 0.9]),
+    ],
+)
+def test_the_link_and_then_the_bounds_make_the_prediction(path, link, low, high, expected):
+    model = replace(identity(), link=link, low=low, high=high)
+    store(path, model)
+    found = scored_rows(path, x=[-2, 0, 1, 3])
+    assert [*found.prediction] == pytest.approx(expected) == [*predict(model, found)]
+
+
+@pytest.mark.parametrize(("link", "top"), [("log", math.exp(600)), ("logit", 1)])
+def test_a_link_does_not_overflow(path, link, top):
+    store(path, replace(identity(), link=link))
+    assert [*scored_rows(path, x=[-(10**6), 10**6]).prediction] == pytest.approx([0, top])
+
+
+@pytest.mark.parametrize("name", ["exposure", ODD])
+def test_a_count_is_its_rate_times_the_rows_exposure(path, name):
+    options = {"exposure": name}
+    store(path, replace(identity(), link="log", high=2.0), task="counts", options=options)
+    found = scored_rows(path, y=3, x=[0, 1, 0, 0, 0], **{name: [0.5, 3, 0, None, -1]})
+    assert [*found] == ["x", name, "y", "rate", "prediction"]
+    assert [*found.rate] == [1, 2, 1, 1, 1]
+    np.testing.assert_array_equal(found.prediction, [0.5, 6, 0, np.nan, np.nan])
+    assert scored_rows(path, x=[0], **{name.upper(): ["1,200.5"]}).prediction[0] == 1200.5
+    assert scored_rows(path, x=[1]).to_dict("list") == {"x": [1], "rate": [2]}
+
+
+def test_counts_without_an_exposure_have_one_of_1(path):
+    store(path, replace(identity(), link="log", high=2.0), task="counts")
+    assert scored_rows(path, x=[1]).to_dict("list") == {"x": [1], "rate": [2], "prediction": [2]}
+
+
+def test_survival_gives_the_relative_hazard_and_passes_the_event_on(path):
+    store(path, replace(identity(), link="log"), task="survival", options={"event": "died"})
+    found = scored_rows(path, x=[1], y=[9], died=[True]).iloc[0].to_dict()
+    assert found == {"x": 1, "died": True, "y": 9, "prediction": pytest.approx(math.e)}
+    assert [*scored_rows(path, x=[1])] == ["x", "prediction"]
+
+
+def test_class_weights_change_the_class_but_not_the_probabilities(path):
+    slope = Slope("x", None, -9.0, 9.0, 0.0, (0.0, 1.0))
+    store(path, Model(("a", "b"), (0.0, 0.0), (slope,), (), class_weights=(1.0, 5.0)))
+    found = scored_rows(path, x=[-2, -1, 0])
+    assert [*found.prediction] == ["a", "b", "b"]
+    assert [*found.probability_b] == pytest.approx([1 / (1 + math.exp(x)) for x in (2, 1, 0)])
+
+
+def test_classes_may_share_a_few_scores(path):
+    slope = Slope("x", None, -9.0, 9.0, 0.0, (0.0, 1.0))
+    loadings = ((0.0, 0.0), (-1.0, 1.0), (-4.0, 2.0))
+    model = Model(("a", "b", "c"), (1.0, 0.0), (slope,), (), loadings=loadings)
+    store(path, model)
+    found = scored_rows(path, x=[0, 2, 4])
+    assert [*found.prediction] == ["a", "b", "c"]
+    assert found.probability_b[1] == pytest.approx(math.e / (2 + math.e))
+    np.testing.assert_allclose(found.filter(like="probability_"), predict(model, found))
+
+
+def test_the_slopes_of_a_bulk_and_its_tail_add_up(path):
+    slopes = Slope("x", None, 0.0, 10.0, 4.0, (2.0,)), Slope("x", None, 10.0, 90.0, 10.0, (0.5,))
+    store(path, Model((), (0.0,), slopes, ()), "DOUBLE")
+    assert [*scored_rows(path, x=[None, 5, 20, 1000]).prediction] == [0, 2, 17, 52]
+
+
+def test_a_lookup_may_bin_a_difference(path):
+    axis = Axis("x", None, cuts=(0.0,), minus="y", factor=2.0)
+    model = Model((), (0.0,), (), (Lookup((axis,), {(0,): (7.0,), (1,): (8.0,), (2,): (9.0,)}),))
+    store(path, model)
+    found = scored_rows(path, x=[5, 5, 5], y=[None, 3, 2])
+    assert [*found.prediction] == [7, 8, 9] == [*predict(model, found)]
 
 
 def test_added_names_give_way_and_say_so(path):

@@ -138,8 +138,22 @@ def test_a_model_of_format_3_predicts_alike_before_and_after_the_migration(old):
 
     before = sqlfs.show(old, 4)
     assert (before.d2_low, before.d2_all, predicted()) == (0.7, None, [(0, 0.125), (1, 0.875)])
+    assert (before.to_dict()["link"], before.model.low, before.model.high) == (
+        "identity",
+        None,
+        None,
+    )
     sqlfs.select(old, "y", table="clients")
     assert (sqlfs.show(old, 4), predicted()) == (before, [(0, 0.125), (1, 0.875)])
+
+
+@pytest.mark.parametrize("version", [3])
+def test_classes_of_format_3_have_the_logit_link(old):
+    query(old, "update sqlfs_runs set classes = ['n', 'y'] where run_id = 4")
+    query(old, "update sqlfs_points set points = [0, points[1]]")
+    assert sqlfs.show(old, 4).link == "logit"
+    sqlfs.select(old, "y", table="clients")
+    assert sqlfs.show(old, 4).link == "logit"
 
 
 def test_an_exported_database_of_an_old_format_migrates(old, tmp_path):
@@ -188,6 +202,46 @@ def test_the_model_reads_back_and_reads_as_a_scorecard(old, engine):
         ("lookup", "n", "1 to 9", 9.5, 6),
     ]
     engine.rows("drop table sqlfs_bins")
+    assert Store(engine, "memory").load(1).model is None
+
+
+def test_a_link_with_bounds_and_the_slopes_of_tails_read_back(old, engine):
+    ends = [(0.0, 10.0, 4.0), (10.0, 500.0, 10.0), (-90.0, 0.0, 0.0)]
+    slopes = tuple(Slope("a", None, *each, (0.5,)) for each in ends)
+    model = Model((), (1.0,), slopes, (), "log", 0.0, 7.5)
+    result = replace(sqlfs.show(old, 1), model=model, task="survival", concordance=0.75)
+    Store(engine, "memory").save(result)
+    assert Store(engine, "memory").load(1) == result
+    stored = "select concordance, link, prediction_low, prediction_high, class_weights"
+    assert engine.rows(f"{stored} from sqlfs_runs") == [(0.75, "log", 0, 7.5, None)]
+    assert engine.rows("select bin from sqlfs_scorecard where feature = 'a' order by term") == [
+        ("per unit above 4, from 0 to 10",),
+        ("per unit above 10, up to 500",),
+        ("taken off per unit below 0, down to -90",),
+    ]
+
+
+def test_a_validation_has_the_concordance_of_its_selection(old, engine):
+    result, shares = sqlfs.show(old, 3), {"all": 0.875, "selected": 0.75, "majority": 0.5}
+    folds = tuple(replace(each, concordance=shares[each.variant]) for each in result.fold_scores)
+    Store(engine, "memory").save(replace(result, fold_scores=folds))
+    assert Store(engine, "memory").load(1).fold_scores == folds
+    assert engine.rows("select concordance from sqlfs_runs") == [(0.75,)]
+
+
+def test_shared_scores_read_back_and_read_as_points_by_class(old, engine):
+    classes = tuple(f"c{at}" for at in range(1200))
+    loadings = tuple((float(at), -1.0 * at * at) for at in range(1200))
+    slope = Slope("a", None, 0.0, 9.0, 1.0, (0.5, 2.0))
+    model = Model(classes, (1.0, 0.0), (slope,), (), class_weights=(2.0,) * 1200, loadings=loadings)
+    result, store = replace(sqlfs.show(old, 1), model=model), Store(engine, "memory")
+    store.save(result)
+    assert Store(engine, "memory").load(1) == result
+    assert engine.rows(
+        "select kind, points from sqlfs_scorecard where class = 'c3' order by term"
+    ) == [("constant", 3), ("slope", 3 * 0.5 - 9 * 2)]
+    assert engine.count("sqlfs_scorecard") == 2400
+    engine.rows("drop table sqlfs_loadings")
     assert Store(engine, "memory").load(1).model is None
 
 
