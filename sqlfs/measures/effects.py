@@ -1,4 +1,4 @@
-"""Marginal effects: the target's mean, or its classes' shares, across a column's bins."""
+"""Marginal effects: the target's mean, rate or classes' shares across a column's bins."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -39,12 +39,23 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
     """Of some inputs, exactly and on all rows. The sample only suggests the bins."""
     rows, inputs = dataset.rows, [sample.sample.inputs[index] for index in indices]
     bins = [_bins_of(dataset, sample, index) for index in indices]
-    carried = {"frequency": rows.frequency, "mass": rows.mass, "number": rows.number or "0"}
+    carried = {
+        "frequency": rows.frequency,
+        "mass": rows.mass,
+        "number": rows.event or rows.number or "0",
+    }
     values = {f"v{at}": each.value for at, each in enumerate(inputs)}
-    if rows.stored <= SHORT_ROWS < len(inputs) * dataset.width:
+    narrow = None
+    if rows.event and inputs:
+        timed = rows.select(carried | values | {"duration": str(rows.number)})
+        narrow = rows.engine.sql("measures/expected_events", rows=timed)
+    carried["exposure"] = rows.exposure or "1"
+    if not narrow and rows.stored <= SHORT_ROWS < len(inputs) * dataset.width:
         # Each scan is planned for the table's whole width.
-        narrow = rows.engine.materialize(rows.select(carried | values))
-        rows = replace(rows, relation=narrow, label="label", has_label="true")
+        narrow = rows.select(carried | values)
+    if narrow:
+        table = rows.engine.materialize(narrow)
+        rows = replace(rows, relation=table, row_number=None, label="label", has_label="true")
         carried, values = ({name: name for name in each} for each in (carried, values))
     queries = [
         rows.engine.sql(
@@ -61,17 +72,18 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
     for at, code, label, *sums in rows.engine.rows(union_all(queries)) if queries else ():
         cells[at, code][label] = sums
     effects, positions = [], [0] * len(inputs)
+    whole = sum(own[1] for (at, _), each in cells.items() if not at for own in each.values())
     for (at, code), by_class in sorted(cells.items()):
-        counts, masses, totals, lows, highs = zip(*by_class.values(), strict=True)
+        counts, masses, totals, exposures, lows, highs = zip(*by_class.values(), strict=True)
         bounds = (None, None) if lows[0] is None else (min(lows), max(highs))
         positions[at] += 1
         text = "missing" if code == _MISSING else bins[at].label(code, *bounds)
         where = dataset.usable[inputs[at].feature].name, positions[at], text, sum(counts)
         if rows.number:
-            # Threads add doubles in any order, which shows in the last digits.
-            effects.append(
-                Effect(*where, None, float(f"{sum(totals) / sum(masses):.10g}"), *bounds)
-            )
+            # Rows that are all censored before the first event have as many as expected: none.
+            mean = _rounded(sum(totals) / sum(exposures)) if sum(exposures) else 1.0
+            exposure = _rounded(sum(exposures) / whole * rows.count) if rows.companion else None
+            effects.append(Effect(*where, None, mean, *bounds, exposure))
             continue
         many = len(rows.class_names) > _MAX_LISTED_CLASSES
         effects += [
@@ -84,6 +96,11 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
             for label in (sorted(by_class) if many else range(len(rows.class_names)))
         ]
     return tuple(effects)
+
+
+def _rounded(value: float) -> float:
+    """Threads add doubles in any order, which shows in the last digits."""
+    return float(f"{value:.10g}")
 
 
 def _bins_of(dataset: Dataset, sample: Rows, index: int) -> _Bins:

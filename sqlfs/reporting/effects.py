@@ -1,13 +1,17 @@
 """How the target moves across a column's bins, in the form that sentences and pictures share."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
-from sqlfs.results import FeatureResult
+from sqlfs.errors import plural
+from sqlfs.results import Effect, FeatureResult
+from sqlfs.results.base import SURVIVAL
 
 _EVENTS = {"true", "yes", "y", "1", "1.0"}
 # The mean of fewer rows is mostly noise, so sentences pass over it and pictures mark it.
 MIN_ROWS = 20
+_MIN_RATE = 0.01
 
 
 @dataclass(frozen=True)
@@ -21,10 +25,12 @@ class ColumnEffect:
 
     If there are two classes, only one is listed.
     """
+    sizes: list[float]
+    """What each bin's mean is over: its exposure, or else its rows."""
 
     def average(self, label: str | None) -> float:
-        total = sum(mean * rows for mean, rows in zip(self.means[label], self.rows, strict=True))
-        return total / sum(self.rows)
+        total = sum(mean * size for mean, size in zip(self.means[label], self.sizes, strict=True))
+        return total / sum(self.sizes)
 
     def sentence(self) -> str:
         """The highest and the lowest bin, of the class whose share moves the most."""
@@ -50,12 +56,13 @@ class ColumnEffect:
 
 def column_effects(result: FeatureResult) -> list[ColumnEffect]:
     """In the order in which the columns were selected."""
-    bins: dict[str, dict[int, tuple[str, int]]] = {}
+    bins: dict[str, dict[int, Effect]] = {}
     means: dict[tuple[str, int, str | None], float] = {}
     sizes: Counter[str | None] = Counter()
+    units = _units(result)
     for each in result.bin_effects:
-        bins.setdefault(each.name, {})[each.position] = each.bin, each.rows
-        means[each.name, each.position, each.class_] = each.target_mean
+        bins.setdefault(each.name, {})[each.position] = each
+        means[each.name, each.position, each.class_] = each.target_mean * units
         sizes[each.class_] += round(each.rows * each.target_mean) if each.class_ is not None else 0
     labels = [label for label, _ in sizes.most_common()]
     if len(labels) == 2:
@@ -66,17 +73,37 @@ def column_effects(result: FeatureResult) -> list[ColumnEffect]:
         ColumnEffect(
             name,
             name in numeric,
-            [text for _, (text, _) in sorted(own.items())],
-            [rows for _, (_, rows) in sorted(own.items())],
+            [own[position].bin for position in sorted(own)],
+            [own[position].rows for position in sorted(own)],
             {c: [means.get((name, position, c), 0) for position in sorted(own)] for c in labels},
+            [_size(own[position]) for position in sorted(own)],
         )
         for name, own in bins.items()
     ]
 
 
-def subject(effect: ColumnEffect, target: str) -> str:
+def _size(effect: Effect) -> float:
+    return effect.rows if effect.exposure is None else effect.exposure
+
+
+def _units(result: FeatureResult) -> int:
+    """How many units of exposure a rate is given for: 5 per 100,000 reads better than 5e-05."""
+    if not (result.options.get("exposure") and result.bin_effects):
+        return 1
+    total = sum(each.target_mean * _size(each) for each in result.bin_effects)
+    rate = total / sum(map(_size, result.bin_effects))
+    return 1 if rate >= _MIN_RATE else int(10 ** math.ceil(-math.log10(rate)))
+
+
+def subject(effect: ColumnEffect, result: FeatureResult) -> str:
     """What the figures are of."""
-    label, *others = effect.means
+    (label, *others), target = effect.means, result.target
+    if result.task == SURVIVAL:
+        return "Events against expected"
+    if exposure := result.options.get("exposure"):
+        unit = "second" if result.sql_types.get(exposure, "").startswith("INTERVAL") else "unit"
+        per = unit if (units := _units(result)) == 1 else plural(units, unit)
+        return f"Rate of {target} per {per} of {exposure}"
     if others:
         return f"Share of each class of {target}"
     return f"Average {target}" if label is None else f"Share of rows where {target} is {label}"

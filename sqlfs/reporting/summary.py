@@ -18,6 +18,7 @@ from sqlfs.reporting.grids import (
 )
 from sqlfs.reporting.text import amount, plural
 from sqlfs.results import FeatureResult, Ranking, Result, Score, Selection, Validation
+from sqlfs.results.base import COUNTS, SURVIVAL
 from sqlfs.results.features import SELECTED
 from sqlfs.results.validation import NEGLIGIBLE_LOSS
 
@@ -33,6 +34,14 @@ _SCALE = (
     "On rows that were hidden while learning, explaining 0% is no better than guessing the "
     "average, and 100% is perfect."
 )
+_SCALES = {
+    COUNTS: "On rows that were hidden while learning, explaining 0% is no better than one rate for "
+    "all rows. 100% is out of reach, since counts vary by chance even if their rate is known.",
+    SURVIVAL: "D2 is here the share of Cox's partial log likelihood that is explained, on rows "
+    "that were hidden while learning: it is small even for a good model. Concordance is how often "
+    "the riskier of two rows has its event first: 0.5 is guessing, and 1 is perfect. Expected "
+    "events are those that rows would have in their time if all had the same risk.",
+}
 _DOUBTS = {
     HAS_TWIN: "If a column has a twin, either is needed: the two hold the same information.",
     TOSS_UP: f"A toss-up is selected, but under {SURE:.0%} of the searches picked it or a twin.",
@@ -131,12 +140,16 @@ def _chosen(result: FeatureResult) -> Summary:
         summary.figures = [(f"{result.d2:z.1%}", _meaning_of_d2(result))]
         if result.d2_all is not None:
             summary.figures.append((f"{result.d2_all:z.1%}", "at best, with any number of columns"))
-        statuses = summary.doubts.values()
-        summary.notes = [_SCALE, *(note for status, note in _DOUBTS.items() if status in statuses)]
+        if result.concordance is not None:
+            summary.figures.append((f"{result.concordance:.3f}", "concordance of the selection"))
+        summary.notes = [
+            _SCALES.get(result.task, _SCALE),
+            *(note for status, note in _DOUBTS.items() if status in summary.doubts.values()),
+        ]
     if effects := column_effects(result)[:_MAX_FINDINGS]:
         label, *others = effects[0].means
         overall = "" if others else f" ({mean_text(effects[0].average(label), label)} overall)"
-        summary.lead_in = subject(effects[0], result.target) + overall
+        summary.lead_in = subject(effects[0], result) + overall
         summary.findings = {effect.name: effect.sentence() for effect in effects}
     return summary
 
@@ -150,7 +163,8 @@ def _shortfall(result: FeatureResult) -> str:
 
 
 def _meaning_of_d2(result: FeatureResult) -> str:
-    rows = "later rows" if result.options.get("order_by") else "held-out rows"
+    time = result.options.get("order_by")
+    rows = f"later rows, within periods of {time}" if time else "held-out rows"
     low, high = result.d2_low, result.d2_high
     interval = "" if low is None else f"; 95% interval {low:z.1%} to {high:z.1%}"
     drift = f", but it drifts along {result.drifts_along}, so later rows may differ"
@@ -171,7 +185,8 @@ def _selection(result: Selection) -> Summary:
     is_forward, baseline = _is_forward(result), ""
     if result.baseline_rate != result.inconsistency_rate:
         baseline = f", against {result.baseline_rate:.2%} with all candidates"
-    summary.details = [f"On the rows seen, {_inconsistency(result)}{baseline}{weighted}."]
+    if result.inconsistency_rate is not None:
+        summary.details = [f"On the rows seen, {_inconsistency(result)}{baseline}{weighted}."]
     if result.generations:
         summary.details.append(_genetic_search(result))
     if result.proof:

@@ -79,6 +79,8 @@ class Effect:
     low: float | None = None
     high: float | None = None
     """The least and the greatest value in a numeric bin. Times are seconds since 1970."""
+    exposure: float | None = None
+    """Of counts, the bin's exposure; of survival, its expected events. Weights average 1."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

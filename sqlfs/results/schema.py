@@ -145,6 +145,7 @@ _EFFECTS = {
     ),
     "low": ("double", "The least value in a numeric bin; times are seconds since 1970"),
     "high": ("double", "The greatest"),
+    "exposure": ("double", "Of counts, the bin's exposure; of survival, its expected events"),
 }
 _BINS = {
     **_TERM,
@@ -215,7 +216,7 @@ _OLDER_ENDS = {
     "sqlfs_latest": ["rank", "parts"],
     "sqlfs_subsets": ["inconsistency_rate", "d2"],
     "sqlfs_validation": ["f_p_value", "difference_high"],
-    "sqlfs_effects": ["target_mean"],
+    "sqlfs_effects": ["target_mean", "high"],
     "sqlfs_bins": ["value"],
 }
 

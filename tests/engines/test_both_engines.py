@@ -134,3 +134,23 @@ def test_mistakes_name_their_cause(each, parquet, clients, tmp_path):
     ]:
         with pytest.raises(sqlfs.SqlfsError, match=message):
             sqlfs.select(source, target, **each.options)
+
+
+@pytest.mark.parametrize("options", [{"exposure": "beside"}, {"event": "beside"}])
+def test_counts_and_survival_give_duckdbs_selection_and_effects(session, parquet, rng, options):
+    table = {"x": rng.normal(size=500), "kind": rng.choice(["a", "b"], 500)}
+    risk = np.exp(table["x"] + 1.5 * (table["kind"] == "a"))
+    table |= {"noise": rng.normal(size=500), "w": rng.uniform(1, 2, 500)}
+    if "event" in options:
+        table["beside"] = rng.choice(["dead", "alive", None], 500, p=[0.7, 0.25, 0.05]).tolist()
+        table["y"] = np.ceil(rng.exponential(50 / risk))
+    else:
+        table["beside"] = rng.uniform(0.5, 2, 500)
+        table["y"] = rng.poisson(risk * table["beside"])
+    path = parquet(table)
+    ours, theirs = (
+        sqlfs.select(source, "y", weight="w", **options)
+        for source in (path, session.read.parquet(str(path)))
+    )
+    assert theirs.selected == ours.selected == ["x", "kind"]
+    pd.testing.assert_frame_equal(theirs.effects, ours.effects, rtol=1e-8)

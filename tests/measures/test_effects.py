@@ -71,3 +71,42 @@ def test_the_ends_of_a_smooth_range_are_no_special_codes(rng):
     frame = pd.DataFrame({"degrees": degrees, "y": degrees + rng.normal(0, 9, 6000)})
     effects = sqlfs.select(frame, "y").effects
     assert (effects.high > effects.low).all()
+
+
+@pytest.fixture
+def outcomes(rng):
+    """Whole times, so that events tie with each other and with censored rows."""
+    frame = pd.DataFrame({"kind": rng.choice([*"abc"], 600), "years": rng.uniform(0.1, 4, 600)})
+    risk = frame.kind.map({"a": 0.3, "b": 1, "c": 3})
+    return frame.assign(
+        claims=rng.poisson(risk * frame.years),
+        days=np.ceil(rng.exponential(10 / risk)),
+        died=rng.random(600) < 0.7,
+        w=rng.uniform(0.1, 3, 600),
+        n=rng.integers(1, 4, 600),
+    )
+
+
+def assert_ratios(frame, target, options, weights, actual, exposure):
+    read = frame[["kind", target, *options.values()]]
+    effects = sqlfs.select(read, target, keep="kind", **options).effects.set_index("bin")
+    sums = pd.DataFrame({"actual": actual, "exposure": exposure}).mul(weights, axis=0)
+    sums = sums.groupby(frame.kind).sum() / (weights.mean() if "weight" in options else 1)
+    assert dict(effects.target_mean) == pytest.approx(dict(sums.actual / sums.exposure))
+    assert dict(effects.exposure) == pytest.approx(dict(sums.exposure))
+
+
+@pytest.mark.parametrize("weighing", [{}, {"weight": "w"}, {"count": "n"}])
+def test_the_effects_of_counts_are_rates(outcomes, weighing):
+    weights = outcomes[[*weighing.values()]].prod(axis=1)
+    options = weighing | {"exposure": "years"}
+    assert_ratios(outcomes, "claims", options, weights, outcomes.claims, outcomes.years)
+
+
+@pytest.mark.parametrize("weighing", [{}, {"weight": "w"}, {"count": "n"}])
+def test_the_effects_of_survival_are_events_against_expected(outcomes, weighing):
+    weights, days = outcomes[[*weighing.values()]].prod(axis=1), outcomes.days
+    steps = weights * outcomes.died / [weights[days >= day].sum() for day in days]
+    expected = [steps[days <= day].sum() for day in days]
+    options = weighing | {"event": "died"}
+    assert_ratios(outcomes, "days", options, weights, outcomes.died, expected)

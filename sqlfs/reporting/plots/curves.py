@@ -62,6 +62,9 @@ def _d2_curve(chart: Chart, result: FeatureResult, d2: float, cost: float | None
 
 
 def inconsistency(chart: Chart, result: Selection) -> None:
+    if result.inconsistency_rate is None or result.baseline_rate is None:
+        chart.say("Counts and survival have no inconsistency rate.")
+        return
     rates = [(each.size, each.inconsistency_rate) for each in result.best_subsets]
     known = sorted((size, rate) for size, rate in rates if rate is not None)
     axes = _curve(chart, known, len(result.selected), result.inconsistency_rate)

@@ -54,9 +54,7 @@ def draw(chart: Chart, result: FeatureResult) -> None:
         unused.remove()
     more = f" (first {len(shown)} of {len(effects):,})" if effects[_MAX_PANELS:] else ""
     keys = panels[0].containers if is_stacked else panels[0].collections
-    chart.add_legend(
-        shortened(subject(shown[0], result.target), 50) + more, keys, "outside upper center"
-    )
+    chart.add_legend(shortened(subject(shown[0], result), 60) + more, keys, "outside upper center")
 
 
 def _arranged(effect: ColumnEffect) -> ColumnEffect:
@@ -73,6 +71,7 @@ def _arranged(effect: ColumnEffect) -> ColumnEffect:
         effect,
         bins=[labels[index] for index in kept],
         rows=[effect.rows[index] for index in kept],
+        sizes=[effect.sizes[index] for index in kept],
         means={label: [each[index] for index in kept] for label, each in effect.means.items()},
     )
 
