@@ -250,12 +250,16 @@ def _validation(result: Validation) -> Summary:
             (f"{ours.d2:z.1%}", f"explained by {whose} ({round(ours.features, 1):g} columns)"),
             (f"{whole.d2:z.1%}", f"by all columns ({whole.features:,.0f})"),
         ]
-        notes.insert(0, _SCALE)
+        notes.insert(0, _SCALES.get(result.task, _SCALE))
+    if ours.concordance is not None:
+        against = f"concordance of {whose}, and {whole.concordance:.3f} of all columns"
+        figures.append((f"{ours.concordance:.3f}", against))
     if ours.difference_low is not None and ours.difference_high is not None:
-        span = f"{100 * ours.difference_low:+z.1f} to {100 * ours.difference_high:+z.1f}"
+        form = ".2f" if result.task == SURVIVAL else ".1f"
+        span = f"{100 * ours.difference_low:+z{form}} to {100 * ours.difference_high:+z{form}}"
         figures.append((span, "points of difference, with 95% confidence"))
         margin = 100 * NEGLIGIBLE_LOSS * max(whole.standing, 0)
-        notes.insert(1, f"A loss of up to {margin:.1f} points is taken as negligible.")
+        notes.insert(1, f"A loss of up to {margin:{form}} points is taken as negligible.")
     cut = "" if result.stopped == FINISHED else f" Selections were cut short ({result.stopped})."
     grids = [measures_grid(result), stability_grid(result)]
     return Summary(
