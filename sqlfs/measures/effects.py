@@ -75,15 +75,15 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
     whole = sum(own[1] for (at, _), each in cells.items() if not at for own in each.values())
     for (at, code), by_class in sorted(cells.items()):
         counts, masses, totals, exposures, lows, highs = zip(*by_class.values(), strict=True)
-        bounds = (None, None) if lows[0] is None else (min(lows), max(highs))
+        low, high = (None, None) if lows[0] is None else (min(lows), max(highs))
         positions[at] += 1
-        text = "missing" if code == _MISSING else bins[at].label(code, *bounds)
+        text = "missing" if code == _MISSING else bins[at].label(code, low, high)
         where = dataset.usable[inputs[at].feature].name, positions[at], text, sum(counts)
         if rows.number:
             # Rows that are all censored before the first event have as many as expected: none.
             mean = _rounded(sum(totals) / sum(exposures)) if sum(exposures) else 1.0
             exposure = _rounded(sum(exposures) / whole * rows.count) if rows.companion else None
-            effects.append(Effect(*where, None, mean, *bounds, exposure))
+            effects.append(Effect(*where, None, mean, low, high, exposure))
             continue
         many = len(rows.class_names) > _MAX_LISTED_CLASSES
         effects += [
@@ -91,7 +91,8 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
                 *where,
                 rows.class_names[label],
                 by_class.get(label, (0, 0))[1] / sum(masses),
-                *bounds,
+                low,
+                high,
             )
             for label in (sorted(by_class) if many else range(len(rows.class_names)))
         ]

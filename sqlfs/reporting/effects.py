@@ -99,7 +99,7 @@ def subject(effect: ColumnEffect, result: FeatureResult) -> str:
     """What the figures are of."""
     (label, *others), target = effect.means, result.target
     if result.task == SURVIVAL:
-        return "Events against expected"
+        return "Events against those expected at average risk"
     if exposure := result.options.get("exposure"):
         unit = "second" if result.sql_types.get(exposure, "").startswith("INTERVAL") else "unit"
         per = unit if (units := _units(result)) == 1 else plural(units, unit)

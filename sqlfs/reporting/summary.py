@@ -39,8 +39,7 @@ _SCALES = {
     "all rows. 100% is out of reach, since counts vary by chance even if their rate is known.",
     SURVIVAL: "D2 is here the share of Cox's partial log likelihood that is explained, on rows "
     "that were hidden while learning: it is small even for a good model. Concordance is how often "
-    "the riskier of two rows has its event first: 0.5 is guessing, and 1 is perfect. Expected "
-    "events are those that rows would have in their time if all had the same risk.",
+    "the riskier of two rows has its event first: 0.5 is guessing, and 1 is perfect.",
 }
 _DOUBTS = {
     HAS_TWIN: "If a column has a twin, either is needed: the two hold the same information.",

@@ -39,7 +39,7 @@ def test_counts_are_told_as_rates(outcome, units, lead_in, finding):
 
 def test_survival_has_a_concordance_and_a_scale_of_its_own(outcome):
     summary = sqlfs.summarize(replace(outcome("survival", event="died"), concordance=0.7123))
-    assert summary.lead_in == "Events against expected (1 overall)"
+    assert summary.lead_in == "Events against those expected at average risk (1 overall)"
     assert summary.figures[1] == ("0.712", "concordance of the selection")
     assert "small even for a good model" in summary.notes[0]
 
