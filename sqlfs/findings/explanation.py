@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from sqlfs.errors import named
 from sqlfs.findings.leaks import leak_warnings
 from sqlfs.findings.reasons import Reasons
@@ -48,18 +50,27 @@ class Explanation:
         shown = [self._used.get(feature, [self._own[feature]])[0] for feature in selected]
         names = [(self._names[each.feature], each.part) for each in self._sample.inputs]
         warnings = [*self._sample.warnings, *leak_warnings(dataset, dataset, answer.alone)]
+        warnings += answer.fit.moments.design.target.kind.doubts(answer.rows)
+        kind, scores = answer.measured.held_out or (None, np.zeros(0))
+        figures = kind.figures(scores) if kind else {}
         if date := self._drifting_date():
             warnings.append(
                 f"The target drifts along {date!r}, so D2 holds for rows of the same period, and "
                 f"may not for later ones. To test on those, pass {named('order_by', date)}."
             )
-        return dict(zip(("d2", "d2_low", "d2_high"), _d2(answer.measured), strict=True)) | {
-            "d2_all": answer.d2_all,
-            "drifts_along": date,
-            "warnings": warnings,
-            "bin_effects": measure_effects(dataset, answer.rows, shown),
-            "model": scorecard(answer.fit, answer.measured.scales, names, dataset.rows.class_names),
-        }
+        return (
+            dict(zip(("d2", "d2_low", "d2_high"), _d2(answer.measured), strict=True))
+            | figures
+            | {
+                "d2_all": answer.d2_all,
+                "drifts_along": date,
+                "warnings": warnings,
+                "bin_effects": measure_effects(dataset, answer.rows, shown),
+                "model": scorecard(
+                    answer.fit, answer.measured.scales, names, dataset.rows.class_names
+                ),
+            }
+        )
 
     def _drifting_date(self) -> str | None:
         rows = self._answer.rows
@@ -101,5 +112,4 @@ class Explanation:
 
 def _d2(measured: Measured) -> tuple[float, float, float]:
     """With its 95% interval."""
-    margin = 1.96 * measured.error
-    return measured.d2, measured.d2 - margin, min(measured.d2 + margin, 1)
+    return measured.d2, measured.d2 - measured.margin, min(measured.d2 + measured.margin, 1)

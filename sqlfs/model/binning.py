@@ -17,6 +17,8 @@ TAIL = 0.002
 # A slope's input is clipped between so many median deviations from the median. The lower figure
 # leaves a normal column whole; the upper keeps a code such as 99999 from flattening the rest.
 _REACH = 6, 100
+# Even in a lognormal tail, a value is seldom so many times as far out as the one before it.
+_GAP = 5
 
 
 class Bins(NamedTuple):
@@ -92,6 +94,19 @@ def linear_range(values: Floats) -> tuple[Floats, Floats]:
     low = median - np.clip(median - at(tail), least, most)
     high = median + np.clip(at(count - 1 - tail) - median, least, most)
     return np.maximum(low, at(0 * count)), np.minimum(high, at(count))
+
+
+def tame_range(distinct: Floats) -> tuple[float, float]:
+    """Where to clip some sorted different values so that only isolated wild ones change.
+
+    Those are a few that lie several times as far from the median as all the others do.
+    """
+    median, few = distinct[len(distinct) // 2], max(MAX_CODES, int(TAIL * len(distinct)))
+    distances = np.sort(abs(distinct - median))
+    outer = distances[max(len(distinct) - few - 1, len(distinct) // 2 + MAX_CODES) :]
+    gaps = np.flatnonzero(outer[1:] > _GAP * outer[:-1])
+    reach = _GAP * outer[gaps[0]] if len(gaps) else np.inf
+    return float(max(median - reach, distinct[0])), float(min(median + reach, distinct[-1]))
 
 
 def round_between(low: float, high: float) -> float:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlfs.arrays import STRIP, Floats, Integers
+from sqlfs.model.kinds.base import Target
 from sqlfs.model.rows import Rows, Split
-from sqlfs.model.target import Target
 from sqlfs.model.terms import Term
 from sqlfs.model.variance import Variance
 
@@ -84,7 +84,7 @@ class Design:
         larger = copy(self)
         larger.terms, larger.levels = list(self.terms), list(self.levels)
         larger._held_out = dict(self._held_out)
-        vars(larger).pop("class_sums", None)
+        vars(larger).pop("_class_sums", None)
         larger._add(terms)
         return larger
 
@@ -101,8 +101,14 @@ class Design:
                 line[:] = self._held_out[function][part]
         return values
 
+    def sums_by_class(self, moments: Moments, at: Integers) -> Floats:
+        """By class: the training rows' weight, and their sums of some functions, centred."""
+        train = moments.split.train.astype(np.float32)
+        total = np.tensordot(train, self._class_sums[:, :, np.r_[0, 1 + at]], 1)
+        return np.column_stack([total[:, 0], total[:, 1:] - total[:, :1] * moments.means[at]])
+
     @cached_property
-    def class_sums(self) -> Floats:
+    def _class_sums(self) -> Floats:
         """By fold and class: the weight, and the weighted sum of each function."""
         rows, weights = self.rows, self.target.weights.astype(np.float32)
         # Within a fold, the rows are sorted by class.
@@ -157,7 +163,9 @@ class Design:
         self._singles = next((at for at, size in enumerate(sizes) if size > 1), len(sizes))
         self.prior = np.concatenate([term.prior for term in self.terms])
         self.multiplicity_penalties = np.array([term.multiplicity_penalty for term in self.terms])
-        self.is_screened = np.array([bool(term.axes or term.inputs[1:]) for term in self.terms])
+        self.is_screened = np.array(
+            [bool(term.axes or term.ramp or term.inputs[1:]) for term in self.terms]
+        )
         self.penalty = np.zeros(len(self.prior))
         self._optimism = np.zeros((len(self.rows.slices), len(sizes)))
         self._inputs = np.full((len(sizes), max(len(term.inputs) for term in self.terms)), -1)

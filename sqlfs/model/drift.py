@@ -5,18 +5,18 @@ import re
 import numpy as np
 
 from sqlfs.model.binning import FINE
+from sqlfs.model.kinds import kind_of
 from sqlfs.model.learning import cross_fit
 from sqlfs.model.rows import Rows
-from sqlfs.model.target import plain_target
-from sqlfs.preparation.sample.folds import FOLDS
 
+_DECILES = 10
 _BIRTH = re.compile(r"birth|(^|[\W_])(dob|born)($|[\W_])", re.IGNORECASE)
 _GENERATION = 30 * 365 * 86_400
 
 
 def stability_index(rows: Rows, index: int) -> float:
     """An input's population stability index between the earlier and the later rows, on ten bins."""
-    bins, is_later = rows.bins(index, FOLDS), rows.is_later[rows.fold]
+    bins, is_later = rows.bins(index, _DECILES), rows.is_later[rows.fold]
     shares = np.array(
         [np.bincount(bins.codes, rows.weights * own, bins.levels) for own in (~is_later, is_later)]
     )
@@ -38,7 +38,7 @@ def may_date_the_rows(rows: Rows, index: int, name: str) -> bool:
 
 def drifts_along(rows: Rows, index: int) -> bool:
     """Whether the periods of a date explain a hundredth of the target, well beyond chance."""
-    target = plain_target(rows)
+    target = kind_of(rows).first_target(rows)
     weighted = np.r_[target.weights[None], target.values * target.weights]
     return bool(
         cross_fit(rows, [rows.bins(index, FINE)], weighted).gain

@@ -10,39 +10,74 @@ import numpy as np
 from sqlfs.arrays import Floats, Integers
 from sqlfs.model.design import Design
 from sqlfs.model.fit import Fit
-from sqlfs.model.link import Calibration, Scored, discriminants, sum_by_class
+from sqlfs.model.kinds.base import Kind, Linear
+from sqlfs.model.predictor import Predictors
 from sqlfs.model.rows import Rows, Split
+from sqlfs.preparation.sample.folds import periods
 
 # Held-out rows times classes. More would cost more than the search, and add little precision.
 _MAX_CELLS = 600_000
+# Rows in time err alike for a while, so the later ones are this many pieces of evidence.
+_BLOCKS = 12
 
 
 class Measured(NamedTuple):
     d2: float
-    error: float
-    """Its standard error."""
-    scales: Floats
-    """The factor for a number's prediction, or those for the slopes and constants of classes."""
+    margin: float
+    """Half the width of its 95% interval."""
     robust_d2: float
     robust_error: float
-    """These two are what the cut goes by: with wild errors clipped, if the target has any."""
+    """With its standard error, what the cut goes by: wild errors are clipped, if there are any."""
+    scales: tuple[Floats, ...] = (np.zeros(2),)
+    """As `Predictors.scaled` takes them."""
+    held_out: tuple[Kind, Floats] | None = None
+    """The held-out rows and their scores."""
 
 
-NOTHING = Measured(0.0, 0.0, np.zeros(2), 0.0, 0.0)
+NOTHING = Measured(0.0, 0.0, 0.0, 0.0)
 
 
-def measure(design: Design, models: Sequence[Sequence[Fit]]) -> list[Measured]:
-    """Each model is a fit for each of the same splits, and is measured on their held-out rows."""
+class Scored(NamedTuple):
+    scores: Floats
+    """By dimension and row."""
+    linear: Linear
+    """From those to the scores of the target's kind."""
+
+
+def measure(
+    design: Design, models: Sequence[Sequence[Fit]], *, final: bool = False
+) -> list[Measured]:
+    """Each model is a fit for each of the same splits, and is measured on their held-out rows.
+
+    With `final` it is the model that would be stored, and otherwise calibrated least squares.
+    """
     if not models or not models[0]:
         return [NOTHING] * len(models)
+    by_split = list(zip(*models, strict=True))
     held = held_rows(design.rows, [fit.moments.split for fit in models[0]])
-    scored = [_score(design, [fits[at] for fits in models], each) for at, each in enumerate(held)]
-    return measure_scored(design, held, scored)
+    judge, predictors = Judge(design, held), [Predictors(fits) for fits in by_split]
+    splits = list(zip(by_split, predictors, held, strict=True))
+    measured = judge.measure_all(
+        [
+            _score(own, fits, parts, [(f.beta.T, own.discriminants(f)) for f in fits])
+            for fits, own, parts in splits
+        ]
+    )
+    if not final or design.target.kind.is_exact:
+        return measured
+    scored, identity = [], np.eye(len(design.target.kind.levels))
+    for fits, own, parts in splits:
+        finals = [
+            own.scaled(f, [*m.scales, np.ones(2)]) for f, m in zip(fits, measured, strict=True)
+        ]
+        scored.append(_score(own, fits, parts, [(s, Linear(identity, c)) for s, c in finals]))
+    pairs = zip(measured, judge.measure_all(scored, np.ones(2)), strict=True)
+    return [last._replace(scales=first.scales + last.scales) for first, last in pairs]
 
 
 def held_rows(rows: Rows, splits: Sequence[Split]) -> list[list[slice]]:
-    """By split: the rows that measure it."""
-    held = [list(compress(rows.slices, split.held)) for split in splits]
+    """By split: the rows that it has not learnt from."""
+    held = [list(compress(rows.slices, ~split.train | split.held)) for split in splits]
     count = sum(part.stop - part.start for parts in held for part in parts)
     stride = math.ceil(count * rows.classes / _MAX_CELLS) or 1
     return [
@@ -51,72 +86,92 @@ def held_rows(rows: Rows, splits: Sequence[Split]) -> list[list[slice]]:
     ]
 
 
-def measure_scored(
-    design: Design, held: Sequence[Sequence[slice]], scored: Sequence[Sequence[Scored]]
-) -> list[Measured]:
-    """`scored` is by split and model."""
-    judge = _Judge(design, np.r_[*chain(*held)])
-    return [judge.measure(own) for own in zip(*scored, strict=True)]
-
-
-def _score(design: Design, fits: Sequence[Fit], held: Sequence[slice]) -> list[Scored]:
-    """Predicts the held-out rows with fits on the same training rows, in one product."""
-    moments, used = fits[0].moments, np.unique(np.concatenate([fit.at for fit in fits]))
-    betas = np.zeros((len(fits), len(moments.scatter), len(used)), np.float32)
-    places = [np.searchsorted(used, fit.at) for fit in fits]
-    for beta, fit, place in zip(betas, fits, places, strict=True):
-        beta[:, place] = fit.beta.T
-    flat = np.concatenate(betas)
-    products = np.concatenate([flat @ design.held_out(used, part) for part in held], axis=1)
+def _score(
+    predictors: Predictors,
+    fits: Sequence[Fit],
+    held: Sequence[slice],
+    models: Sequence[tuple[Floats, Linear]],
+) -> list[Scored]:
+    """Predicts the held-out rows in one product. Each model has coefficients for its fit."""
+    moments, used = fits[0].moments, predictors.used
+    flat = np.concatenate([predictors.padded(f, m[0]) for f, m in zip(fits, models, strict=True)])
+    products = np.concatenate([flat @ moments.design.held_out(used, part) for part in held], axis=1)
     products -= flat @ moments.means[used, None].astype(np.float32)
-    scores = np.split(products, len(fits))
-    sums = sum_by_class(moments, used) if design.rows.classes > 2 else None
-    return [
-        Scored(own, *discriminants(fit, None if sums is None else sums[:, np.r_[0, 1 + place]]))
-        for own, fit, place in zip(scores, fits, places, strict=True)
-    ]
+    return [Scored(own, m[1]) for own, m in zip(np.split(products, len(fits)), models, strict=True)]
 
 
-class _Judge:
-    def __init__(self, design: Design, held: Integers) -> None:
-        self._design, self._held, rows = design, held, design.rows
-        # A row that is held out several times is still one row.
-        self._weights = rows.weights[held] / np.bincount(held)[held]
-        self._weights *= self._weights.sum() / (rows.weights[held] @ self._weights)
-        self._clusters = held if rows.groups is None else rows.groups[held]
-        if rows.classes:
-            self._calibration = Calibration(design, held, self._weights)
-        else:
-            self._truth = rows.centred(design.target.truth, rows.weights)[held]
+class Judge:
+    """In time, earlier rows set the scales, so that the later ones have no say in the model."""
 
-    def measure(self, scored: Sequence[Scored]) -> Measured:
+    def __init__(self, design: Design, held: Sequence[Sequence[slice]]) -> None:
+        rows, target, at = design.rows, design.target, np.r_[*chain(*held)]
+        is_later = rows.is_later[rows.fold[at]]
+        self._is_apart = bool(is_later.any() and not is_later.all())
+        self._fitting = np.flatnonzero(~is_later) if self._is_apart else slice(None)
+        self._testing = np.flatnonzero(is_later) if self._is_apart else slice(None)
+        self._kinds = []
+        for kind in filter(None, [target.kind, target.robust]):
+            fitting, testing = (_on(kind, rows, at[own]) for own in (self._fitting, self._testing))
+            null = testing.errors(np.zeros_like(testing.base)).astype(float)
+            self._kinds.append((fitting, testing, null))
+        tested = at[self._testing]
+        self._clusterings = [tested if rows.groups is None else rows.groups[tested]]
+        if rows.times is not None:
+            self._clusterings.append(periods(rows.times[tested], _BLOCKS))
+
+    def measure_all(
+        self, scored: Sequence[Sequence[Scored]], start: Floats | None = None
+    ) -> list[Measured]:
+        """`scored` is by split and model. Calibration begins at `start`, or where it last ended."""
+        measured = [NOTHING]
+        for own in zip(*scored, strict=True):
+            measured.append(self._measure(own, measured[-1].scales[0] if start is None else start))
+        return measured[1:]
+
+    def _measure(self, scored: Sequence[Scored], start: Floats) -> Measured:
         if not any(each.scores.any() for each in scored):
             return NOTHING
-        if self._design.rows.classes:
-            _, loss = self._calibration.fit(scored)
-            # Two scales that are fitted to these rows gain one nat by chance.
-            d2, error = self._summed_up(loss, self._calibration.null, 1)
-            return Measured(d2, error, self._calibration.scales, d2, error)
-        scores, target = np.concatenate([each.scores[0] for each in scored]), self._design.target
-        measured = self._of_numbers(self._truth, scores)
-        if not target.is_robust:
-            return measured
-        robust = self._of_numbers(target.values[0, self._held], scores)
-        return measured._replace(robust_d2=robust.d2, robust_error=robust.error)
+        count = sum(each.scores.shape[1] for each in scored)
+        parts, end = np.empty((2, len(scored[0].linear.constants), count), np.float32), 0
+        for scores, (slopes, constants) in scored:
+            own = slice(end, end := end + scores.shape[1])
+            parts[0, :, own] = np.dot(slopes.astype(np.float32), scores)
+            parts[1, :, own] = constants[:, None]
+        plain, *robust = (self._judged(parts, start, *each) for each in self._kinds)
+        return (
+            plain._replace(robust_d2=robust[0].d2, robust_error=robust[0].robust_error)
+            if robust
+            else plain
+        )
 
-    def _of_numbers(self, truth: Floats, scores: Floats) -> Measured:
-        weighted, size = self._weights * scores, float(abs(truth).max()) or 1
-        if not (scale := max(float(weighted @ truth), 0) / float(weighted @ scores or 1)):
+    def _judged(
+        self, parts: Floats, start: Floats, fitting: Kind, testing: Kind, null: Floats
+    ) -> Measured:
+        if not (scales := fitting.calibrate(parts[..., self._fitting], start))[0]:
             return NOTHING
-        loss, null = np.square((truth - scale * scores) / size), np.square(truth / size)
-        # A scale that is fitted to these rows gains one row's loss by chance.
-        d2, error = self._summed_up(loss, null, self._weights @ loss / self._weights.sum())
-        return Measured(d2, error, np.array([scale, 0]), d2, error)
+        scores = np.tensordot(scales.astype(np.float32), parts[..., self._testing], 1)
+        d2, margin, error = self._summed_up(testing, testing.errors(scores), null)
+        return Measured(d2, margin, d2, error, (scales,), (testing, scores))
 
-    def _summed_up(self, loss: Floats, null: Floats, by_chance: float) -> tuple[float, float]:
-        """D2 and its standard error."""
-        total = float(self._weights @ null) or 1
-        ratio = float(self._weights @ loss + by_chance) / total
-        spread = np.bincount(self._clusters, self._weights * (loss - ratio * null))
+    def _summed_up(self, kind: Kind, loss: Floats, null: Floats) -> tuple[float, float, float]:
+        """D2, half the width of its interval, and its standard error."""
+        total, left = float(kind.weights @ null) or 1, float(kind.weights @ loss.astype(float))
+        ratio = (left + (0 if self._is_apart else kind.by_chance(left))) / total
+        influences = kind.weights * (loss - ratio * null)
+        spreads = [np.square(np.bincount(each, influences)) for each in self._clusterings]
+        spread = max(spreads, key=np.sum)
+        pieces = max(int(np.count_nonzero(spread)), 2)
         # The training rows are a sample too: Nadeau and Bengio add test rows over training rows.
-        return 1 - ratio, math.sqrt((1 + 1 / 4) * spread @ spread) / total
+        variance = (1 + 1 / 4) * spread.sum() * pieces / (pieces - 1)
+        # Satterthwaite's degrees of freedom, and the start of the series for Student's quantile.
+        freedom = min(float(3 * spread.sum() ** 2 / (spread @ spread + 1e-300)), pieces - 1) or 1
+        quantile = 1.96 + 2.37 / freedom + 2.82 / freedom**2
+        margin = quantile * math.sqrt(variance + kind.least_spread**2)
+        return 1 - ratio, margin / total, math.sqrt(variance) / total
+
+
+def _on(kind: Kind, rows: Rows, at: Integers) -> Kind:
+    """The weights add up to the number of plain rows that these are worth."""
+    # A row that is held out several times is still one row.
+    weights = rows.weights[at] / np.bincount(at)[at]
+    return kind.on(at, weights * weights.sum() / (rows.weights[at] @ weights))

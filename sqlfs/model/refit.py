@@ -13,11 +13,13 @@ from sqlfs.model.held_out import Measured, measure
 _FEW = 60
 
 
-def refitted(splits: Sequence[Moments], fits: Sequence[Fit]) -> list[Measured]:
+def refitted(
+    splits: Sequence[Moments], fits: Sequence[Fit], *, final: bool = False
+) -> list[Measured]:
     """The held-out D2 of fits whose terms were chosen on all rows, and so a little high."""
     by_split = [refit(each, fits) for each in splits]
     models = [[own[at] for own in by_split] for at in range(len(fits))]
-    return measure(fits[0].moments.design, models) if fits else []
+    return measure(fits[0].moments.design, models, final=final) if fits else []
 
 
 def refit(moments: Moments, fits: Sequence[Fit]) -> list[Fit]:

@@ -7,8 +7,7 @@ import numpy as np
 from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.design import Design, Moments
 from sqlfs.model.fit import Fit
-from sqlfs.model.held_out import Measured, held_rows, measure, measure_scored
-from sqlfs.model.link import Scored, discriminants_of
+from sqlfs.model.held_out import Judge, Measured, Scored, held_rows, measure
 
 # Penalties for each input. The best is about the ratio of noise to signal, here for a D2 of 90%,
 # 50% and 10%.
@@ -37,7 +36,7 @@ def ridge_on_all(splits: Sequence[Moments], is_open: Mask, slopes: int) -> list[
             _solve(design, inputs, trains, penalties), trains, held, strict=True
         )
     ]
-    return measure_scored(design, held, scored)
+    return Judge(design, held).measure_all(scored)
 
 
 def _solve(design: Design, inputs: Floats, trains: Mask, penalties: Floats) -> Floats:
@@ -75,7 +74,9 @@ def _dot(one: Floats, other: Floats) -> Floats:
 
 def _scored(design: Design, scores: Floats, train: Mask, held: Integers) -> Scored:
     rows, weights = design.rows, design.target.weights * train
-    labels = rows.labels if rows.classes else np.zeros(len(rows), np.intp)
-    sums = np.array([sum_by(labels, each * weights, rows.classes) for each in (1, *scores)])
+
+    def sums() -> Floats:
+        return np.array([sum_by(rows.labels, x * weights, rows.classes) for x in (1, *scores)]).T
+
     scatter = (scores * weights) @ design.target.values.T
-    return Scored(scores[:, held], *discriminants_of(sums[0], sums[1:].T, scatter))
+    return Scored(scores[:, held], design.target.kind.discriminants(sums, scatter))

@@ -17,6 +17,8 @@ MEASURING = 5
 _PERIODS, _EARLIER = 12, 9
 # The usual rule of thumb for a regression.
 _ROWS_PER_INPUT = 20
+# Among fewer inputs the threshold against chance is low, so that a plain search misses little.
+_MANY_INPUTS = 50
 # Beyond this, the square of a difference overflows.
 HUGE = 1e150
 # So many stay in the processor's cache through several passes.
@@ -38,7 +40,7 @@ class Rows:
         own = np.unique(sample.originals)
         if sample.times is None:
             rng = np.random.default_rng(seed)
-            parts = deal(sample.clusters[own], sample.target[own], FOLDS, rng)
+            parts = deal(sample.clusters[own], sample.outcomes[own], FOLDS, rng)
         else:
             parts = periods(sample.times[own], _PERIODS)
         numbers, folds = np.unique(parts, return_inverse=True)
@@ -47,8 +49,11 @@ class Rows:
         edges = np.searchsorted(self.fold, np.arange(len(numbers) + 1))
         self.slices = [slice(*ends) for ends in pairwise(edges.tolist())]
         self.is_later = self.by_time & (numbers >= min(_EARLIER, numbers[-1]))
-        self.target, self._seed = sample.target[own], seed
+        self.is_latest = self.is_later | (not self.by_time)
+        """By fold: whether new rows are taken to be like its own."""
+        self.target, self.companion, self._seed = sample.target[own], sample.companion[own], seed
         weights = sum_by(sample.originals, sample.weights)[own]
+        self.natural_weights, self.is_balanced = weights / weights.mean(), balanced
         weights /= sum_by(self.labels, weights)[self.labels] if balanced else 1
         self.weights = weights / weights.mean()
         self.groups = None if sample.groups is None else sample.groups[own]
@@ -72,8 +77,8 @@ class Rows:
 
     @property
     def is_short(self) -> bool:
-        """Whether the rows are too few to fit all inputs without shrinking them."""
-        return len(self) < _ROWS_PER_INPUT * len(self.values)
+        """Whether the inputs are many, and the rows too few to fit them all without shrinking."""
+        return len(self.values) >= max(_MANY_INPUTS, len(self) / _ROWS_PER_INPUT)
 
     @property
     def labels(self) -> Integers:

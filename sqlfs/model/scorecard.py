@@ -8,20 +8,33 @@ import numpy as np
 from sqlfs.arrays import Floats, Integers
 from sqlfs.model.binning import FINE, Bins, round_between
 from sqlfs.model.fit import Fit
-from sqlfs.model.link import discriminants
+from sqlfs.model.predictor import Predictors
 from sqlfs.model.rows import Rows
-from sqlfs.results.model import Axis, Lookup, Model, Slope
+from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
 
 Names = Sequence[tuple[str, str | None]]
 """By input: its column, and the part of a date."""
 
 
-def scorecard(fit: Fit, scales: Floats, names: Names, classes: Sequence[str]) -> Model:
+def scorecard(fit: Fit, scales: Sequence[Floats], names: Names, classes: Sequence[str]) -> Model:
     """`scales` are those that held-out rows gave."""
-    design, rows = fit.moments.design, fit.moments.design.rows
-    constant, points = _link(fit, scales)
+    design, rows, kind = fit.moments.design, fit.moments.design.rows, fit.moments.design.target.kind
+    predictors, written = Predictors([fit]), []
+    linear = predictors.scaled(fit, scales)
+    points = kind.points(linear.slopes.T)
+    constant = kind.points(kind.constant(rows, predictors.regressors(fit), linear))
     # In time, new rows are taken to have the level of the latest ones.
-    constant -= (fit.moments.means + design.levels)[fit.at] @ points
+    constant = constant - (fit.moments.means + design.levels)[fit.at] @ points
+    loadings: tuple[Points, ...] = ()
+    if len(constant) > 2 * len(design.target.values):
+        # Many classes' points are made of few scores, and only those fit in memory.
+        _, sizes, basis = np.linalg.svd(np.vstack([constant, points]), full_matrices=False)
+        basis = basis[sizes > 1e-9 * sizes[0]].T
+        constant, points, loadings = (
+            constant @ basis,
+            points @ basis,
+            (*map(tuple, basis.tolist()),),
+        )
     slopes: dict[int, Floats] = defaultdict(lambda: np.zeros(len(constant)))
     lookups = _Lookups(rows, names)
     for number in np.flatnonzero(fit.terms):
@@ -31,7 +44,11 @@ def scorecard(fit: Fit, scales: Floats, names: Names, classes: Sequence[str]) ->
             slopes[index] += slope / rows.spread[index]
         if term.table:
             lookups.add(term.axes, term.table.cells, term.table.values[functions].T @ points[own])
-    written = []
+        if ramp := term.ramp:
+            per_unit = tuple((points[own][0] / ramp.spread).tolist())
+            written.append(
+                Slope(*names[term.inputs[0]], ramp.low, ramp.high, ramp.centre, per_unit)
+            )
     for index, slope in slopes.items():
         low, high, centre = (float(each[index]) for each in (rows.low, rows.high, rows.centre))
         if slope.any() and index in rows.categories:
@@ -40,8 +57,14 @@ def scorecard(fit: Fit, scales: Floats, names: Names, classes: Sequence[str]) ->
             lookups.add([bins], cells, np.outer((cells > 1) - centre, slope))
         elif slope.any():
             written.append(Slope(*names[index], low, high, centre, tuple(slope.tolist())))
-    classes = tuple(classes) if rows.classes else ()
-    return Model(classes, tuple(constant.tolist()), tuple(written), tuple(lookups))
+    terms = tuple(written), tuple(lookups)
+    return Model(
+        tuple(classes[: rows.classes]),
+        tuple(constant.tolist()),
+        *terms,
+        **kind.model_fields(rows),
+        loadings=loadings,
+    )
 
 
 class _Lookups:
@@ -63,19 +86,6 @@ class _Lookups:
     def __iter__(self) -> Iterator[Lookup]:
         for axes, table in self._tables.items():
             yield Lookup(axes, {place: tuple(table[place].tolist()) for place in sorted(table)})
-
-
-def _link(fit: Fit, scales: Floats) -> tuple[Floats, Floats]:
-    """The points of an average row, and the points for each function's rise by 1."""
-    rows, truth = fit.moments.design.rows, fit.moments.design.target.truth
-    is_latest = rows.is_later if rows.by_time else rows.whole.train
-    if not rows.classes:
-        level = np.average(truth, weights=rows.weights * is_latest[rows.fold])
-        return np.array([level]), scales[0] * fit.beta
-    slopes, constants = discriminants(fit)
-    log_prior = np.log(truth[:, is_latest].mean(1))
-    constant = log_prior - log_prior[0] + scales[1] * np.r_[0, constants]
-    return constant, np.c_[np.zeros(len(fit.at)), scales[0] * fit.beta @ slopes.T]
 
 
 def _axis(rows: Rows, bins: Bins, names: Names) -> Axis:

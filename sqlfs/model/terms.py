@@ -34,6 +34,27 @@ class Learnt(NamedTuple):
     """By function: the ridge under which the table, shrunk as it is, is the best fit."""
 
 
+class Ramp(NamedTuple):
+    """An input, standardised within a range of its own."""
+
+    low: float
+    high: float
+    centre: float
+    spread: float
+
+    @classmethod
+    def over(cls, rows: Rows, index: int, low: float, high: float) -> "Ramp":
+        values, is_present = rows.values[index].clip(low, high), ~rows.is_missing(index)
+        centre = float(np.average(values[is_present], weights=rows.weights[is_present]))
+        shares = cls(low, high, centre, high - low).values(rows, index)
+        spread = math.sqrt(np.average(np.square(shares), weights=rows.weights)) * (high - low)
+        return cls(low, high, centre, spread)
+
+    def values(self, rows: Rows, index: int) -> Floats:
+        clipped = rows.values[index].clip(self.low, self.high)
+        return np.asarray(np.nan_to_num((clipped - self.centre) / self.spread), np.float32)
+
+
 @dataclass(frozen=True)
 class Term:
     inputs: tuple[int, ...]
@@ -46,11 +67,15 @@ class Term:
     axes: tuple[Bins, ...] = ()
     table: Table | None = None
     learnt: Learnt | None = None
+    ramp: Ramp | None = None
     bred: frozenset[int] = frozenset()
     """The inputs that only the genetic search brought in."""
 
     def write(self, rows: Rows, values: Floats) -> None:
         """Fills in its values, by function and row."""
+        if self.ramp:
+            values[0] = self.ramp.values(rows, *self.inputs)
+            return
         linear = rows.linear[list(self.inputs)]
         # Line by line, which stays in the processor's cache.
         for at, line in enumerate(values):

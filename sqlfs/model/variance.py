@@ -4,8 +4,8 @@ assumes, because rows differ in variance or err alike."""
 import numpy as np
 
 from sqlfs.arrays import STRIP, Floats, Integers
+from sqlfs.model.kinds.base import Target
 from sqlfs.model.rows import Rows
-from sqlfs.model.target import Target
 from sqlfs.preparation.sample.folds import periods
 
 

@@ -5,7 +5,7 @@ Each repeat of the search tests every term anew on its own rows, where it pays f
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from sqlfs.arrays import Mask
 from sqlfs.model.binning import FINE
 from sqlfs.model.design import Design, Moments
 from sqlfs.model.fit import Fit
-from sqlfs.model.link import fitted_log_odds
+from sqlfs.model.kinds import kind_of
+from sqlfs.model.kinds.base import Target
+from sqlfs.model.predictor import fitted_scores
 from sqlfs.model.refit import refitted
 from sqlfs.model.rows import MEASURING, Rows, Split
-from sqlfs.model.target import Target, logistic_target, plain_target, robust_target
 from sqlfs.model.terms import Term, linear_term
 from sqlfs.search.forward.choices import Choices
 from sqlfs.search.forward.fitter import Fitter
@@ -31,8 +32,8 @@ from sqlfs.search.proposers.slopes import shortlists
 _ROUNDS = 4
 # Screening ends after a round that adds less than this share of what is explained, or was left.
 _NOTABLE = 0.1
-# Weights that favour doubtful rows can hide many weak causes, so they must raise D2 by this share.
-_WORTH_REWEIGHTING = 0.025
+# Another link is taken if it keeps this share of the first search's D2.
+_ABOUT_AS_WELL = 0.99
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Candidates:
 
 
 def first_candidates(rows: Rows, choices: Choices, splits: Sequence[Split]) -> Candidates:
-    splits, target = [*splits, rows.whole], plain_target(rows)
+    splits, target = [*splits, rows.whole], kind_of(rows).first_target(rows)
     listed = shortlists(rows, target, splits)
     listed[:, np.isin(choices.unit_of, list(choices.kept))] = True
     slopes = [*map(linear_term, np.flatnonzero(listed.any(0)).tolist())]
@@ -121,17 +122,18 @@ def _first_design(rows: Rows, target: Target, slopes: Sequence[Term], choices: C
 
 
 def _with_better_target(plain: Candidates) -> Candidates:
-    """Starts anew after reweighting two classes, or clipping a number's wild errors."""
-    rows, target = plain.design.rows, plain.design.target
-    if not rows.classes:
-        target = robust_target(rows, target, plain.fit.fitted()[0])
-    elif rows.classes == 2 and len(plain.fit.at):
-        target = logistic_target(rows, target, fitted_log_odds(plain.fit))
-    if target is plain.design.target:
-        return plain
-    slopes = plain.design.terms[: plain.listed.shape[1]]
-    better = replace(plain, design=_first_design(rows, target, slopes, plain.choices))
-    if not rows.classes:
-        return better
-    [before], [after] = (refitted(each.measuring, [each.fit]) for each in (plain, better))
-    return better if after.d2 >= (1 + _WORTH_REWEIGHTING) * before.d2 else plain
+    """Starts anew under a link's weights, or with wild errors clipped."""
+    design, fit = plain.design, plain.fit
+    slopes = design.terms[: plain.listed.shape[1]]
+    for target in design.target.kind.better_targets(
+        design.rows, fit.fitted(), partial(fitted_scores, fit)
+    ):
+        better = replace(plain, design=_first_design(design.rows, target, slopes, plain.choices))
+        is_other_link = target.kind.link != design.target.kind.link
+        if not is_other_link or _d2(better) >= _ABOUT_AS_WELL * _d2(plain):
+            return better
+    return plain
+
+
+def _d2(candidates: Candidates) -> float:
+    return refitted(candidates.measuring, [candidates.fit], final=True)[0].d2

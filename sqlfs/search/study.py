@@ -103,14 +103,14 @@ def study(
         return assess(candidates.fitter(choices, ridge=ridge), splits, plan.limit)
 
     best = tested = assessed(0)
-    # With few rows, many useful columns may each add too little to beat chance.
-    if candidates.design.rows.is_short and _is_shown((shrunk := assessed(_RIDGE)).best):
-        own, other = (each.best_within(plan.limit) for each in (tested, shrunk))
-        # A near tie goes to the search with the shorter list.
-        best = shrunk if other.robust_d2 > own.robust_d2 + own.robust_error / 2 else tested
     is_open = ~np.isin(choices.unit_of, list(choices.barred))
-    ridges = ridge_on_all(candidates.measuring, is_open, candidates.listed.shape[1])
-    rivals = [NOTHING, best.best, *filter(_is_shown, ridges)]
+    rivals = ridge_on_all(candidates.measuring, is_open, candidates.listed.shape[1])
+    # With few rows, many useful columns may each add too little to beat chance.
+    if candidates.design.rows.is_short:
+        shrunk = assessed(_RIDGE)
+        if _is_shown(shrunk.best):
+            best = max(tested, shrunk, key=lambda each: each.best_within(plan.limit).robust_d2)
+    rivals = [NOTHING, best.best, *filter(_is_shown, rivals)]
     curve = Curve(
         {
             extent: Point(state.units, best.curve[extent])

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 from sklearn.linear_model import Ridge
+from sqlfs.model.link import discriminants
+from sqlfs.model.target import plain_target
 
 import sqlfs
 from sqlfs.model.design import Design
@@ -14,11 +16,9 @@ from sqlfs.model.evidence import Scorer
 from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import measure
 from sqlfs.model.learning import cross_fit
-from sqlfs.model.link import discriminants
 from sqlfs.model.refit import refit
 from sqlfs.model.rows import Rows
 from sqlfs.model.scorecard import scorecard
-from sqlfs.model.target import plain_target
 from sqlfs.model.terms import linear_term, table_term
 from sqlfs.preparation.sample import draw_sample
 from sqlfs.search.worth import measure_answer

@@ -35,15 +35,16 @@ class Assessment:
         is_part = set(known.units) <= set(units)
         return self.fitter.resumed(units, known.fit) if is_part else self.fitter.settled(units)
 
-    def refitted(self, fits: Sequence[Fit]) -> list[Measured]:
-        return refitted([each.moments for each in self.split_fitters], fits)
+    def refitted(self, fits: Sequence[Fit], *, final: bool = False) -> list[Measured]:
+        return refitted([each.moments for each in self.split_fitters], fits, final=final)
 
     def judged(self, states: Sequence[State]) -> list[Measured]:
         """Any subsets' held-out D2: the curve at that extent, plus their lead over its subset."""
         extents = [self.path.extent_within(self.fitter.choices.extent(s.units)) for s in states]
         judged, rivals = [self.curve[at] for at in extents], [self.path.best[at] for at in extents]
         others = [at for at, own in enumerate(states) if {*own.units} != {*rivals[at].units}]
-        refits = iter(self.refitted([each[at].fit for at in others for each in (states, rivals)]))
+        fits = [each[at].fit for at in others for each in (states, rivals)]
+        refits = iter(self.refitted(fits, final=not self.fitter.ridge))
         for at in others:
             own, rival, honest = next(refits), next(refits), judged[at]
             d2 = min(own.d2 - rival.d2 + honest.d2, 1)
@@ -55,5 +56,7 @@ class Assessment:
 def assess(whole: Fitter, splits: Sequence[Fitter], limit: Extent) -> Assessment:
     path, *paths = (find_path(each, limit) for each in (whole, *splits))
     models = [[each.within(extent).fit for each in paths] for extent in path.best]
-    curve = dict(zip(path.best, measure(whole.moments.design, models), strict=True))
+    # Under a heavy ridge, the likelihood would change little but the scale.
+    measured = measure(whole.moments.design, models, final=not whole.ridge)
+    curve = dict(zip(path.best, measured, strict=True))
     return Assessment(whole, path, splits, paths, curve)

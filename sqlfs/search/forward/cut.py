@@ -50,7 +50,7 @@ def cut(curve: Curve, retain: float | None, limit: Extent) -> Cut:
     reach, share = max(d2s.values()), retain or DEFAULT_RETAIN
     is_limited = any(each.measured.robust_d2 > reach for each in curve.points.values())
     # A lead of all columns that no subset can match, and that may be luck, is not chased.
-    is_luck = reach < share * curve.best.robust_d2 < reach + curve.best.robust_error
+    is_luck = reach < share * curve.best.robust_d2 < reach + 2 * curve.best.robust_error
     goal = share * (reach if is_limited or is_luck else curve.best.robust_d2)
     is_plain = retain is not None or reach <= 0
     strict = goal if is_plain else max(goal, reach - _MAX_LOSS_RISE * (1 + NEGLIGIBLE - reach))

@@ -7,9 +7,11 @@ from sqlfs.search.proposers.keys import propose_keys
 from sqlfs.search.proposers.pairs import propose_pairs
 from sqlfs.search.proposers.round import Proposer
 from sqlfs.search.proposers.slopes import propose_slopes
+from sqlfs.search.proposers.tails import propose_tails
 
 PROPOSERS: dict[str, Proposer] = {
     "slopes": propose_slopes,
+    "tails": propose_tails,
     "bins": propose_bins,
     "keys": propose_keys,
     "differences": propose_differences,

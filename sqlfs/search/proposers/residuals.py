@@ -8,9 +8,9 @@ import numpy as np
 
 from sqlfs.arrays import Floats, Integers, sum_by
 from sqlfs.model.binning import COARSE, FINE, Bins
+from sqlfs.model.kinds.base import Target
 from sqlfs.model.learning import CrossFitted, cross_fit, learnt_term
 from sqlfs.model.rows import Rows
-from sqlfs.model.target import Target
 from sqlfs.model.terms import Term
 
 BINNED = 100

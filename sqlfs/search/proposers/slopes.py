@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sqlfs.arrays import Mask
+from sqlfs.model.kinds.base import Target
 from sqlfs.model.rows import Rows, Split
-from sqlfs.model.target import Target
 from sqlfs.model.terms import Term, linear_term
 from sqlfs.search.proposers.round import MAX_NEW, POOL, Round
 
@@ -15,7 +15,11 @@ from sqlfs.search.proposers.round import MAX_NEW, POOL, Round
 def propose_slopes(round: Round) -> Iterator[Term]:
     """For the inputs that were on no shortlist, but tell beside the model."""
     residuals = round.residuals
-    sloped = {term.inputs[0] for term in round.known if len(term.inputs) == 1 and not term.axes}
+    sloped = {
+        term.inputs[0]
+        for term in round.known
+        if len(term.inputs) == 1 and not (term.axes or term.ramp)
+    }
     for index in round.pool[: len(residuals.chosen) + MAX_NEW].tolist() if round.fit else ():
         if index not in sloped:
             yield linear_term(index, math.log(len(residuals.rows.linear)))
