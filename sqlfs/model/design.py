@@ -93,12 +93,12 @@ class Design:
         """By function and row."""
         return self._matrix[self._first : self._first + len(self.levels)]
 
-    def held_out(self, functions: Integers, part: slice) -> Floats:
+    def held_out(self, functions: Integers) -> Floats:
         """By function and row: the values that were learnt without the rows' own folds."""
-        values = self.functions[functions, part]
+        values = self.functions[functions]
         for line, function in zip(values, functions.tolist(), strict=True):
             if function in self._held_out:
-                line[:] = self._held_out[function][part]
+                line[:] = self._held_out[function]
         return values
 
     def sums_by_class(self, moments: Moments, at: Integers) -> Floats:

@@ -53,24 +53,21 @@ def measure(
     """
     if not models or not models[0]:
         return [NOTHING] * len(models)
-    by_split = list(zip(*models, strict=True))
     held = held_rows(design.rows, [fit.moments.split for fit in models[0]])
-    judge, predictors = Judge(design, held), [Predictors(fits) for fits in by_split]
-    splits = list(zip(by_split, predictors, held, strict=True))
-    measured = judge.measure_all(
-        [
-            _score(own, fits, parts, [(f.beta.T, own.discriminants(f)) for f in fits])
-            for fits, own, parts in splits
-        ]
-    )
+    judge, predictors = Judge(design, held), Predictors([*chain(*models)])
+    splits, scored = list(zip(zip(*models, strict=True), held, strict=True)), []
+    for fits, parts in splits:
+        plain = [(fit.beta.T, predictors.discriminants(fit)) for fit in fits]
+        scored.append(_score(predictors, fits, parts, plain))
+    measured = judge.measure_all(scored)
     if not final or design.target.kind.is_exact:
         return measured
     scored, identity = [], np.eye(len(design.target.kind.levels))
-    for fits, own, parts in splits:
-        finals = [
-            own.scaled(f, [*m.scales, np.ones(2)]) for f, m in zip(fits, measured, strict=True)
-        ]
-        scored.append(_score(own, fits, parts, [(s, Linear(identity, c)) for s, c in finals]))
+    for fits, parts in splits:
+        finals = predictors.finals(fits, [each.scales[0] for each in measured])
+        scored.append(
+            _score(predictors, fits, parts, [(s, Linear(identity, c)) for s, c in finals])
+        )
     pairs = zip(measured, judge.measure_all(scored, np.ones(2)), strict=True)
     return [last._replace(scales=first.scales + last.scales) for first, last in pairs]
 
@@ -95,7 +92,7 @@ def _score(
     """Predicts the held-out rows in one product. Each model has coefficients for its fit."""
     moments, used = fits[0].moments, predictors.used
     flat = np.concatenate([predictors.padded(f, m[0]) for f, m in zip(fits, models, strict=True)])
-    products = np.concatenate([flat @ moments.design.held_out(used, part) for part in held], axis=1)
+    products = np.concatenate([flat @ predictors.values[:, part] for part in held], axis=1)
     products -= flat @ moments.means[used, None].astype(np.float32)
     return [Scored(own, m[1]) for own, m in zip(np.split(products, len(fits)), models, strict=True)]
 

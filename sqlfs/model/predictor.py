@@ -1,7 +1,6 @@
 """From a least-squares fit to the linear predictor of the target's own kind."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,28 +10,28 @@ from sqlfs.model.kinds.base import Kind, Linear, Regressors
 
 
 class Predictors:
-    """Of some fits to the same training rows, which share the work."""
+    """Of some fits of one design, which share the work."""
 
     def __init__(self, fits: Sequence[Fit], kind: Kind | None = None) -> None:
-        self._moments = moments = fits[0].moments
-        self._design, self._kind = moments.design, kind or moments.design.target.kind
+        self._design = design = fits[0].moments.design
+        self._kind = kind or design.target.kind
         # In their order of entry, so that a small fit reads only the first few.
-        self.used: Integers = np.array(
-            [*dict.fromkeys(np.concatenate([f.at for f in fits]).tolist())], np.intp
-        )
-        self._place = np.zeros(len(moments.means), np.intp)
+        functions = dict.fromkeys(np.concatenate([fit.at for fit in fits]).tolist())
+        self.used: Integers = np.array([*functions], np.intp)
+        self._place = np.zeros(len(design.levels), np.intp)
         self._place[self.used] = np.arange(len(self.used))
-        self._values = cache(lambda: self._design.held_out(self.used, slice(None)))
-        self._class_sums = cache(lambda: self._design.sums_by_class(moments, self.used))
-        weights = self._kind.weights * moments.split.train[self._design.rows.fold]
-        self._training = self._kind.on(slice(None), weights)
+        self.values = design.held_out(self.used)
+        """By function of `used` and row."""
+        self._class_sums: dict[bytes, Floats] = {}
 
     def discriminants(self, fit: Fit) -> Linear:
         def sums() -> Floats:
-            by_class = self._class_sums()
+            if (split := fit.moments.split.train.tobytes()) not in self._class_sums:
+                self._class_sums[split] = self._design.sums_by_class(fit.moments, self.used)
+            by_class = self._class_sums[split]
             return np.hstack([by_class[:, :1], by_class[:, 1 + self._place[fit.at]] @ fit.beta])
 
-        return self._kind.discriminants(sums, self._moments.scatter - fit.scatter)
+        return self._kind.discriminants(sums, fit.moments.scatter - fit.scatter)
 
     def padded(self, fit: Fit, by_function: Floats) -> Floats:
         """With a column for each function in `used`."""
@@ -42,21 +41,34 @@ class Predictors:
 
     def regressors(self, fit: Fit) -> Regressors:
         """A learnt table has the values that other folds give, and so needs no extra penalty."""
-        moments, ridge = self._moments, fit.penalty - self._design.penalty[fit.at]
-        places = self._place[fit.at]
+        moments, ridge = fit.moments, fit.penalty - self._design.penalty[fit.at]
         covariance = moments.gram.part(fit.at, fit.at) / moments.weight
-        return Regressors(
-            self._values(), places, moments.means[fit.at], covariance, ridge / moments.weight
-        )
+        own = self._place[fit.at], moments.means[fit.at], covariance, ridge / moments.weight
+        return Regressors(self.values, *own)
+
+    def finals(self, fits: Sequence[Fit], scales: Sequence[Floats]) -> Iterator[Linear]:
+        """The final fits to the same training rows, from least squares under those scales."""
+        train = fits[0].moments.split.train[self._design.rows.fold]
+        kind, last = self._kind.on(slice(None), self._kind.weights * train), None
+        for fit, own in zip(fits, scales, strict=True):
+            linear = self._calibrated(fit, own)
+            if len(fit.at):
+                # Neighbours on a path differ little, so the last may be the nearer start.
+                near = last and Linear(last.slopes[:, self._place[fit.at]], last.constants)
+                linear = kind.fitted(self.regressors(fit), linear, near)
+                last = Linear(self.padded(fit, linear.slopes), linear.constants)
+            yield linear
 
     def scaled(self, fit: Fit, scales: Sequence[Floats]) -> Linear:
         """By the first scales. If there are second ones, its final fit, scaled by those."""
-        (slopes, constants), (first, *second) = self.discriminants(fit), scales
-        linear = Linear(first[0] * slopes @ fit.beta.T, first[1] * constants)
-        for own in second if len(fit.at) else ():
-            slopes, constants = self._training.fitted(self.regressors(fit), linear)
-            linear = Linear(own[0] * slopes, own[1] * constants)
-        return linear
+        if not scales[1:]:
+            return self._calibrated(fit, scales[0])
+        [(slopes, constants)] = self.finals([fit], scales[:1])
+        return Linear(scales[1][0] * slopes, scales[1][1] * constants)
+
+    def _calibrated(self, fit: Fit, scales: Floats) -> Linear:
+        slopes, constants = self.discriminants(fit)
+        return Linear(scales[0] * slopes @ fit.beta.T, scales[1] * constants)
 
 
 def fitted_scores(fit: Fit, kind: Kind) -> Floats:
@@ -64,4 +76,4 @@ def fitted_scores(fit: Fit, kind: Kind) -> Floats:
     kind, fitted = kind.on(slice(None), kind.weights), fit.fitted().astype(np.float32)
     scales = kind.calibrate(np.array([fitted, np.ones_like(fitted)]), np.zeros(2))
     predictors = Predictors([fit], kind)
-    return predictors.regressors(fit).scores(predictors.scaled(fit, [scales, np.ones(2)]))
+    return predictors.regressors(fit).scores(*predictors.finals([fit], [scales]))

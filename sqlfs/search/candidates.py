@@ -32,6 +32,9 @@ from sqlfs.search.proposers.slopes import shortlists
 _ROUNDS = 4
 # Screening ends after a round that adds less than this share of what is explained, or was left.
 _NOTABLE = 0.1
+# Weights come from the first columns that explain this share. The later ones fit noise and the
+# missing link, and weights that held their effects would favour them.
+_BULK = 0.9
 # Another link is taken if it keeps this share of the first search's D2.
 _ABOUT_AS_WELL = 0.99
 
@@ -124,9 +127,10 @@ def _first_design(rows: Rows, target: Target, slopes: Sequence[Term], choices: C
 def _with_better_target(plain: Candidates) -> Candidates:
     """Starts anew under a link's weights, or with wild errors clipped."""
     design, fit = plain.design, plain.fit
+    simple = plain.pilot[1].first_with(_BULK).fit
     slopes = design.terms[: plain.listed.shape[1]]
     for target in design.target.kind.better_targets(
-        design.rows, fit.fitted(), partial(fitted_scores, fit)
+        design.rows, fit.fitted(), partial(fitted_scores, simple)
     ):
         better = replace(plain, design=_first_design(design.rows, target, slopes, plain.choices))
         is_other_link = target.kind.link != design.target.kind.link

@@ -99,10 +99,7 @@ class Selector:
         return self.options.method == "exact"
 
     def _start(self, candidates: Candidates) -> Subset:
-        """The first units of the pilot search that explain nearly all that it does."""
-        states, null = candidates.pilot[1].best.values(), candidates.fit.moments.scatter.trace()
-        most = null - DEFAULT_RETAIN * (null - candidates.fit.error)
-        return Subset(next((s for s in states if s.fit.error <= most), [*states][-1]).units)
+        return Subset(candidates.pilot[1].first_with(DEFAULT_RETAIN).units)
 
     def _find_rule(self, candidates: Candidates) -> Found | None:
         """The fewest columns that are as consistent as the pilot search's, if that means much.

@@ -1,6 +1,5 @@
 """The default method's steps: sample and gather terms, assess the search, and cut its curve."""
 
-import math
 import random
 from collections.abc import Collection
 from contextlib import nullcontext
@@ -117,7 +116,7 @@ def study(
             for extent, state in best.path.best.items()
         },
         max(rivals, key=lambda each: each.robust_d2),
-        frozenset(np.flatnonzero(tested.path.peak > math.log(2 * len(is_open)) + 1).tolist()),
+        tested.path.peak.tolist(),
         tested.path.decisive,
         Point(tuple(rule), *best.judged([best.state_of(sorted(rule))])) if rule else None,
         is_exact,

@@ -37,7 +37,8 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
     for size in range(1, len(measured) + 1):
         larger = search.fitter.settled(measured[:size], states[-1].fit)
         states.append(state if size == len(own) else larger)
-    curve = [NOTHING, *search.judged(states[1:])]
+    curve = [NOTHING, *search.judged(states[1:], final=False)]
+    curve[len(own)] = search.judged([state])[0] if own else NOTHING
     best, critical = study.curve.best, critical_evidence(study.evidence, len(choices.unit_of))
     swaps = _swaps(search, state, study.evidence > critical, critical)
     unbought = np.flatnonzero(choices.further_costs(own) if choices.purchases else [])

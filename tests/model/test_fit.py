@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 from sklearn.linear_model import Ridge
-from sqlfs.model.link import discriminants
-from sqlfs.model.target import plain_target
 
 import sqlfs
 from sqlfs.model.design import Design
 from sqlfs.model.evidence import Scorer
 from sqlfs.model.fit import Fit
 from sqlfs.model.held_out import measure
+from sqlfs.model.kinds import kind_of
 from sqlfs.model.learning import cross_fit
+from sqlfs.model.predictor import Predictors
 from sqlfs.model.refit import refit
 from sqlfs.model.rows import Rows
 from sqlfs.model.scorecard import scorecard
@@ -33,7 +33,9 @@ def table(rng, rows=400, columns=6):
 
 def linear_design(dataset):
     rows = Rows(draw_sample(dataset, 0), 0)
-    return Design(rows, plain_target(rows), [linear_term(i) for i in range(len(rows.linear))])
+    return Design(
+        rows, kind_of(rows).first_target(rows), [linear_term(i) for i in range(len(rows.linear))]
+    )
 
 
 @given(st.integers(0, 1000))
@@ -71,7 +73,7 @@ def test_a_terms_evidence_is_the_ratio_of_the_two_gaussian_likelihoods(dataset_o
     frame = pd.DataFrame({"x": rng.choice(list("abcde"), 600)})
     frame["y"] = 0.3 * frame.x.isin(["b", "e"]) + rng.choice([-1.0, 1.0], 600) + rng.random(600) / 9
     rows = Rows(draw_sample(dataset_of(frame), 0), 0)
-    design = Design(rows, plain_target(rows), [table_term(rows, 0, 0)])
+    design = Design(rows, kind_of(rows).first_target(rows), [table_term(rows, 0, 0)])
     x, y = design.functions.T.astype(float), design.target.values[0]
     covariances = [np.eye(600), np.eye(600) + x * design.prior / 64 @ x.T]
     null, own = (stats.multivariate_normal(cov=each).logpdf(y) for each in covariances)
@@ -204,13 +206,15 @@ def test_the_scorecard_predicts_what_the_fit_does(study_of, rng, classes):
     names = [(sorted(frame)[each.feature], None) for each in answer.rows.sample.inputs]
     model = scorecard(fit, scales, names, sorted(set(frame.y)))
     in_order = frame.set_index("a", drop=False).loc[answer.rows.values[0, :300]]
-    found, scores = reference.predict(model, in_order), fit.fitted()[:, :300]
+    found, kind = reference.predict(model, in_order).to_numpy(), fit.moments.design.target.kind
+    slopes, _ = Predictors([fit]).scaled(fit, scales)
+    scores = slopes @ fit.moments.design.functions[fit.at, :300]
     if not classes:
-        assert found.to_numpy() == pytest.approx(frame.y.mean() + scales[0] * scores[0], abs=1e-3)
+        expected = frame.y.mean() + kind.unit * (scores[0] - slopes[0] @ fit.moments.means[fit.at])
+        assert found == pytest.approx(expected.clip(frame.y.min(), frame.y.max()), abs=1e-3)
         return
-    slopes, constants = discriminants(fit)
-    log_odds = np.r_[
-        np.zeros((1, 300)), scales[0] * slopes @ scores + scales[1] * constants[:, None]
-    ]
-    prior = np.log(frame.y.value_counts().sort_index().to_numpy())[:, None]
-    assert found.to_numpy() == pytest.approx(special.softmax(log_odds + prior, 0).T, abs=1e-3)
+    # The constants are fitted apart, so that each class has its share.
+    rest, is_clear = np.log(found[:, 1:] / found[:, :1]) - scores.T, found.min(1) > 1e-200
+    assert rest[is_clear] - rest[is_clear][0] == pytest.approx(0, abs=1e-3)
+    shares = reference.predict(model, frame[::2]).mean().to_numpy()
+    assert shares == pytest.approx(np.full(classes, 1 / classes), abs=0.03)

@@ -1,6 +1,5 @@
 """The cut, on curves that are written out."""
 
-import numpy as np
 import pytest
 
 from sqlfs.model.held_out import Measured
@@ -9,7 +8,7 @@ from sqlfs.search.forward.cut import Curve, Point, cut
 
 
 def measured(d2, error=0.0):
-    return Measured(d2, error, np.zeros(2), d2, error)
+    return Measured(d2, 2 * error, d2, error)
 
 
 def curve_of(d2s, error=0.0, best=None, **others):
@@ -17,7 +16,7 @@ def curve_of(d2s, error=0.0, best=None, **others):
         Extent(0, size): Point(tuple(range(size)), measured(d2, error))
         for size, d2 in enumerate([0, *d2s])
     }
-    others.setdefault("sure", frozenset(range(len(d2s))))
+    others.setdefault("evidence", [50] * len(d2s))
     return Curve(points, measured(best or max(d2s), error), **others)
 
 
@@ -36,12 +35,13 @@ def test_the_default_keeps_99_percent(retain, expected):
 def test_a_noisy_curve_keeps_more_columns_but_only_sure_ones_and_only_by_default():
     noisy = curve_of(RISING, error=0.05)
     assert cut(noisy, None, UNLIMITED) == (tuple(range(7)), {5, 6})
-    assert size(curve_of(RISING, error=0.05, sure=frozenset([5, 7]))) == 6
+    assert size(curve_of(RISING, error=0.05, evidence=[50] * 6 + [3, 50])) == 6
+    assert size(curve_of(RISING, error=0.05, evidence=[50] * 4 + [5, 3, 2, 2])) == 7
     assert size(noisy, 0.99) == 5
 
 
 def test_a_lead_of_all_columns_is_chased_only_if_it_is_beyond_luck():
-    unsure = {"error": 0.01, "sure": frozenset()}
+    unsure = {"error": 0.01, "evidence": [0] * 8}
     assert [size(curve_of(RISING, best=b, **unsure)) for b in (0.503, 0.51, 0.6)] == [6, 5, 8]
 
 

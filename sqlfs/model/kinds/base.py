@@ -110,8 +110,8 @@ class Kind(ABC):
     def calibrate(self, parts: Floats, start: Floats) -> Floats:
         """The two scales under which the sum of two sets of scores fits best."""
 
-    def fitted(self, regressors: Regressors, start: Linear) -> Linear:
-        """The final fit, from a start near it."""
+    def fitted(self, regressors: Regressors, start: Linear, near: Linear | None) -> Linear:
+        """The final fit, from calibrated least squares or a better start `near` it."""
         return start
 
     @abstractmethod

@@ -13,9 +13,10 @@ from sqlfs.model.kinds.likelihood import Likelihood, Reweighted
 from sqlfs.model.rows import Rows
 from sqlfs.results.model import LOGIT
 
-# A row's risk is taken to be at least this much of the rarer class's share. Rows that look certain
-# must keep some weight, or subsets without the columns that make them so would be misjudged.
-_LEAST_RISK = 0.1
+# Rows that look certain must keep some weight, or subsets without the columns that make them so
+# would be misjudged. A row's risk is taken to be at least this much of the rarer class's share,
+# and less as the errors shrink, since then only the rows near the border can tell columns apart.
+_LEAST_RISK = 0.3
 # With more classes, a multinomial regression at each size would cost more than the whole search.
 _FEW = 12
 # More classes than this are coded in as many dimensions.
@@ -59,9 +60,10 @@ class Logistic(Reweighted):
         return mean * (1 - mean) * change
 
     def reweighted(self, rows: Rows, scores: Floats) -> Target:
-        overall = np.average(self.target, weights=self.weights)
-        least = _LEAST_RISK * min(overall, 1 - overall)
-        share = self.evaluate(scores)[1][0].astype(float).clip(least, 1 - least)
+        share = self.evaluate(scores)[1][0].astype(float)
+        overall, left = np.average([self.target, share * (1 - share)], 1, self.weights)
+        least = _LEAST_RISK * min(overall, 1 - overall) * math.sqrt(left / overall / (1 - overall))
+        share = share.clip(least, 1 - least)
         # Half the residual has the expectation p(1 - p) too, and bounds a surprising row's step.
         curvature = (share * (1 - share) + abs(self.target - share) / 2) / 2
         step = (self.target - share) / curvature

@@ -12,7 +12,7 @@ from sqlfs.model.kinds.base import Kind, Linear, Regressors, Target
 from sqlfs.model.rows import Rows
 
 # A fit is done when a step would gain less than this share of the loss that it has removed.
-_PRECISION = 2e-4
+_PRECISION = 5e-4
 _MAX_STEPS = 30
 # Where scores spread less than this, all rows' weights stay within a third of what they were.
 _NOTABLE_SPREAD = 0.3
@@ -80,7 +80,7 @@ class Likelihood(Kind):
                 break
         return best
 
-    def fitted(self, regressors: Regressors, start: Linear) -> Linear:
+    def fitted(self, regressors: Regressors, start: Linear, near: Linear | None) -> Linear:
         """Penalised maximum likelihood, by conjugate gradients.
 
         The Hessian is about the functions' covariance times the constants' information, which
@@ -97,6 +97,11 @@ class Likelihood(Kind):
             return np.asarray(information @ coefficients * ridge)
 
         beta = np.c_[start.slopes, start.constants]
+        if near:
+            other, its_scores = np.c_[near.slopes, near.constants], regressors.scores(near)
+            its_loss, its_mean = self._objective(its_scores)
+            if its_loss - loss < (np.vdot(beta, pulled(beta)) - np.vdot(other, pulled(other))) / 2:
+                beta, scores, loss, mean = other, its_scores, its_loss, its_mean
         direction, last, size = np.zeros_like(beta), np.zeros_like(beta), 1.0
         for _ in range(_MAX_STEPS):
             gradient = regressors.products(self._residuals(mean)) - pulled(beta)

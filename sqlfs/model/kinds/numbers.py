@@ -117,7 +117,8 @@ class Number(_Squared):
                 * errors
                 * (np.square(fitted) - np.average(np.square(fitted), weights=weights))
             )
-            if pulls.sum() < _BENT * np.linalg.norm(pulls):
+            # A long tail can hide that from the test, and is itself a sign of it.
+            if pulls.sum() < _BENT * np.linalg.norm(pulls) and tamed.std() < tamed.mean():
                 return None
             kind = Amount.over(rows, weights, tamed, np.ones(len(rows)))
         return replace(kind, bounds=(kind.target.min(), kind.target.max()))

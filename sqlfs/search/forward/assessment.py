@@ -38,13 +38,13 @@ class Assessment:
     def refitted(self, fits: Sequence[Fit], *, final: bool = False) -> list[Measured]:
         return refitted([each.moments for each in self.split_fitters], fits, final=final)
 
-    def judged(self, states: Sequence[State]) -> list[Measured]:
+    def judged(self, states: Sequence[State], *, final: bool = True) -> list[Measured]:
         """Any subsets' held-out D2: the curve at that extent, plus their lead over its subset."""
         extents = [self.path.extent_within(self.fitter.choices.extent(s.units)) for s in states]
         judged, rivals = [self.curve[at] for at in extents], [self.path.best[at] for at in extents]
         others = [at for at, own in enumerate(states) if {*own.units} != {*rivals[at].units}]
         fits = [each[at].fit for at in others for each in (states, rivals)]
-        refits = iter(self.refitted(fits, final=not self.fitter.ridge))
+        refits = iter(self.refitted(fits, final=final and not self.fitter.ridge))
         for at in others:
             own, rival, honest = next(refits), next(refits), judged[at]
             d2 = min(own.d2 - rival.d2 + honest.d2, 1)

@@ -1,6 +1,7 @@
 """The one cut: from a held-out curve and a policy to a subset."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ _MAX_LOSS_RISE = 0.2
 # A noisy curve hides small gains. So for each 1% of relative error in D2, the default keeps this
 # many percent more columns.
 _PRECAUTION = 4
+# A spare unit needs a nat more than Bonferroni's threshold, or this share of the evidence of the
+# weakest unit that is needed.
+_LIKE_THE_REST = 1 / 3
 
 
 class Point(NamedTuple):
@@ -28,8 +32,8 @@ class Curve:
     """In the order of their extents."""
     best: Measured
     """With any number of columns. It may be that of a model which is no point."""
-    sure: frozenset[int] = frozenset()
-    """The units that are beyond chance by a nat more than Bonferroni's threshold."""
+    evidence: Sequence[float]
+    """By unit, in nats."""
     decisive: tuple[int, ...] = ()
     """Rare flags that decide their rows, and yet add little to D2."""
     rule: Point | None = None
@@ -61,8 +65,10 @@ def cut(curve: Curve, retain: float | None, limit: Extent) -> Cut:
         most = Extent(
             least.cost, round(least.size * (1 + _PRECAUTION * measured.robust_error / reach))
         )
-        # Only sure units, since the next on the path is often a false discovery.
-        sure = curve.sure.union(enough)
+        # The next unit on the path is often a false discovery, if it is far weaker than the rest.
+        weakest = min((curve.evidence[unit] for unit in enough), default=math.inf)
+        bar = min(math.log(2 * len(curve.evidence)) + 1, weakest * _LIKE_THE_REST)
+        sure = {unit for unit, own in enumerate(curve.evidence) if own > bar}.union(enough)
         larger = [at for at in d2s if at.is_within(most) and sure >= {*curve.points[at].units}]
         units = curve.points[larger[-1]].units
     if (rule := curve.rule) and rule.measured.robust_d2 >= goal:

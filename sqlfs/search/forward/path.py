@@ -46,6 +46,14 @@ class Path:
     def within(self, limit: Extent = UNLIMITED) -> State:
         return self.best[self.extent_within(limit)]
 
+    def first_with(self, share: float) -> State:
+        """The first subset that explains this share of what the best does, on its own rows."""
+        last = self.within()
+        most = last.fit.error + (1 - share) * max(
+            last.fit.moments.scatter.trace() - last.fit.error, 0
+        )
+        return next(state for state in self.best.values() if state.fit.error <= most)
+
 
 def find_path(fitter: Fitter, limit: Extent = UNLIMITED, until: float = math.inf) -> Path:
     """Goes past the limit too, to show what that costs, but not past the size `until`."""
@@ -173,7 +181,8 @@ class _Search:
         for at in (-rates).argsort(kind="stable")[:_TRIED].tolist():
             yield rates.item(at), (units.item(at),)
         several = []
-        for block in self._fitter.blocks(state, critical):
+        # That other columns tell says nothing for several that tell only together.
+        for block in self._fitter.blocks(state, math.log(2 * tests)):
             if block.gain > least * len(block.units):
                 several.append((block.fall, block.units))
         for purchase in choices.purchases if self._money_weight else ():
