@@ -74,7 +74,14 @@ class Design:
         """By function: for rows in time, its mean in the later rows; otherwise 0."""
         self.variances = np.zeros((4, 0))
         """See `Variance.of`."""
+        self.artefacts: Integers = np.zeros(0, np.intp)
+        """Terms that only make up for the link in least squares. Final fits leave them out."""
         self._add(terms)
+
+    def with_artefacts(self, terms: Integers) -> "Design":
+        marked = copy(self)
+        marked.artefacts = terms
+        return marked
 
     def extended(self, terms: Sequence[Term]) -> "Design":
         """With as many of the terms as there is room for.

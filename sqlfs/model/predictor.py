@@ -1,12 +1,16 @@
 """From a least-squares fit to the linear predictor of the target's own kind."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers
 from sqlfs.model.fit import Fit
 from sqlfs.model.kinds.base import Kind, Linear, Regressors
+
+# Precisions of a final fit. The first moves D2 by a twentieth of what the cut gives up.
+_TO_MEASURE, _TO_STORE = 5e-4, 1e-6
 
 
 class Predictors:
@@ -46,24 +50,32 @@ class Predictors:
         own = self._place[fit.at], moments.means[fit.at], covariance, ridge / moments.weight
         return Regressors(self.values, *own)
 
-    def finals(self, fits: Sequence[Fit], scales: Sequence[Floats]) -> Iterator[Linear]:
+    def finals(
+        self, fits: Sequence[Fit], scales: Sequence[Floats], precision: float = _TO_MEASURE
+    ) -> Iterator[Linear]:
         """The final fits to the same training rows, from least squares under those scales."""
         train = fits[0].moments.split.train[self._design.rows.fold]
         kind, last = self._kind.on(slice(None), self._kind.weights * train), None
         for fit, own in zip(fits, scales, strict=True):
             linear = self._calibrated(fit, own)
-            if len(fit.at):
+            is_real = ~np.isin(self._design.term_of[fit.at], self._design.artefacts)
+            real = replace(fit, at=fit.at[is_real], penalty=fit.penalty[is_real])
+            slopes, constants = linear.slopes * is_real, linear.constants
+            if is_real.any():
                 # Neighbours on a path differ little, so the last may be the nearer start.
-                near = last and Linear(last.slopes[:, self._place[fit.at]], last.constants)
-                linear = kind.fitted(self.regressors(fit), linear, near)
-                last = Linear(self.padded(fit, linear.slopes), linear.constants)
-            yield linear
+                near = last and Linear(last.slopes[:, self._place[real.at]], last.constants)
+                start = Linear(slopes[:, is_real], constants)
+                slopes[:, is_real], constants = kind.fitted(
+                    self.regressors(real), start, near, precision
+                )
+                last = Linear(self.padded(fit, slopes), constants)
+            yield Linear(slopes, constants)
 
     def scaled(self, fit: Fit, scales: Sequence[Floats]) -> Linear:
         """By the first scales. If there are second ones, its final fit, scaled by those."""
         if not scales[1:]:
             return self._calibrated(fit, scales[0])
-        [(slopes, constants)] = self.finals([fit], scales[:1])
+        [(slopes, constants)] = self.finals([fit], scales[:1], _TO_STORE)
         return Linear(scales[1][0] * slopes, scales[1][1] * constants)
 
     def _calibrated(self, fit: Fit, scales: Floats) -> Linear:
@@ -72,8 +84,26 @@ class Predictors:
 
 
 def fitted_scores(fit: Fit, kind: Kind) -> Floats:
-    """By dimension and row: those of its final fit to all rows, under a kind of one dimension."""
-    kind, fitted = kind.on(slice(None), kind.weights), fit.fitted().astype(np.float32)
-    scales = kind.calibrate(np.array([fitted, np.ones_like(fitted)]), np.zeros(2))
+    """By dimension and row: those of its final fit to all rows, under any kind."""
+    _, regressors, linear = _final(fit, kind)
+    return regressors.scores(linear)
+
+
+def find_artefacts(fit: Fit) -> Integers:
+    """The tables of a fit to all rows that the target's own likelihood has no use for."""
+    design = fit.moments.design
+    if design.target.kind.is_exact or not len(fit.at):
+        return design.artefacts
+    kind, regressors, linear = _final(fit, design.target.kind)
+    idle = np.flatnonzero(kind.idle(regressors, linear, design.term_of[fit.at]))
+    return idle.compress(design.is_screened[idle])
+
+
+def _final(fit: Fit, kind: Kind) -> tuple[Kind, Regressors, Linear]:
+    kind = kind.on(slice(None), kind.weights)
     predictors = Predictors([fit], kind)
-    return predictors.regressors(fit).scores(*predictors.finals([fit], [scales]))
+    slopes, constants = predictors.discriminants(fit)
+    scores = (slopes @ fit.fitted()).astype(np.float32)
+    parts = np.array([scores, np.broadcast_to(constants[:, None], scores.shape)], np.float32)
+    [linear] = predictors.finals([fit], [kind.calibrate(parts, np.zeros(2))], _TO_STORE)
+    return kind, predictors.regressors(fit), linear

@@ -18,7 +18,7 @@ _PERIODS, _EARLIER = 12, 9
 # The usual rule of thumb for a regression.
 _ROWS_PER_INPUT = 20
 # Among fewer inputs the threshold against chance is low, so that a plain search misses little.
-_MANY_INPUTS = 50
+_MANY_INPUTS = 40
 # Beyond this, the square of a difference overflows.
 HUGE = 1e150
 # So many stay in the processor's cache through several passes.

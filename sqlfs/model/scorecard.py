@@ -42,9 +42,9 @@ def scorecard(fit: Fit, scales: Sequence[Floats], names: Names, classes: Sequenc
         functions = fit.at[own] - design.starts[number]
         for index, slope in zip(term.inputs, term.slopes[functions].T @ points[own], strict=True):
             slopes[index] += slope / rows.spread[index]
-        if term.table:
+        if term.table and points[own].any():
             lookups.add(term.axes, term.table.cells, term.table.values[functions].T @ points[own])
-        if ramp := term.ramp:
+        if (ramp := term.ramp) and points[own].any():
             per_unit = tuple((points[own][0] / ramp.spread).tolist())
             written.append(
                 Slope(*names[term.inputs[0]], ramp.low, ramp.high, ramp.centre, per_unit)

@@ -15,7 +15,7 @@ from sqlfs.model.design import Design, Moments
 from sqlfs.model.fit import Fit
 from sqlfs.model.kinds import kind_of
 from sqlfs.model.kinds.base import Target
-from sqlfs.model.predictor import fitted_scores
+from sqlfs.model.predictor import find_artefacts, fitted_scores
 from sqlfs.model.refit import refitted
 from sqlfs.model.rows import MEASURING, Rows, Split
 from sqlfs.model.terms import Term, linear_term
@@ -94,12 +94,14 @@ def further_candidates(first: Candidates, breeding: Breeding) -> Iterator[Candid
         design, fit = found.design, found.fit
         residuals = Residuals(design.rows, design.target, fit.fitted(), design.inputs_of(fit.at))
         if not (terms := _propose(number, fit, residuals, design.terms, found.choices, breeding)):
-            return
+            break
         # The design has room for only so many, and the later proposers' terms are the rarer.
         yield (found := replace(found, design=design.extended(terms[::-1])))
         explained = fit.moments.scatter.trace() - found.fit.error
         if fit.error - found.fit.error < _NOTABLE * min(explained, fit.error):
-            return
+            break
+    if len(artefacts := find_artefacts(found.fit)):
+        yield replace(found, design=found.design.with_artefacts(artefacts))
 
 
 def _propose(

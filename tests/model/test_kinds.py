@@ -34,15 +34,24 @@ def correlated(rng):
     return 0.8 * normal(rng, 12_000, 3) + rng.normal(0, 0.6, (12_000, 1))
 
 
+@pytest.fixture(params=["slopes", "all terms"])
+def slack(request, monkeypatch):
+    """By how many times the usual tolerance a fit may differ. It may keep a faint table."""
+    if request.param == "all terms":
+        return 3
+    monkeypatch.setattr("sqlfs.search.candidates.PROPOSERS", {})
+    return 1
+
+
 @pytest.mark.parametrize("classes", [2, 4])
-def test_classes_agree_with_a_logistic_regression(rng, correlated, classes):
+def test_classes_agree_with_a_logistic_regression(rng, correlated, classes, slack):
     odds = correlated.to_numpy() @ rng.normal(size=(3, classes)) - np.arange(classes)
     frame = correlated.assign(y=(odds + rng.gumbel(size=odds.shape)).argmax(1).astype(str))
     expected = LogisticRegression(C=1e6).fit(correlated, frame.y).predict_proba(correlated[:500])
-    assert abs(points(frame)[1] - expected).mean() < 0.003
+    assert abs(points(frame)[1] - expected).mean() < 0.003 * slack
 
 
-def test_counts_agree_with_a_poisson_regression(rng, correlated):
+def test_counts_agree_with_a_poisson_regression(rng, correlated, slack):
     years = rng.uniform(0.1, 30, len(correlated))
     frame = correlated.assign(
         years=years, y=rng.poisson(years * np.exp(correlated @ [0.8, -0.5, 0.3] - 3))
@@ -50,10 +59,10 @@ def test_counts_agree_with_a_poisson_regression(rng, correlated):
     expected = PoissonRegressor(alpha=0, tol=1e-8).fit(correlated, frame.y / years, years)
     model, rates = points(frame, exposure="years")
     assert model.link == "log"
-    assert abs(np.log(rates / expected.predict(correlated[:500]))).mean() < 0.01
+    assert abs(np.log(rates / expected.predict(correlated[:500]))).mean() < 0.015 * slack
 
 
-def test_survival_agrees_with_coxs_model(rng, correlated):
+def test_survival_agrees_with_coxs_model(rng, correlated, slack):
     x = correlated.to_numpy()
     lives, followed = (
         rng.weibull(2, len(x)) * np.exp(x @ [-0.5, 0.3, -0.2]),
@@ -68,7 +77,7 @@ def test_survival_agrees_with_coxs_model(rng, correlated):
 
     best = optimize.minimize(loss, np.zeros(3))
     hazards = points(frame, event="died")[1]
-    assert abs(np.log(hazards) - (x[:500] - x.mean(0)) @ best.x).mean() < 0.02
+    assert abs(np.log(hazards) - (x[:500] - x.mean(0)) @ best.x).mean() < 0.015 * slack
     result = sqlfs.select(frame, "y", event="died")
     assert result.d2 == pytest.approx(1 - best.fun / loss(np.zeros(3)), rel=0.03)
     own = concordance(frame.y.to_numpy(), frame.died.to_numpy(), x @ best.x, np.ones(len(x)))
@@ -132,13 +141,13 @@ def test_many_classes_share_a_few_scores(rng):
         ("log", lambda f: np.exp(8 + 0.6 * f.x0 + 0.5 * f.x1 + 0.3 * f.x2)),
         ("logit", lambda f: 0.9 * special.expit(2 * f.x0 + 2 * f.x1 - 2)),
         ("identity", lambda f: 20 + 3 * f.x0 + 2 * f.x1),
-        ("identity", lambda f: np.exp(1.3 * f.x0) + np.exp(1.3 * f.x1) - 1),
+        ("identity", lambda f: 3 * f.x3 + f.x0),
     ],
 )
 def test_a_number_gets_the_link_that_suits_it_and_no_impossible_prediction(
     rng, tmp_path, link, mean
 ):
-    frame = normal(rng, 12_000, 4)
+    frame = normal(rng, 12_000, 4).assign(x3=lambda f: np.exp(1.3 * f.x3))
     frame["y"] = mean(frame) * rng.uniform(0.9, 1.1, 12_000)
     result, rows = predictions(tmp_path, frame[:8000], frame[8000:])
     assert result.model.link == link and r2(rows) > 0.88

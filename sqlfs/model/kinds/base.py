@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers, sum_by
+from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.rows import HUGE, Rows
 
 
@@ -110,9 +110,16 @@ class Kind(ABC):
     def calibrate(self, parts: Floats, start: Floats) -> Floats:
         """The two scales under which the sum of two sets of scores fits best."""
 
-    def fitted(self, regressors: Regressors, start: Linear, near: Linear | None) -> Linear:
-        """The final fit, from calibrated least squares or a better start `near` it."""
+    def fitted(
+        self, regressors: Regressors, start: Linear, near: Linear | None, precision: float
+    ) -> Linear:
+        """The final fit, from calibrated least squares or a better start `near` it. It ends when a
+        step would gain less than `precision` of the loss that it has removed."""
         return start
+
+    def idle(self, regressors: Regressors, linear: Linear, terms: Integers) -> Mask:
+        """By term: whether a final fit does as well without it. `terms` are by function."""
+        return np.zeros(terms.max() + 1, bool)
 
     @abstractmethod
     def constant(self, rows: Rows, regressors: Regressors, linear: Linear) -> Floats:

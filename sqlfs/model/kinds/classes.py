@@ -63,11 +63,10 @@ class Logistic(Reweighted):
         share = self.evaluate(scores)[1][0].astype(float)
         overall, left = np.average([self.target, share * (1 - share)], 1, self.weights)
         least = _LEAST_RISK * min(overall, 1 - overall) * math.sqrt(left / overall / (1 - overall))
-        share = share.clip(least, 1 - least)
         # Half the residual has the expectation p(1 - p) too, and bounds a surprising row's step.
-        curvature = (share * (1 - share) + abs(self.target - share) / 2) / 2
+        curvature = (np.maximum(share * (1 - share), least) + abs(self.target - share) / 2) / 2
         step = (self.target - share) / curvature
-        working = np.log(share / (1 - share)) + step
+        working = scores[0] + step
         return self.working(rows, working[None], self.weights * curvature, step**2)
 
 

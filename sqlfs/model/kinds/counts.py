@@ -11,10 +11,8 @@ from sqlfs.model.kinds.likelihood import Reweighted
 from sqlfs.model.rows import Rows
 from sqlfs.results.model import LOG
 
-# A row's mean is taken to be at least this much of what it is without any column, so that no row
-# loses all its weight.
-_LEAST_RATE = 0.3
-
+# A row weighs at least this share of the average, which bounds a surprising row's step.
+_LEAST_WEIGHT = 1e-3
 MAX_SCORE = 40
 """Beyond this, the sum of some means overflows."""
 
@@ -57,11 +55,15 @@ class Counts(Reweighted):
         return self.reweighted(rows, np.zeros_like(self.base))
 
     def reweighted(self, rows: Rows, scores: Floats) -> Target:
-        scores = scores.clip(np.log(_LEAST_RATE))
         mean = self.evaluate(scores)[1][0].astype(float)
-        curvature = mean.clip(1e-3 * mean.mean() + 1e-30)
+        curvature = mean.clip(_LEAST_WEIGHT * mean.mean() + 1e-30)
         step = (self.target - mean) / curvature
-        return self.working(rows, scores + step, self.weights * curvature, step**2)
+        weights = self.weights * curvature / self._dispersion(curvature)
+        return self.working(rows, scores + step, weights, step**2)
+
+    def _dispersion(self, mean: Floats) -> Floats | float:
+        """Each row's variance over its mean, up to a factor."""
+        return 1
 
     def constant(self, rows: Rows, regressors: Regressors, linear: Linear) -> Floats:
         return np.asarray(super().constant(rows, regressors, linear) + np.log(self.unit))

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sqlfs.arrays import Floats
+from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.kinds.base import Kind, Linear, Regressors, Target
 from sqlfs.model.rows import Rows
 
-# A fit is done when a step would gain less than this share of the loss that it has removed.
-_PRECISION = 5e-4
+# A calibration is done when a step would gain less than this share of the loss that it has removed.
+_PRECISION = 2e-5
 _MAX_STEPS = 30
 # Where scores spread less than this, all rows' weights stay within a third of what they were.
 _NOTABLE_SPREAD = 0.3
@@ -80,7 +80,9 @@ class Likelihood(Kind):
                 break
         return best
 
-    def fitted(self, regressors: Regressors, start: Linear, near: Linear | None) -> Linear:
+    def fitted(
+        self, regressors: Regressors, start: Linear, near: Linear | None, precision: float
+    ) -> Linear:
         """Penalised maximum likelihood, by conjugate gradients.
 
         The Hessian is about the functions' covariance times the constants' information, which
@@ -106,7 +108,7 @@ class Likelihood(Kind):
         for _ in range(_MAX_STEPS):
             gradient = regressors.products(self._residuals(mean)) - pulled(beta)
             guided = by_dimension @ gradient @ by_function
-            if np.vdot(guided, gradient) < 2 * _PRECISION * max(null - loss, 1):
+            if np.vdot(guided, gradient) < 2 * precision * max(null - loss, 1):
                 break
             direction = guided + max(np.vdot(guided, gradient - last) / size, 0) * direction
             last, size = gradient, float(np.vdot(guided, gradient))
@@ -127,6 +129,16 @@ class Likelihood(Kind):
             beta, scores, loss, mean = beta + step * direction, scores + step * change, lower, moved
         return Linear(beta[:, :-1], beta[:, -1])
 
+    def idle(self, regressors: Regressors, linear: Linear, terms: Integers) -> Mask:
+        """Wald's test, at Akaike's threshold of twice the degrees of freedom."""
+        mean = self.evaluate(regressors.scores(linear))[1]
+        information, residuals = self.information(mean), self._residuals(mean)
+        dispersion = np.vdot(residuals, residuals) / information.trace()
+        variances = np.linalg.inv(regressors.covariance + np.diag(regressors.ridge)).diagonal()
+        squares = (linear.slopes * (information @ linear.slopes)).sum(0) / variances
+        freedom = len(information) * (1 - regressors.ridge * variances)
+        return np.asarray(sum_by(terms, squares) < 2 * dispersion * sum_by(terms, freedom))
+
     def constant(self, rows: Rows, regressors: Regressors, linear: Linear) -> Floats:
         """Such that the mean prediction is the mean target, whatever the class weights were."""
         level = self.levels[:, rows.is_latest].mean(1, keepdims=True)
@@ -139,7 +151,7 @@ class Likelihood(Kind):
             # One row's worth of stiffness holds a class that the later rows lack.
             stiffness = latest.information(mean) + np.eye(len(level)) / len(level)
             shift += (step := np.linalg.solve(stiffness, gradient - shift / len(level)).clip(-1, 1))
-            if abs(step).max() < _PRECISION:
+            if step @ gradient < _PRECISION:
                 break
         return np.asarray(level[:, 0] + linear.constants + shift)
 

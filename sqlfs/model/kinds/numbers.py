@@ -68,6 +68,18 @@ class _Linked(_Squared, Reweighted):
 class Amount(_Linked, Counts):
     """Never negative, with causes that multiply."""
 
+    def _dispersion(self, mean: Floats) -> Floats | float:
+        """Errors often grow in proportion to the amount. The line goes through the rows that hold
+        the lower and the upper half of the total."""
+        order = np.argsort(mean)
+        halves = np.split(
+            order, [mean[order].cumsum().searchsorted(mean.sum() / 2).clip(1, len(mean) - 1)]
+        )
+        low, high = (np.square(self.target - mean)[own].sum() / mean[own].sum() for own in halves)
+        small, large = (mean[own] @ mean[own] / mean[own].sum() for own in halves)
+        slope = np.clip((high - low) / (large - small + 1e-30), 0, low / small)
+        return np.asarray(low + slope * (mean - small) + low / 100 + 1e-30)
+
 
 class Share(_Linked, Logistic):
     """From 0 to 1."""

@@ -38,7 +38,8 @@ class Survival(Counts):
 
     def constant(self, rows: Rows, regressors: Regressors, linear: Linear) -> Floats:
         """The hazard is relative to that of the average row."""
-        return np.zeros(1)
+        mean = np.average(regressors.scores(linear), 1, self.weights * rows.is_latest[rows.fold])
+        return np.asarray(linear.constants - mean)
 
     def by_chance(self, loss: float) -> float:
         return 1 / 2
