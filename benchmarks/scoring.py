@@ -54,6 +54,19 @@ def _losses(scored: pd.DataFrame, seen: pd.Series, classes: tuple[str, ...]) -> 
     return -np.log(np.clip(own, 1e-300, 1)).T
 
 
+def _bias(scored: pd.DataFrame, seen: pd.Series, classes: tuple[str, ...]) -> float:
+    """How far the mean prediction is off, in standard errors; of classes, for the worst one."""
+    if classes:
+        shares = np.array(scored.shares.tolist())
+        errors = (_as_text(scored.target).to_numpy()[:, None] == np.array(classes)) - shares
+        variances = np.maximum(errors.var(0), (shares * (1 - shares)).mean(0))
+    else:
+        errors = (scored.target - scored.prediction).to_numpy()[:, None]
+        variances = errors.var(0)
+    # The seen rows' mean has a sampling error too.
+    return float(abs(errors.mean(0) / np.sqrt(variances * (1 / len(scored) + 1 / len(seen)))).max())
+
+
 def _as_text(target: pd.Series) -> pd.Series:
     return target.astype(str).str.lower() if target.dtype == bool else target.astype(str)
 
@@ -75,13 +88,23 @@ def _measure(table: Path, database: Path) -> bool:
     holds = result.d2_low - margin <= 1 - ratio <= result.d2_high + margin
     reported = f"{result.d2:z.3f} ({result.d2_low:z.3f} to {result.d2_high:z.3f})"
     found = f"{1 - ratio:z.3f} ± {margin:.3f}"
-    cells = len(result.selected), reported, found, "yes" if holds else "no", f"{seconds:.2f}"
+    cells = len(result.selected), reported, found, "yes" if holds else "no"
+    cells += f"{_bias(scored, seen, result.model.classes):.1f}", f"{seconds:.2f}"
     print_row(name, f"{len(loss):,}", *cells)
     return holds
 
 
 def coverage(folder: str) -> None:
-    print_heading("Table", "New rows", "Columns", "Reported D2", "New rows' D2", "Holds", "Seconds")
+    print_heading(
+        "Table",
+        "New rows",
+        "Columns",
+        "Reported D2",
+        "New rows' D2",
+        "Holds",
+        "Bias, SE",
+        "Seconds",
+    )
     with tempfile.TemporaryDirectory() as scratch:
         tables = sorted(data_folder(folder).glob("*.parquet"))
         held = [_measure(table, Path(scratch, f"{at}.duckdb")) for at, table in enumerate(tables)]
@@ -89,4 +112,6 @@ def coverage(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {folder: partial(coverage, folder) for folder in ("modern", "wide")})
+    run_parts(
+        __doc__, {folder: partial(coverage, folder) for folder in ("modern", "varied", "wide")}
+    )

@@ -3,6 +3,10 @@
 import math
 import time
 from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 FINISHED, TIME_LIMIT, INTERRUPTED = "finished", "time limit", "interrupted"
 
@@ -26,6 +30,12 @@ class Stop:
         if isinstance(error, OutOfTimeError | KeyboardInterrupt):
             self.reason = TIME_LIMIT if isinstance(error, OutOfTimeError) else INTERRUPTED
         return isinstance(error, OutOfTimeError | KeyboardInterrupt)
+
+    def anyway(self, step: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        """Takes a step that even the best so far needs. Only a second Ctrl-C ends it."""
+        with self:
+            return step(*arguments)
+        return step(*arguments)
 
 
 class Progress:

@@ -35,7 +35,7 @@ class Feature:
     """The D2 that it added on entry."""
     gain_alone: float | None = None
     substitutes: list[str] = field(default_factory=list)
-    """Dropped columns that hold four fifths of the information in `d2_lost`, the best first."""
+    """Dropped columns with the same information, which win back four fifths of `d2_lost`."""
     drift: float | None = None
     """Its population stability index between the earlier and the later rows."""
     parts: list[str] = field(default_factory=list)

@@ -10,7 +10,7 @@ from sqlfs.options import RankingOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample import GLANCE, draw_sample
 from sqlfs.preparation.sample.dependence import possible_keys
-from sqlfs.progress import FINISHED, Progress
+from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
 from sqlfs.search.forward.order import ranked_units
 from sqlfs.search.history import History
@@ -61,8 +61,9 @@ def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) 
         return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
     units = Units.with_families(dataset, ())
     plan = Plan(units=units, seed=options.seed, kept=dataset.kept, resamples=options.resamples)
-    candidates, stopped = gather(dataset, plan, History(), progress)
-    found = study(candidates, plan)
+    stop = Stop()
+    candidates, stop.reason = gather(dataset, plan, History(), progress)
+    found, stopped = stop.anyway(study, candidates, plan), stop.reason
     profiles, selected = dataset.usable, found.cut.units
     features = [
         Feature(profiles[at].name, profiles[at].kind, SELECTED if at in selected else DROPPED, "")

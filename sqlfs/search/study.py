@@ -90,7 +90,7 @@ def gather(
 
 
 def study(
-    candidates: Candidates, plan: Plan, rule: Collection[int] = (), *, is_exact: bool = False
+    candidates: Candidates, plan: Plan, rule: Collection[int] = (), is_exact: bool = False
 ) -> Study:
     """`rule` has units that the inconsistency rate has chosen, which the cut may take."""
     dead = find_dead(candidates.design, candidates.choices)

@@ -90,7 +90,8 @@ def _swaps(
         shared = (gain - beside) * ((evidence > critical) | is_telling)
         shared[list(state.units)] = 0
         best = np.argsort(-shared.astype(np.float32), kind="stable")[:_MAX_SUBSTITUTES].tolist()
-        least = max(_WON_BACK * (rest.fit.error - state.fit.error), 0)
+        # Held-out rows decide below, so least squares need show only half.
+        least = max((rest.fit.error - state.fit.error) / 2, 0)
         tried[unit] = [other for other in best if shared[other] > least]
         fits += [rest.fit, *(fitter.plus(rest, [other]).fit for other in tried[unit])]
     d2s, swaps = (each.d2 for each in search.refitted(fits)), {}

@@ -316,7 +316,7 @@ def test_the_examples_of_the_manual_run(spark, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.read_csv(ROOT / "docs" / "clients.csv").to_parquet("clients.parquet")
     printed = "".join(run(line) for block in blocks(page, "sh") for line in block.splitlines())
-    assert "for risk: debt, income (has twin), owner" in printed
+    assert "for risk: debt, income, owner" in printed
     # Spark's working folder is the one that it started in.
     code = "".join(blocks(page, "python")).replace('"clients.', f'"{tmp_path}/clients.')
     exec(code, names := {})

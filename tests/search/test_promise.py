@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import RidgeCV
 
 import sqlfs
+import sqlfs.search.study
 from tests.search.test_forward_selection import by_name, normal, selected, toss
 
 
@@ -189,3 +190,18 @@ def test_in_time_the_view_predicts_at_the_latest_level(rng, tmp_path, is_class):
     _, rows = predictions(tmp_path, frame[:7000], frame[7000:], order_by="t")
     predicted = rows.probability_true if is_class else rows.prediction
     assert predicted.mean() == pytest.approx(rows.y.mean(), abs=0.05 if is_class else 0.12)
+
+
+@pytest.mark.parametrize("job", [sqlfs.select, sqlfs.rank])
+def test_ctrl_c_during_the_repeats_still_gives_an_answer(monkeypatch, rng, job):
+    assess, calls = sqlfs.search.study.assess, []
+
+    def interrupted(*arguments):
+        calls.append(arguments)
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+        return assess(*arguments)
+
+    monkeypatch.setattr(sqlfs.search.study, "assess", interrupted)
+    result = job(normal(rng, 500, 3).assign(y=lambda f: f.x1 + rng.normal(size=500)), "y")
+    assert (result.stopped, result.selected) == ("interrupted", ["x1"])

@@ -51,28 +51,35 @@ class Cut(NamedTuple):
 def cut(curve: Curve, retain: float | None, limit: Extent) -> Cut:
     """The cheapest, then smallest, subset that keeps its share of the best D2 or comes nearest."""
     d2s = {at: each.measured.robust_d2 for at, each in curve.points.items() if at.is_within(limit)}
-    reach, share = max(d2s.values()), retain or DEFAULT_RETAIN
+    reach, goal = max(d2s.values()), _goal(curve, d2s, retain or DEFAULT_RETAIN)
+    if retain is not None or reach <= 0:
+        own = Cut(curve.points[next(at for at in d2s if d2s[at] >= min(goal, reach))].units)
+    else:
+        strict = max(goal, reach - _MAX_LOSS_RISE * (1 + NEGLIGIBLE - reach))
+        own = _with_precaution(curve, d2s, next(at for at in d2s if d2s[at] >= min(strict, reach)))
+    if (rule := curve.rule) and rule.measured.robust_d2 >= goal:
+        loses_a_flag = set(curve.decisive).intersection(own.units).difference(rule.units)
+        if curve.is_rule_exact or (len(rule.units) < len(own.units) and not loses_a_flag):
+            return Cut(rule.units)
+    return own
+
+
+def _goal(curve: Curve, d2s: Mapping[Extent, float], share: float) -> float:
+    """The D2 to keep. `d2s` are those within the limit."""
+    reach, best = max(d2s.values()), curve.best.robust_d2
     is_limited = any(each.measured.robust_d2 > reach for each in curve.points.values())
     # A lead of all columns that no subset can match, and that may be luck, is not chased.
-    is_luck = reach < share * curve.best.robust_d2 < reach + 2 * curve.best.robust_error
-    goal = share * (reach if is_limited or is_luck else curve.best.robust_d2)
-    is_plain = retain is not None or reach <= 0
-    strict = goal if is_plain else max(goal, reach - _MAX_LOSS_RISE * (1 + NEGLIGIBLE - reach))
-    least = next(at for at, d2 in d2s.items() if d2 >= min(strict, reach))
+    is_luck = reach < share * best < reach + 2 * curve.best.robust_error
+    return share * (reach if is_limited or is_luck else best)
+
+
+def _with_precaution(curve: Curve, d2s: Mapping[Extent, float], least: Extent) -> Cut:
     enough, measured = curve.points[least]
-    units, flags = enough, () if is_plain else curve.decisive
-    if not is_plain:
-        most = Extent(
-            least.cost, round(least.size * (1 + _PRECAUTION * measured.robust_error / reach))
-        )
-        # The next unit on the path is often a false discovery, if it is far weaker than the rest.
-        weakest = min((curve.evidence[unit] for unit in enough), default=math.inf)
-        bar = min(math.log(2 * len(curve.evidence)) + 1, weakest * _LIKE_THE_REST)
-        sure = {unit for unit, own in enumerate(curve.evidence) if own > bar}.union(enough)
-        larger = [at for at in d2s if at.is_within(most) and sure >= {*curve.points[at].units}]
-        units = curve.points[larger[-1]].units
-    if (rule := curve.rule) and rule.measured.robust_d2 >= goal:
-        is_shorter = len(rule.units) < len(units) and {*flags} <= {*rule.units}
-        if is_shorter or curve.is_rule_exact:
-            return Cut(rule.units)
-    return Cut(tuple(dict.fromkeys(units + flags)), frozenset(units).difference(enough))
+    size = round(least.size * (1 + _PRECAUTION * measured.robust_error / max(d2s.values())))
+    # The next unit on the path is often a false discovery, if it is far weaker than the rest.
+    weakest = min((curve.evidence[unit] for unit in enough), default=math.inf)
+    bar = min(math.log(2 * len(curve.evidence)) + 1, weakest * _LIKE_THE_REST)
+    sure = {unit for unit, own in enumerate(curve.evidence) if own > bar}.union(enough)
+    fitting = (curve.points[at].units for at in d2s if at.is_within(Extent(least.cost, size)))
+    *_, units = filter(sure.issuperset, fitting)
+    return Cut(tuple(dict.fromkeys(units + curve.decisive)), frozenset(units).difference(enough))

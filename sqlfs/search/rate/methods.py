@@ -67,7 +67,7 @@ class RateSearches:
         return self._count
 
     def smallest(
-        self, pool: Sequence[int], start: Subset, baseline: Subset, tolerance: float, *, exact: bool
+        self, pool: Sequence[int], start: Subset, baseline: Subset, tolerance: float
     ) -> Found:
         """The fewest units of a pool, the strongest first, that are as consistent as the features
         of `baseline`. The search begins with the units of `start`."""
@@ -85,7 +85,7 @@ class RateSearches:
             allowed = count.allowed(tolerance)
             constraint.limit = count.of(units.of(baseline)) + allowed
             selected = genetic.run(start)
-            if exact and prover.lower_bound < len(constraint.best):
+            if self._options.method == "exact" and prover.lower_bound < len(constraint.best):
                 # With a tolerance, any one pair of rows may be merged.
                 by_pairs = count.encoded.classes and not allowed
                 conflicts = (
