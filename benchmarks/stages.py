@@ -7,8 +7,8 @@ what was selected on the other.
 """
 
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any
 from unittest.mock import patch
@@ -21,14 +21,16 @@ import sqlfs
 from benchmarks.boosting import HeldOut
 from benchmarks.harness import data_folder, print_heading, print_row
 from benchmarks.planted import planted
-from sqlfs.preparation.sample import drawing
-from sqlfs.search import candidates, cut, forward, screening, selection, study, together
+from sqlfs.preparation.sample import dependence, drawing
+from sqlfs.search import candidates, selection, study
+from sqlfs.search.forward import cut, path
+from sqlfs.search.proposers import PROPOSERS
 
 
 @cache
 def _real(name: str) -> HeldOut:
-    [path] = data_folder("").glob(f"*/{name}.*.parquet")
-    return HeldOut(pd.read_parquet(path), "classification" in path.name, 20_000, seed=0)
+    [file] = data_folder("").glob(f"*/{name}.*.parquet")
+    return HeldOut(pd.read_parquet(file), "classification" in file.name, 20_000, seed=0)
 
 
 def real(name: str, **options: Any) -> str:
@@ -39,8 +41,8 @@ def real(name: str, **options: Any) -> str:
 
 
 def classic(name: str) -> str:
-    [path] = data_folder("").glob(f"*/{name}.csv")
-    return own_d2(path)
+    [file] = data_folder("").glob(f"*/{name}.csv")
+    return own_d2(file)
 
 
 def own_d2(source: Any) -> str:
@@ -52,6 +54,10 @@ def made_up(table: Callable[[np.random.Generator], tuple[Any, set[str]]]) -> str
     rows, causes = table(np.random.default_rng(0))
     chosen = set(sqlfs.select(rows, "class").selected)
     return f"{len(chosen & causes)} of {len(causes)} causes, {len(chosen - causes)} others"
+
+
+def made_up_d2(table: Callable[[np.random.Generator], pd.DataFrame]) -> str:
+    return own_d2(table(np.random.default_rng(0)))
 
 
 def _planted(_: np.random.Generator, columns: int = 50) -> tuple[Any, set[str]]:
@@ -94,53 +100,87 @@ def _rare(rng: np.random.Generator) -> tuple[Any, set[str]]:
     return rows.assign(**{"class": target}), {"a", "flag"}
 
 
+def _suppressor(rng: np.random.Generator) -> tuple[Any, set[str]]:
+    """Alone, the baseline says nothing of the target, so it is on no shortlist."""
+    rows = pd.DataFrame(rng.normal(size=(1000, 3000))).add_prefix("x")
+    target = rows.x0 + rng.normal(size=len(rows))
+    baseline = rows.x1 - target * np.cov(rows.x1, target)[0, 1] / target.var()
+    changed = {"x0": rows.x0 + 0.7 * baseline, "x1": baseline, "class": target}
+    return rows.assign(**changed), {"x0", "x1"}
+
+
+def _long_tail(rng: np.random.Generator) -> pd.DataFrame:
+    rows = _normal(rng, 5000).assign(a=lambda t: np.exp(1.5 * t.a))
+    return rows.assign(**{"class": rows.a + 3 * rng.normal(size=len(rows))})
+
+
+def _monthly(rng: np.random.Generator) -> pd.DataFrame:
+    """The class is a toss for each client, so the true D2 is 0."""
+    client = np.repeat(np.arange(300), 6)
+    rows = _normal(rng, 300).iloc[client].reset_index(drop=True) + 0.02 * _normal(rng, 1800)
+    return rows.assign(**{"class": (rng.random(300) < 0.5)[client]})
+
+
 def _giving(where: Any, name: str, value: Any) -> Callable[[], AbstractContextManager[Any]]:
     return partial(patch.object, where, name, lambda *_, **__: value)
 
 
-def _unchanged(_: Any, fit: Any) -> Any:
-    return fit
+@contextmanager
+def _without_proposer(name: str) -> Iterator[None]:
+    with patch.dict(PROPOSERS):
+        del PROPOSERS[name]
+        yield
 
 
-CLASSIC = "gametes_3way parity5+5 monk2 mux6 mux11 kr-vs-kp letter madelon"
-STAGES = {
-    "The genetic search": (
-        _giving(together.Together, "find", []),
-        {name: partial(classic, name) for name in CLASSIC.split()},
-    ),
-    "The genetic search for a smaller rule": (
-        _giving(selection.Selector, "_holds_up", False),
-        {"mushroom": partial(classic, "mushroom")},
-    ),
-    "Tables over bins": (
-        _giving(screening.Residuals, "tables", []),
-        {"bike_sharing": partial(real, "bike_sharing"), "adult": partial(classic, "adult")},
-    ),
-    "Keys": (
-        _giving(screening.Residuals, "keys", []),
-        {"a product among 2,000": lambda: own_d2(_key(np.random.default_rng(0)))},
-    ),
-    "Pairs": (
-        _giving(candidates, "find_pairs", []),
-        {"planted, 500 columns": partial(made_up, partial(_planted, columns=500))},
-    ),
-    "Differences of near twins": (
-        _giving(candidates, "find_twins", []),
+def _each(outcome: Callable[[str], str], names: str) -> dict[str, Callable[[], str]]:
+    return {name: partial(outcome, name) for name in names.split()}
+
+
+BY_PROPOSER: dict[str, tuple[str, dict[str, Callable[[], str]]]] = {
+    "slopes": ("Further slopes", {"a baseline among 3,000": partial(made_up, _suppressor)}),
+    "tails": ("Slopes through a tail", {"a log-normal cause": partial(made_up_d2, _long_tail)}),
+    "bins": ("Tables over bins", _each(real, "bike_sharing") | _each(classic, "adult")),
+    "keys": ("Keys", {"a product among 2,000": partial(made_up_d2, _key)}),
+    "differences": (
+        "Differences of near twins",
         {"two readings 2% apart": partial(made_up, _twins)},
     ),
-    "Reweighting and clipping": (
-        partial(patch.object, candidates.Candidates, "_with_better_target", _unchanged),
-        {"adult": partial(classic, "adult"), "Cauchy errors": partial(made_up, _wild)},
+    "pairs": ("Pairs", {"planted, 500 columns": partial(made_up, partial(_planted, columns=500))}),
+    "blocks": (
+        "The genetic search",
+        _each(classic, "gametes_3way parity5+5 monk2 mux6 mux11 kr-vs-kp letter madelon"),
     ),
-    "Removals and exchanges": (
-        _giving(forward.Forward, "_rises", {}),
+}
+"""For each of `PROPOSERS`: its title, and its tables."""
+
+STAGES = {
+    BY_PROPOSER[name][0]: (partial(_without_proposer, name), BY_PROPOSER[name][1])
+    for name in PROPOSERS
+} | {
+    "The genetic search for a smaller rule": (
+        _giving(selection, "find_rule", None),
+        _each(classic, "mushroom"),
+    ),
+    "Reweighting and clipping": (
+        partial(patch.object, candidates, "_with_better_target", lambda plain: plain),
+        _each(classic, "adult") | {"Cauchy errors": partial(made_up, _wild)},
+    ),
+    "Removals": (
+        _giving(path._Search, "_best_removal", None),
         {"a proxy of three causes": partial(made_up, _proxy)},
     ),
     "The shrunk search": (
-        partial(patch.object, study.Study, "_better", lambda _, tested, __: tested),
-        {name: partial(real, name) for name in ("khan_srbct", "riboflavin")},
+        partial(patch.object, study, "_RIDGE", 0),
+        _each(real, "khan_srbct riboflavin"),
     ),
-    "The cut": (_giving(cut.Plan, "allowance", 0), {"ames": partial(real, "ames")}),
+    "The precaution of the cut": (
+        partial(patch.object, cut, "_PRECAUTION", 0),
+        _each(real, "ames"),
+    ),
+    "Near copies": (
+        _giving(dependence, "near_copies", None),
+        {"noise, 300 clients in 6 months": partial(made_up_d2, _monthly)},
+    ),
     "Rare values drawn more": (
         _giving(drawing, "_rare_values", ("0", 0)),
         {"a flag in 30 of 2M rows": partial(made_up, _rare)},

@@ -17,8 +17,9 @@ MEASURING = 5
 _PERIODS, _EARLIER = 12, 9
 # The usual rule of thumb for a regression.
 _ROWS_PER_INPUT = 20
-# Among fewer inputs the threshold against chance is low, so that a plain search misses little.
-_MANY_INPUTS = 40
+# Among fewer inputs the threshold against chance is low, so that a plain search misses little,
+# unless the rows are fewer too.
+_MANY_INPUTS, _FEW_ROWS = 40, 250
 # Beyond this, the square of a difference overflows.
 HUGE = 1e150
 # So many stay in the processor's cache through several passes.
@@ -77,8 +78,9 @@ class Rows:
 
     @property
     def is_short(self) -> bool:
-        """Whether the inputs are many, and the rows too few to fit them all without shrinking."""
-        return len(self.values) >= max(_MANY_INPUTS, len(self) / _ROWS_PER_INPUT)
+        """Whether the rows are too few to fit all inputs without shrinking them."""
+        is_hard = len(self.values) >= _MANY_INPUTS or len(self) < _FEW_ROWS
+        return is_hard and len(self) < _ROWS_PER_INPUT * len(self.values)
 
     @property
     def labels(self) -> Integers:

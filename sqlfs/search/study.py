@@ -107,9 +107,12 @@ def study(
     # With few rows, many useful columns may each add too little to beat chance.
     if candidates.design.rows.is_short:
         shrunk = assessed(_RIDGE)
-        if _is_shown(shrunk.best):
-            best = max(tested, shrunk, key=lambda each: each.best_within(plan.limit).robust_d2)
-    rivals = [NOTHING, best.best, *filter(_is_shown, rivals)]
+        own, other = (each.best_within(plan.limit) for each in (tested, shrunk))
+        # With more inputs than rows, one search owes much to luck, so a tie goes to the steadier.
+        slack = own.robust_error * (len(is_open) > len(candidates.design.rows))
+        if _is_shown(other) and other.robust_d2 > own.robust_d2 - slack:
+            best = shrunk
+    rivals = [NOTHING, tested.best, best.best, *filter(_is_shown, rivals)]
     curve = Curve(
         {
             extent: Point(state.units, best.curve[extent])

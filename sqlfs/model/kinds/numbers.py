@@ -114,7 +114,7 @@ class Number(_Squared):
 
     def _linked(self, rows: Rows, errors: Floats, fitted: Floats) -> _Linked | None:
         tamed, weights = _tamed(rows), self.weights
-        if tamed.min() < 0 or not fitted.any():
+        if tamed.min() < 0 or not fitted.any() or rows.is_short:
             return None
         kind: _Linked
         if tamed.max() <= 1:

@@ -17,6 +17,7 @@ BINNED = 100
 """The most promising inputs, which alone are binned. Each costs several passes over the rows."""
 # Rows times pairs that take about 20 ms.
 _PRODUCTS = 1.5e9
+_BINNINGS = FINE, COARSE, 2
 
 Block = Mapping[int, int | None]
 """Some inputs, each with its number of bins; None for one bin a value."""
@@ -59,13 +60,17 @@ class Residuals:
             block = self._refined(finer, FINE, COARSE)
         while len(block) > 2 or (len(block) == 2 and self._evidence(block) > 0):
             if (fewer := self._pruned(block)) is block:
-                return self.learnt(self._refined(block, FINE, COARSE, 2))
+                # Each input's bins are picked from up to three, which must be paid for too.
+                options = ({self.rows.bins(i, n).levels for n in _BINNINGS} for i in block)
+                return self.learnt(
+                    self._refined(block, *_BINNINGS), sum(math.log(len(o)) for o in options)
+                )
             block = fewer
         return None
 
-    def learnt(self, block: Block) -> Term | None:
-        """A table with just these bins, if it is beyond chance."""
-        if self._evidence(block) <= 0:
+    def learnt(self, block: Block, handicap: float = 0) -> Term | None:
+        """A table with just these bins, if it is beyond chance by `handicap` nats."""
+        if self._evidence(block) <= handicap:
             return None
         # The search's threshold already allows for picking one new input, so this need not.
         # It does not allow for trying a number as a key as well as a slope.
@@ -73,7 +78,7 @@ class Residuals:
             len(block) > 1 or set(block) <= set(self.rows.categories)
         )
         penalty = self.multiplicity_penalty(block) - is_paid * math.log(len(self.rows.linear))
-        return learnt_term(self.rows, self._fitted(block), max(penalty, 0))
+        return learnt_term(self.rows, self._fitted(block), max(penalty, 0) + handicap)
 
     def multiplicity_penalty(self, inputs: Collection[int]) -> float:
         """Bonferroni's correction in nats, over all blocks with as many chosen and new inputs."""
