@@ -60,7 +60,7 @@ def measure(
         plain = [(fit.beta.T, predictors.discriminants(fit)) for fit in fits]
         scored.append(_score(predictors, fits, parts, plain))
     measured = judge.measure_all(scored)
-    if not final or design.target.kind.is_exact:
+    if not final or design.target.kind.is_least_squares:
         return measured
     scored, identity = [], np.eye(len(design.target.kind.levels))
     for fits, parts in splits:

@@ -92,7 +92,7 @@ def fitted_scores(fit: Fit, kind: Kind) -> Floats:
 def find_artefacts(fit: Fit) -> Integers:
     """The tables of a fit to all rows that the target's own likelihood has no use for."""
     design = fit.moments.design
-    if design.target.kind.is_exact or not len(fit.at):
+    if design.target.kind.is_least_squares or not len(fit.at):
         return design.artefacts
     kind, regressors, linear = _final(fit, design.target.kind)
     idle = np.flatnonzero(kind.idle(regressors, linear, design.term_of[fit.at]))

@@ -50,7 +50,7 @@ def make_plan(dataset: Dataset, options: SelectOptions, preferred: Sequence[str]
             raise OptionError(
                 f"{named('cost')}: {one!r} and {other!r} both match {shared[0]!r}. Drop one."
             )
-    budget = UNLIMITED.cost if options.budget is None else options.budget
+    budget = UNLIMITED.cost if options.budget is None else total_cost([options.budget])
     plan = Plan(
         units=units,
         seed=options.seed,

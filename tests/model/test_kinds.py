@@ -211,3 +211,12 @@ def test_a_short_separable_table_leaves_room_for_a_wrong_row(rng):
     frame = pd.DataFrame({"y": np.arange(40) % 2 == 0})
     result = sqlfs.select(frame.assign(x=9 * frame.y + rng.normal(size=40)), "y")
     assert result.d2 > 0.9 and result.d2_low < 0.8
+
+
+def test_in_time_a_hazards_cause_may_move_and_the_average_later_row_has_hazard_1(rng, tmp_path):
+    frame = normal(rng, 4000, 3).assign(t=range(4000))
+    frame["x0"] += 2 * (frame.t > 2500)
+    frame = frame.assign(y=rng.exponential(np.exp(-frame.x0)), died=rng.random(4000) < 0.8)
+    result, rows = predictions(tmp_path, frame, frame[3000:], event="died", order_by="t")
+    assert result.selected == ["x0"]
+    assert np.log(rows.prediction).to_numpy() == pytest.approx(rows.x0 - rows.x0.mean(), abs=0.2)

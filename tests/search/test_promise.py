@@ -205,3 +205,12 @@ def test_ctrl_c_during_the_repeats_still_gives_an_answer(monkeypatch, rng, job):
     monkeypatch.setattr(sqlfs.search.study, "assess", interrupted)
     result = job(normal(rng, 500, 3).assign(y=lambda f: f.x1 + rng.normal(size=500)), "y")
     assert (result.stopped, result.selected) == ("interrupted", ["x1"])
+
+
+@pytest.mark.parametrize("price", [1 / 3, 1 / 7, 0.1, 1e9 / 3])
+def test_a_budget_of_exactly_two_prices_buys_two(rng, price):
+    frame = normal(rng, 800, 3).assign(y=lambda f: f @ [3, 2, 1] + rng.normal(size=800))
+    options = {"cost": dict.fromkeys(["x0", "x1", "x2"], price), "budget": 2 * price}
+    assert (
+        selected(frame, **options) == selected(frame, keep=["x0", "x1"], **options) == ["x0", "x1"]
+    )

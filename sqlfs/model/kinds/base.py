@@ -64,7 +64,7 @@ class Kind(ABC):
     """The target of some rows. *Scores* are by dimension and row, and 0 without any column."""
 
     link: ClassVar[str]
-    is_exact: ClassVar[bool] = False
+    is_least_squares: ClassVar[bool] = False
     """Whether calibrated least squares is its final fit."""
 
     target: Floats

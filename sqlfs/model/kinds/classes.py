@@ -137,7 +137,7 @@ class Classes(_Labelled):
 class ManyClasses(Classes):
     """The calibrated discriminants are the final fit."""
 
-    is_exact = True
+    is_least_squares = True
 
     def constant(self, rows: Rows, regressors: Regressors, linear: Linear) -> Floats:
         if rows.classes <= _DIMENSIONS:

@@ -86,7 +86,7 @@ class Share(_Linked, Logistic):
 
 
 class Number(_Squared):
-    link, is_exact = IDENTITY, True
+    link, is_least_squares = IDENTITY, True
 
     @classmethod
     def of(cls, rows: Rows, weights: Floats) -> Self:

@@ -1,5 +1,6 @@
 """Times to an event, by Cox's model: a count of 0 or 1 over Breslow's cumulative hazard."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -12,27 +13,34 @@ from sqlfs.model.kinds.counts import MAX_SCORE, Counts
 from sqlfs.model.rows import Rows
 
 
+@dataclass(frozen=True)
 class Survival(Counts):
     """Its target is the event, and its companion the time's place among all the times."""
 
+    is_stratified: bool = False
+    """Whether each fold has a baseline hazard of its own, as it has in time."""
+
     @classmethod
     def of(cls, rows: Rows, weights: Floats) -> Self:
-        places = np.unique(rows.target, return_inverse=True)[1].astype(float)
-        return cls(rows.companion, places, weights, rows.fold, np.zeros((1, len(rows.slices))))
+        places, levels = np.unique(rows.target, return_inverse=True)[1], np.zeros(len(rows.slices))
+        own = rows.companion, places.astype(float), weights, rows.fold, levels[None]
+        return cls(*own, is_stratified=rows.by_time)
 
     @cached_property
-    def _events(self) -> tuple[Integers, Floats]:
-        """Each row's place, and the weight of the events at each."""
-        places = self.companion.astype(np.intp)
-        return places, sum_by(places, self.weights * self.target)
+    def _cells(self) -> tuple[Integers, Floats]:
+        """Each row's stratum and time as one number, and by those two the weight of the events."""
+        strata, times = self.fold * self.is_stratified, int(self.companion.max()) + 1
+        cells, count = strata * times + self.companion.astype(np.intp), (strata.max() + 1) * times
+        return cells, sum_by(cells, self.weights * self.target, count).reshape(-1, times)
 
     def evaluate(self, scores: Floats) -> tuple[Floats, Floats]:
         """The partial likelihood, less its saturated value. The hazard is these rows' own."""
-        (places, events), score = self._events, scores[0].clip(-MAX_SCORE, MAX_SCORE).astype(float)
+        (cells, events), score = self._cells, scores[0].clip(-MAX_SCORE, MAX_SCORE).astype(float)
         risks = np.exp(score)
-        hazards = events / (sum_by(places, self.weights * risks)[::-1].cumsum()[::-1] + 1e-300)
-        mean = hazards.cumsum()[places] * risks
-        surprise = -np.log(np.where(hazards > 0, hazards, 1))[places] - score
+        leaving = sum_by(cells, self.weights * risks, events.size).reshape(events.shape)
+        hazards = events / (leaving[:, ::-1].cumsum(1)[:, ::-1] + 1e-300)
+        mean, hazard = hazards.cumsum(1).take(cells) * risks, hazards.take(cells)
+        surprise = -np.log(np.where(hazard > 0, hazard, 1)) - score
         # The means add up to the events. Their difference gives each row its true influence.
         return self.target * surprise + mean - self.target, mean[None].astype(np.float32)
 

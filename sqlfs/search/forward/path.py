@@ -72,8 +72,7 @@ def find_path(fitter: Fitter, limit: Extent = UNLIMITED, until: float = math.inf
     best, losses = dict[Extent, State](), dict[Extent, float]()
     for extent, loss, state in sorted(found, key=lambda each: each[:2]):
         if all(loss < other for own, other in losses.items() if own.size <= extent.size):
-            # What is needed to search on from a fit takes much memory.
-            best[extent], losses[extent] = State(state.units, replace(state.fit, origin=None)), loss
+            best[extent], losses[extent] = state, loss
     return Path(best, losses, peak, tuple(sorted(flags)))
 
 
@@ -120,8 +119,9 @@ class _Search:
             while larger := self._best_addition(other, limit, unit):
                 other = larger
             # A swap must gain a nat, or the search would keep swapping equal units.
-            if self._loss(other := self._fitter.trimmed(other)) < loss - self._nat:
-                self.records.append((self._choices.extent(other.units), self._loss(other), other))
+            extent = self._choices.extent((other := self._fitter.trimmed(other)).units)
+            if self._loss(other) < loss - self._nat and extent.is_within(limit):
+                self.records.append((extent, self._loss(other), other))
                 return self.exchange(limit)
         return None
 
@@ -140,9 +140,7 @@ class _Search:
         return np.asarray(is_sure & (support < _RARE) & (offers.gain > support * (self._null / 2)))
 
     def _loss(self, state: State) -> float:
-        return state.fit.loss - len(self._choices.preferred.intersection(state.units)) * (
-            _TIE * self._nat
-        )
+        return state.fit.loss - sum(map(self._bonus.item, self._choices.preferred & {*state.units}))
 
     def _outlay(self, units: Collection[int]) -> float:
         cost, size = self._choices.extent(units)
@@ -157,6 +155,7 @@ class _Search:
         state = self._fitter.trimmed(state)
         if is_record := self._is_record(state.units, (loss := self._loss(state)) + margin):
             self._least_losses[self._outlay(state.units)] = loss
+            # What is needed to search on from a fit takes much memory.
             fit = replace(state.fit, origin=None)
             self.records.append((self._choices.extent(state.units), loss, State(state.units, fit)))
         return is_record
@@ -176,7 +175,7 @@ class _Search:
         # In float32, so that equal columns go by their names and not by rounding.
         falls = offers.fall + self._bonus
         rates = (falls[units] / (sizes + self._money_weight * costs)).astype(np.float32)
-        rates[(own.size + sizes > limit.size) | (own.cost + costs > limit.cost * (1 + 1e-13))] = 0
+        rates[(own.size + sizes > limit.size) | (own.cost + costs > limit.cost * (1 + 1e-11))] = 0
         rates[units == barred] = 0
         for at in (-rates).argsort(kind="stable")[:_TRIED].tolist():
             yield rates.item(at), (units.item(at),)

@@ -64,10 +64,7 @@ def _find_pairs(
     ]:
         for first, second in largest_places(scores, 2 * BINNED):
             block = tuple(sorted({*firsts[first], *owners[second]}))
-            nats, penalty = scores[first, second] / 2, residuals.multiplicity_penalty(block)
-            if rows.groups is not None and nats - penalty > _LEAST_EXCESS:
-                nats /= residuals.tested(dict.fromkeys(block, COARSE))[1]
-            excess = nats - penalty
+            excess = scores[first, second] / 2 - residuals.multiplicity_penalty(block)
             if len(block) > len(firsts[first]) and excess > _LEAST_EXCESS:
                 found[block] = max(found.get(block, 0), excess)
     return sorted(found, key=lambda block: -found[block])
