@@ -214,3 +214,12 @@ def test_a_budget_of_exactly_two_prices_buys_two(rng, price):
     assert (
         selected(frame, **options) == selected(frame, keep=["x0", "x1"], **options) == ["x0", "x1"]
     )
+
+
+def test_the_best_single_column_stays_first_if_a_pair_displaces_it_for_one_size(rng):
+    frame = normal(rng, 6000, 3)
+    frame["both"] = frame.x0 + frame.x1 + 0.9 * frame.x2
+    frame["y"] = frame.x0 + frame.x1 + 0.3 * frame.x2 + rng.normal(0, 0.3, 6000)
+    result = sqlfs.select(frame.drop(columns="x2"), "y")
+    assert list(result.subsets["columns"][1:3]) == [["both"], ["x0", "x1"]]
+    assert by_name(result)["both"].rank == 1

@@ -47,7 +47,8 @@ def _d2_curve(chart: Chart, result: FeatureResult, d2: float, cost: float | None
         axes.axhline(result.d2_all, zorder=1, **REFERENCE)
         axes.set_ylim(top=max(axes.get_ylim()[1], 1.12 * result.d2_all))
         label = f"At best, with any number: {result.d2_all:z.1%}"
-        axes.annotate(label, (0, result.d2_all), (0, 4), textcoords="offset points", color=MUTED)
+        place_and_shift = (0, result.d2_all), (0, 4)
+        axes.annotate(label, *place_and_shift, textcoords="offset points", color=REFERENCE["color"])
     is_left = place < axes.get_xlim()[1] / 2
     axes.annotate(
         f"Selected: {plural(len(result.selected), 'column')}, {d2:z.1%}",

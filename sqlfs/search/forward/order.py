@@ -1,6 +1,7 @@
 """Puts every unit into one order, from a path."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Collection
 
 import numpy as np
@@ -12,9 +13,15 @@ from sqlfs.search.forward.path import Path
 def ranked_units(fitter: Fitter, path: Path, first: Collection[int] = ()) -> list[int]:
     """The `first`, then the others that entered, then the rest by their evidence."""
     # The best subsets are nearly nested, so a unit that is in more of them comes earlier.
-    states = reversed([*path.best.values()])
-    entered = Counter(unit for state in states for unit in state.units).most_common()
+    counts, falls, before = Counter[int](), defaultdict[int, float](float), -math.inf
+    for state, loss in zip(path.best.values(), path.losses.values(), strict=True):
+        counts.update(state.units)
+        for unit in state.units:
+            falls[unit] += max(before - loss, 0)
+        before = loss
+    # Of units that are in equally many, the one whose subsets gained more comes earlier.
+    entered = sorted(counts, key=lambda unit: (-counts[unit], -falls[unit]))
     evidence = fitter.offers(fitter.resumed(*path.within())).evidence + path.peak
     rest = np.argsort(-evidence.round(3), kind="stable").tolist()
-    units = dict.fromkeys([*(unit for unit, _ in entered), *rest])
+    units = dict.fromkeys([*entered, *rest])
     return sorted(filter(fitter.choices.sizes.item, units), key=lambda unit: unit not in first)
