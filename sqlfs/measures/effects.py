@@ -85,12 +85,12 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
             exposure = _rounded(sum(exposures) / whole * rows.count) if rows.companion else None
             effects.append(Effect(*where, None, mean, low, high, exposure))
             continue
-        many = len(rows.class_names) > _MAX_LISTED_CLASSES
+        many, mass = len(rows.class_names) > _MAX_LISTED_CLASSES, sum(masses)
         effects += [
             Effect(
                 *where,
                 rows.class_names[label],
-                by_class.get(label, (0, 0))[1] / sum(masses),
+                by_class.get(label, (0, 0))[1] / mass,
                 low,
                 high,
             )

@@ -70,8 +70,9 @@ class Candidates:
     def with_table(self, units: Collection[int]) -> "Candidates":
         """With one table over units that the inconsistency rate has found to decide the target."""
         inputs = np.flatnonzero(np.isin(self.choices.unit_of, list(units))).tolist()
-        residuals = Residuals(self.design.rows, self.design.target)
-        term = 1 < len(inputs) <= MAX_INPUTS and residuals.learnt(dict.fromkeys(inputs, FINE))
+        if not 1 < len(inputs) <= MAX_INPUTS:
+            return self
+        term = Residuals(self.design.rows, self.design.target).learnt(dict.fromkeys(inputs, FINE))
         return replace(self, design=self.design.extended([term])) if term else self
 
 

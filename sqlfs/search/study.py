@@ -77,16 +77,16 @@ def gather(
 ) -> tuple[Candidates, str]:
     """The terms found until the end, the time limit or Ctrl-C, and which of those it was."""
     progress.report("Sampling", 0.15)
-    found, stop = [start(dataset, plan, draw_sample(dataset, plan.seed))], Stop()
+    found, stop = start(dataset, plan, draw_sample(dataset, plan.seed)), Stop()
     # The sample is in memory, so a local engine groups it, whatever holds the table.
     source = dataset.rows.engine
     with stop, nullcontext(source) if isinstance(source, DuckDBEngine) else open_memory() as engine:
         breeding = Breeding(engine, random.Random(plan.seed), history, progress)
-        for better in further_candidates(found[0], breeding):
-            found = [better]
+        for better in further_candidates(found, breeding):
+            found = better
         progress.report("Repeating the search on parts of the rows", 0.7)
         progress.check_time()
-    return found[0], stop.reason
+    return found, stop.reason
 
 
 def study(

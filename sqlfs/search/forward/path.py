@@ -118,8 +118,9 @@ class _Search:
             other = best if unit is None else self._fitter.without(best, unit)
             while larger := self._best_addition(other, limit, unit):
                 other = larger
+            other = self._fitter.trimmed(other)
+            extent = self._choices.extent(other.units)
             # A swap must gain a nat, or the search would keep swapping equal units.
-            extent = self._choices.extent((other := self._fitter.trimmed(other)).units)
             if self._loss(other) < loss - self._nat and extent.is_within(limit):
                 self.records.append((extent, self._loss(other), other))
                 return self.exchange(limit)
@@ -172,8 +173,8 @@ class _Search:
         units = ((self.peak > critical) & (offers.gain > least) & (offers.fall > 0)).nonzero()[0]
         own, sizes = choices.extent(state.units), choices.sizes[units]
         costs = choices.further_costs(state.units)[units] if choices.purchases else 0 * sizes
-        # In float32, so that equal columns go by their names and not by rounding.
         falls = offers.fall + self._bonus
+        # In float32, so that equal columns go by their names and not by rounding.
         rates = (falls[units] / (sizes + self._money_weight * costs)).astype(np.float32)
         rates[(own.size + sizes > limit.size) | (own.cost + costs > limit.cost * (1 + 1e-11))] = 0
         rates[units == barred] = 0
