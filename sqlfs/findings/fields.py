@@ -136,7 +136,9 @@ def _doubts(selector: Selector, found: Found, answer: Answer | None, passes: boo
         yield f"{cap} is too few to be as consistent as all candidates are."
     elif options.screen and answer.measured.d2 < (options.retain or DEFAULT_RETAIN) * answer.d2_all:
         d2s = f"they explain {answer.measured.d2:.1%}, and more would {answer.d2_all:.1%}"
-        if answer.is_limited and len(found.selected) == options.max_features:
+        # A family may be too large for the room that is left.
+        is_full = options.budget is None or len(found.selected) == options.max_features
+        if answer.is_limited and is_full:
             yield f"{cap} allows too few columns: {d2s}."
         elif len(answer.members) < len(answer.cut.units):
             yield f"The fewest consistent columns lose on held-out rows: {d2s}."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers, Mask, sum_by
-from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts
+from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts, tame_range
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.folds import FOLDS, deal, periods
 
@@ -85,6 +85,12 @@ class Rows:
     @property
     def labels(self) -> Integers:
         return self.target.astype(np.intp)
+
+    @cached_property
+    def tamed(self) -> Floats:
+        """A numeric target, with its isolated wild values clipped."""
+        target = self.target.clip(-HUGE, HUGE)
+        return target.clip(*tame_range(np.unique(target)))
 
     @cached_property
     def support(self) -> Floats:

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlfs.arrays import Floats, sum_by
+from sqlfs.arrays import sum_by
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_memory
 from sqlfs.model.held_out import NOTHING, Measured
@@ -19,7 +19,7 @@ from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.progress import Progress, Stop
 from sqlfs.search.candidates import Candidates, first_candidates, further_candidates
 from sqlfs.search.forward.assessment import Assessment, assess
-from sqlfs.search.forward.choices import Choices, Purchase
+from sqlfs.search.forward.choices import UNLIMITED, Choices, Purchase
 from sqlfs.search.forward.cut import Curve, Cut, Point, cut
 from sqlfs.search.forward.fitter import Fitter
 from sqlfs.search.forward.over_time import find_dead, find_unfilled
@@ -39,8 +39,6 @@ class Study:
     plan: Plan
     candidates: Candidates
     assessment: Assessment
-    evidence: Floats
-    """By unit: its highest, in the search in which every column had to beat chance."""
     curve: Curve
     cut: Cut
     """Within the plan's limit."""
@@ -50,8 +48,8 @@ class Study:
     @property
     def is_limited(self) -> bool:
         """Whether a subset beyond the plan's limit does better, by more than may be given up."""
-        within, best = self.assessment.best_within(self.plan.limit), self.assessment.best
-        return within.robust_d2 < (self.plan.retain or DEFAULT_RETAIN) * best.robust_d2
+        share = self.plan.retain or DEFAULT_RETAIN
+        return self.curve.reach(self.plan.limit) < share * self.curve.reach(UNLIMITED)
 
 
 def start(dataset: Dataset, plan: Plan, sample: Sample) -> Candidates:
@@ -68,7 +66,8 @@ def start(dataset: Dataset, plan: Plan, sample: Sample) -> Candidates:
         preferred=plan.preferred,
         purchases=tuple(Purchase(units.of(some), cost) for some, cost in plan.purchases.items()),
     )
-    choices = choices.without(find_unfilled(rows, choices))
+    unfilled = find_unfilled(rows, choices)
+    choices = replace(choices.without(unfilled), unfilled=unfilled)
     return first_candidates(rows, choices, rows.splits(plan.resamples or _REPEATS))
 
 
@@ -112,21 +111,21 @@ def study(
         slack = own.robust_error * (len(is_open) > len(candidates.design.rows))
         if _is_shown(other) and other.robust_d2 > own.robust_d2 - slack:
             best = shrunk
-    rivals = [NOTHING, tested.best, best.best, *filter(_is_shown, rivals)]
+    rivals = [NOTHING, tested.best_within(), best.best_within(), *filter(_is_shown, rivals)]
     curve = Curve(
         {
             extent: Point(state.units, best.curve[extent])
             for extent, state in best.path.best.items()
         },
         max(rivals, key=lambda each: each.robust_d2),
-        tested.path.peak.tolist(),
+        tested.path.peak,
         tested.path.decisive,
         Point(tuple(rule), *best.judged([best.state_of(sorted(rule))])) if rule else None,
         is_exact,
     )
     units, spare = cut(curve, plan.retain, plan.limit)
     chosen = Cut(tuple(plan.fitting(units)), spare)
-    return Study(plan, candidates, best, tested.path.peak, curve, chosen, dead)
+    return Study(plan, candidates, best, curve, chosen, dead)
 
 
 def _is_shown(measured: Measured) -> bool:

@@ -15,7 +15,6 @@ from sqlfs.search.forward.assessment import Assessment
 from sqlfs.search.forward.choices import Extent
 from sqlfs.search.forward.fitter import Fitter, State
 from sqlfs.search.forward.order import ranked_units
-from sqlfs.search.forward.over_time import find_unfilled
 from sqlfs.search.forward.path import critical_evidence, find_path
 from sqlfs.search.study import Study
 
@@ -39,8 +38,9 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
         states.append(state if size == len(own) else larger)
     curve = [NOTHING, *search.judged(states[1:], final=False)]
     curve[len(own)] = search.judged([state])[0] if own else NOTHING
-    best, critical = study.curve.best, critical_evidence(study.evidence, len(choices.unit_of))
-    swaps = _swaps(search, state, study.evidence > critical, critical)
+    best, evidence = study.curve.best, study.curve.evidence
+    critical = critical_evidence(evidence, len(choices.unit_of))
+    swaps = _swaps(search, state, evidence > critical, critical)
     unbought = np.flatnonzero(choices.further_costs(own) if choices.purchases else [])
     return Answer(
         plan=study.plan,
@@ -53,7 +53,7 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
         subsets=_subsets(search, study.plan.limit, state, curve[len(own)]),
         gains=dict(zip(measured, np.diff([each.d2 for each in curve]).tolist(), strict=True)),
         further=search.fitter.offers(states[-1]).evidence.tolist(),
-        evidence=study.evidence.tolist(),
+        evidence=evidence.tolist(),
         critical=critical,
         alone=measure_alone(study.candidates),
         frequencies=_frequencies(study, own),
@@ -61,7 +61,7 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
         decisive=frozenset(study.curve.decisive),
         unbought=frozenset(unbought.tolist()),
         dead=study.dead,
-        unfilled=find_unfilled(rows, choices),
+        unfilled=choices.unfilled,
         is_limited=study.is_limited,
     )
 

@@ -223,3 +223,11 @@ def test_the_best_single_column_stays_first_if_a_pair_displaces_it_for_one_size(
     result = sqlfs.select(frame.drop(columns="x2"), "y")
     assert list(result.subsets["columns"][1:3]) == [["both"], ["x0", "x1"]]
     assert by_name(result)["both"].rank == 1
+
+
+def test_a_cap_that_shuts_a_family_out_is_named(rng):
+    frame = normal(rng, 2000, 4).set_axis(["a", "lag_1", "lag_2", "lag_3"], axis=1)
+    frame["y"] = 2 * frame.a + frame.lag_1 + rng.normal(size=2000)
+    result = sqlfs.select(frame, "y", family="lag_*", max_features=2)
+    assert result.selected == ["a"]
+    assert any("max_features=2 allows too few" in each for each in result.warnings)

@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from sqlfs.arrays import Floats
-from sqlfs.model.binning import tame_range
 from sqlfs.model.kinds.base import Kind, Linear, Regressors, Target, means_by_period
 from sqlfs.model.kinds.classes import Logistic
 from sqlfs.model.kinds.counts import Counts
 from sqlfs.model.kinds.likelihood import Reweighted
-from sqlfs.model.rows import HUGE, Rows
+from sqlfs.model.rows import Rows
 from sqlfs.results.model import IDENTITY
 
 # An error is wild if it is over twice what this share of the errors exceed: 3.3 normal deviations.
@@ -22,11 +21,6 @@ _ROWS_PER_LIMIT, _MAX_LIMITS = 200, 50
 # In standard errors: so clearly must the residuals bend upwards for a log link to be tried.
 _BENT = 3
 _MAX_NAMED = 3
-
-
-def _tamed(rows: Rows) -> Floats:
-    target = rows.target.clip(-HUGE, HUGE)
-    return target.clip(*tame_range(np.unique(target)))
 
 
 @dataclass(frozen=True)
@@ -40,11 +34,10 @@ class _Squared(Kind):
         return np.asarray(np.square(self.target - predicted[0].clip(*self.bounds)))
 
     def model_fields(self, rows: Rows) -> dict[str, Any]:
-        tamed = _tamed(rows)
-        return {"link": self.link, "low": float(tamed.min()), "high": float(tamed.max())}
+        return {"link": self.link, "low": float(rows.tamed.min()), "high": float(rows.tamed.max())}
 
     def doubts(self, rows: Rows) -> list[str]:
-        tamed = _tamed(rows)
+        tamed = rows.tamed
         wild = rows.target[abs(rows.target - tamed) > 0]
         if not len(wild):
             return []
@@ -90,7 +83,7 @@ class Number(_Squared):
 
     @classmethod
     def of(cls, rows: Rows, weights: Floats) -> Self:
-        tamed = _tamed(rows)
+        tamed = rows.tamed
         origin = float(np.average(tamed, weights=weights))
         unit = float(abs(tamed - origin).max()) or 1
         target = (tamed - origin) / unit
@@ -113,7 +106,7 @@ class Number(_Squared):
             yield replace(target, robust=robust)
 
     def _linked(self, rows: Rows, errors: Floats, fitted: Floats) -> _Linked | None:
-        tamed, weights = _tamed(rows), self.weights
+        tamed, weights = rows.tamed, self.weights
         if tamed.min() < 0 or not fitted.any() or rows.is_short:
             return None
         kind: _Linked

@@ -21,11 +21,7 @@ class Assessment:
     curve: Mapping[Extent, Measured]
     """At each extent on the path: each split's own best subset, on the rows it has not seen."""
 
-    @property
-    def best(self) -> Measured:
-        return self.best_within(UNLIMITED)
-
-    def best_within(self, limit: Extent) -> Measured:
+    def best_within(self, limit: Extent = UNLIMITED) -> Measured:
         within = (each for extent, each in self.curve.items() if extent.is_within(limit))
         return max(within, key=lambda each: each.robust_d2)
 

@@ -40,6 +40,8 @@ class Choices:
     """By unit: the share of the rows that differ from its usual value."""
     kept: frozenset[int] = frozenset()
     barred: frozenset[int] = frozenset()
+    unfilled: frozenset[int] = frozenset()
+    """Those that are barred because the later rows have no values of them."""
     preferred: frozenset[int] = frozenset()
     """These win ties."""
     purchases: tuple[Purchase, ...] = ()

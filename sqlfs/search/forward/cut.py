@@ -1,13 +1,14 @@
 """The one cut: from a held-out curve and a policy to a subset."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqlfs.arrays import Floats
 from sqlfs.model.held_out import Measured
 from sqlfs.options import DEFAULT_RETAIN
-from sqlfs.search.forward.choices import Extent
+from sqlfs.search.forward.choices import UNLIMITED, Extent
 from sqlfs.search.forward.path import NEGLIGIBLE
 
 # By default the loss may not rise by more than this share either, so that a rule without noise
@@ -32,14 +33,18 @@ class Curve:
     """In the order of their extents."""
     best: Measured
     """With any number of columns. It may be that of a model which is no point."""
-    evidence: Sequence[float]
-    """By unit, in nats."""
+    evidence: Floats
+    """By unit, in nats: its highest, in the search in which every column had to beat chance."""
     decisive: tuple[int, ...] = ()
     """Rare flags that decide their rows, and yet add little to D2."""
     rule: Point | None = None
     """The fewest units that are as consistent on all rows, where that can be trusted."""
     is_rule_exact: bool = False
     """Whether they fix the target without exception."""
+
+    def reach(self, limit: Extent) -> float:
+        """The best D2 of the points within a limit."""
+        return max(own.measured.robust_d2 for at, own in self.points.items() if at.is_within(limit))
 
 
 class Cut(NamedTuple):
@@ -51,7 +56,8 @@ class Cut(NamedTuple):
 def cut(curve: Curve, retain: float | None, limit: Extent) -> Cut:
     """The cheapest, then smallest, subset that keeps its share of the best D2 or comes nearest."""
     d2s = {at: each.measured.robust_d2 for at, each in curve.points.items() if at.is_within(limit)}
-    reach, goal = max(d2s.values()), _goal(curve, d2s, retain or DEFAULT_RETAIN)
+    reach = curve.reach(limit)
+    goal = _goal(curve, reach, retain or DEFAULT_RETAIN)
     if retain is not None or reach <= 0:
         own = Cut(curve.points[next(at for at in d2s if d2s[at] >= min(goal, reach))].units)
     else:
@@ -64,10 +70,9 @@ def cut(curve: Curve, retain: float | None, limit: Extent) -> Cut:
     return own
 
 
-def _goal(curve: Curve, d2s: Mapping[Extent, float], share: float) -> float:
-    """The D2 to keep. `d2s` are those within the limit."""
-    reach, best = max(d2s.values()), curve.best.robust_d2
-    is_limited = any(each.measured.robust_d2 > reach for each in curve.points.values())
+def _goal(curve: Curve, reach: float, share: float) -> float:
+    """The D2 to keep, where `reach` is the best within the limit."""
+    best, is_limited = curve.best.robust_d2, curve.reach(UNLIMITED) > reach
     # A lead of all columns that no subset can match, and that may be luck, is not chased.
     is_luck = reach < share * best < reach + 2 * curve.best.robust_error
     return share * (reach if is_limited or is_luck else best)

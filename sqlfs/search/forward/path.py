@@ -174,8 +174,7 @@ class _Search:
         own, sizes = choices.extent(state.units), choices.sizes[units]
         costs = choices.further_costs(state.units)[units] if choices.purchases else 0 * sizes
         falls = offers.fall + self._bonus
-        # In float32, so that equal columns go by their names and not by rounding.
-        rates = (falls[units] / (sizes + self._money_weight * costs)).astype(np.float32)
+        rates = falls[units] / (sizes + self._money_weight * costs)
         rates[(own.size + sizes > limit.size) | (own.cost + costs > limit.cost * (1 + 1e-11))] = 0
         rates[units == barred] = 0
         for at in (-rates).argsort(kind="stable")[:_TRIED].tolist():

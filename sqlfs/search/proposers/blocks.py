@@ -64,8 +64,6 @@ def _breed(
     }
     codes = {index: rows.bins(index, bins[index]).codes[::stride] for index in pool}
     table, fields = _packed(codes, residuals.leading[0, ::stride])
-    if rows.groups is not None:
-        table["n"] = rows.groups[::stride]  # Every row has the mass 1, so `n` is free.
     evaluations = int(_EVALUATIONS * (1 + 9 / (1 + len(residuals.chosen)) ** 2))
     first = [Subset(pool).intersection(seed) for seed in (*seeds, pool[:3], pool[:5])]
     scores: dict[Subset, float] = {}
@@ -74,7 +72,7 @@ def _breed(
 
         def cost(subsets: Sequence[Subset]) -> list[float]:
             progress.check_time()
-            scores.update(_agreement(encoded, subsets, rows.groups is not None))
+            scores.update(_agreement(encoded, subsets))
             return [-scores[subset] for subset in subsets]
 
         genetic = Genetic("together", pool, Subset(), MAX_INPUTS, rng, history)
@@ -84,13 +82,9 @@ def _breed(
     return [{i: bins[i] for i in sorted(s)} for s in best[:_TABLES] if scores[s] > by_chance]
 
 
-def _agreement(
-    encoded: Encoded, subsets: Sequence[Subset], is_grouped: bool
-) -> dict[Subset, float]:
+def _agreement(encoded: Encoded, subsets: Sequence[Subset]) -> dict[Subset, float]:
     """How alike the residuals are within each subset's groups, in standard deviations."""
     engine, keyed = encoded.engine, Batch(encoded, 0, subsets, encoded.features).keyed(keys=subsets)
-    if is_grouped:
-        keyed["masked"] = engine.sql("measures/summed_by_group", **keyed)
     found = engine.rows(engine.sql("measures/agreement", **keyed))
     scores = {subsets[at]: total / math.sqrt(variance + 1) for at, total, variance in found}
     return dict.fromkeys(subsets, 0.0) | scores
