@@ -4,7 +4,10 @@ Points come one for each class, whose softmax gives the probabilities, or as one
 link turns into the prediction. Many classes share a few scores instead, through their loadings.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+
+from sqlfs.arrays import Floats
 
 Points = tuple[float, ...]
 IDENTITY, LOG, LOGIT = "identity", "log", "logit"
@@ -26,10 +29,29 @@ class Axis:
     factor: float | None = None
 
 
+class DensePoints(Mapping[tuple[int, ...], Points]):
+    """The points of the first bins of one axis, as an array: a key may have millions."""
+
+    def __init__(self, array: Floats) -> None:
+        self.array = array
+        """By bin, and by class or score."""
+
+    def __getitem__(self, bins: tuple[int, ...]) -> Points:
+        if len(bins) != 1 or not 0 <= bins[0] < len(self):
+            raise KeyError(bins)
+        return tuple(self.array[bins[0]].tolist())
+
+    def __iter__(self) -> Iterator[tuple[int, ...]]:
+        return zip(range(len(self)))
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+
 @dataclass(frozen=True)
 class Lookup:
     axes: tuple[Axis, ...]
-    points: dict[tuple[int, ...], Points]
+    points: Mapping[tuple[int, ...], Points]
     """By the bin on each axis. A combination that is not listed gets none."""
 
 
