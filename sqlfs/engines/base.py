@@ -143,6 +143,14 @@ class Engine(ABC):
         """A query's columns by name. NULL is masked, or else NaN in a DOUBLE and None in text."""
 
     @abstractmethod
+    def upload(self, columns: Arrays) -> str:
+        """Stores arrays of one length in a new work table, in no order, and returns its name.
+
+        Floats other than NaN become DOUBLE, integers BIGINT, and objects, which must be strings,
+        text that compares byte by byte.
+        """
+
+    @abstractmethod
     def create_work_table(self, name: str, statement: str) -> None: ...
 
     @abstractmethod

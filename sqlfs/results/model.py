@@ -6,8 +6,12 @@ link turns into the prediction. Many classes share a few scores instead, through
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from sqlfs.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlfs.arrays import Floats, Integers
 
 Points = tuple[float, ...]
 IDENTITY, LOG, LOGIT = "identity", "log", "logit"
@@ -28,6 +32,28 @@ class Axis:
     """Another column. The cuts then apply to this one less `factor` times that one."""
     factor: float | None = None
 
+    @property
+    def size(self) -> int:
+        """How many bins it has."""
+        return len(self.cuts or ()) + 2 if self.values is None else len(self.values) + 1
+
+    @property
+    def has_text(self) -> bool:
+        # Only one value can be None.
+        return any(isinstance(value, str) for value in (self.values or ())[:2])
+
+    @property
+    def missing_bin(self) -> int:
+        if self.values is None:
+            return 0
+        return self.values.index(None) if None in self.values else len(self.values)
+
+    def as_arrays(self) -> tuple[Integers, NDArray[Any]]:
+        """The bins of the values other than None, and those values: floats, or else objects."""
+        values = np.array(self.values or (), object if self.has_text else float)
+        bins = np.flatnonzero(np.arange(len(values)) != self.missing_bin)
+        return bins, values[bins]
+
 
 class DensePoints(Mapping[tuple[int, ...], Points]):
     """The points of the first bins of one axis, as an array: a key may have millions."""
@@ -47,12 +73,27 @@ class DensePoints(Mapping[tuple[int, ...], Points]):
     def __len__(self) -> int:
         return len(self.array)
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, DensePoints):
+            return np.array_equal(self.array, other.array)
+        return super().__eq__(other)
+
+    def __repr__(self) -> str:
+        return f"DensePoints({self.array!r})"
+
 
 @dataclass(frozen=True)
 class Lookup:
     axes: tuple[Axis, ...]
     points: Mapping[tuple[int, ...], Points]
     """By the bin on each axis. A combination that is not listed gets none."""
+
+    def as_arrays(self) -> tuple[Integers, Floats]:
+        """For each listed combination, its bin on each axis and its points."""
+        if isinstance(self.points, DensePoints):
+            return np.arange(len(self.points))[:, None], self.points.array
+        bins = np.array([*self.points], np.int64).reshape(-1, len(self.axes))
+        return bins, np.array([*self.points.values()], float)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,13 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
 from sqlfs.engines.base import Arrays, Engine, Row
 from sqlfs.engines.functions import Functions
 from sqlfs.engines.table import Column, Family, Table, as_utf8
-from sqlfs.engines.templates import double
+from sqlfs.engines.templates import aliased, double
 from sqlfs.errors import EngineError, OptionError, named
 
 _INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"]
@@ -37,6 +39,7 @@ _FAULTS = {
     "BLOB": "binary: if it holds text, pass it through decode() in a query or, for SQLite, "
     "`set sqlite_all_varchar = true` in the init file"
 }
+_UPLOADED = {"f": "double", "i": "bigint", "O": "varchar"}
 _MAX_CASES = 100  # A CASE takes twenty times as long to plan as an ENUM of as many values.
 # Two threads that store a run at once would both take the next number, and one would fail.
 _one_transaction = threading.RLock()
@@ -116,16 +119,26 @@ class DuckDBEngine(Engine):
             with suppress(duckdb.Error):
                 self.connection.unregister(name)
 
-    def copy_frame(self, sqlfs_work_frame: object) -> str:
-        """Stores a pandas table or an Arrow stream in a new work table and returns its name."""
+    def upload(self, columns: Arrays) -> str:
+        typed = {self.quote(name): self.typed(name, array) for name, array in columns.items()}
+        arrays = {name: np.ascontiguousarray(array) for name, array in columns.items()}
+        return self.copy_frame(arrays, aliased(typed))
+
+    def typed(self, name: str, array: NDArray[Any]) -> str:
+        """The column of that name, in the type that `upload` gives an array."""
+        cast = f"cast({self.quote(name)} as {_UPLOADED[array.dtype.kind]})"
+        return f'({cast} collate "binary")' if array.dtype == object else cast
+
+    def copy_frame(self, sqlfs_work_frame: object, columns: str = "*") -> str:
+        """Stores a pandas table, an Arrow stream or arrays in a new work table, which it names."""
         name = self._new_work_table()
-        statement = f"create temp table {name} as select * from sqlfs_work_frame"
+        statement = f"create temp table {name} as select {columns} from sqlfs_work_frame"
         # DuckDB finds the argument by its name, unless a setting forbids that.
         with self.running(statement), suppress(duckdb.CatalogException):
             self.connection.execute(statement)
             return name
         with self.registered(sqlfs_work_frame) as view:  # Slower: each column is inspected twice.
-            self.create_work_table(name, f"select * from {view}")
+            self.create_work_table(name, f"select {columns} from {view}")
         return name
 
     def describe(self, relation: str) -> Table:

@@ -1,5 +1,6 @@
 """The Spark engine. It works in a session of its own, beside the one that holds the rows."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from sqlfs.engines.functions import Functions
 from sqlfs.engines.spark import work_tables
 from sqlfs.engines.spark.sessions import cause, release
 from sqlfs.engines.table import Column, Family, Table
-from sqlfs.engines.templates import comma_list
+from sqlfs.engines.templates import comma_list, union_all
 from sqlfs.errors import EngineError
 
 _FAMILIES = {
@@ -53,6 +54,11 @@ _PLAIN_STEP = re.compile(
     r"|Filter (?!.*\w(?<!isnull)(?<!isnotnull)(?<!cast)\().*"
 )
 _ARRAY_TYPES = {"double": float, "string": object}
+_UPLOADED = {"f": "double", "i": "bigint", "O": "string"}
+# The driver needs many times a statement's size to parse it.
+_VALUES_PER_UPLOAD = 200_000
+# About the size up to which Spark broadcasts a table that it has measured.
+_MAX_BROADCAST_CHARACTERS = 10_000_000
 _STORED_ROWS = ("FileScan parquet", "FileScan orc", "InMemoryTableScan", "Scan In-memory table")
 
 
@@ -111,6 +117,32 @@ class SparkEngine(Engine):
                 name: np.array([row[index] for row in rows], _ARRAY_TYPES.get(kind, int))
                 for index, (name, kind) in enumerate(types)
             }
+
+    def upload(self, columns: Arrays) -> str:
+        # As statements, which can be replayed, and need neither Arrow nor Python on the executors.
+        rows, step = len(next(iter(columns.values()))), max(_VALUES_PER_UPLOAD // len(columns), 1)
+        statements = [
+            self._listing({name: array[start : start + step] for name, array in columns.items()})
+            for start in range(0, max(rows, 1), step)
+        ]
+        parts = [*map(self.materialize, statements)] if len(statements) > 1 else []
+        whole = union_all([f"select * from {part}" for part in parts]) if parts else statements[0]
+        name = self._new_work_table()
+        if sum(map(len, statements)) <= _MAX_BROADCAST_CHARACTERS:
+            self._tables.broadcast.add(name)
+        self.create_work_table(name, whole)
+        for part in parts:
+            self.release(part)
+        return name
+
+    def _listing(self, columns: Arrays) -> str:
+        lists = (
+            f"from_json({self.literal(json.dumps(array.tolist()))}, "
+            f"'array<{_UPLOADED[array.dtype.kind]}>')"
+            for array in columns.values()
+        )
+        names = comma_list(map(self.quote, columns))
+        return self.sql("upload", lists=comma_list(lists), names=names)
 
     def create_work_table(self, name: str, statement: str) -> None:
         with self.running(f"cache table {name} as {statement}"):

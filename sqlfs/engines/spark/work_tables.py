@@ -39,6 +39,8 @@ class WorkTables:
         self._live: set[str] = set()
         self.rows: dict[str, float] = {}
         """The size of each work table and shared frame."""
+        self.broadcast: set[str] = set()
+        """Tables known to be so small that a join need not shuffle its other side."""
 
     def run(self, statement: str, action: Callable[[DataFrame], T]) -> T:
         replays = 0
@@ -96,6 +98,7 @@ class WorkTables:
         if not is_cached:
             self.rows[name] = frame.count()
         frame = frame.coalesce(1) if self.rows[name] <= MAX_SMALL_ROWS else frame
+        frame = frame.hint("broadcast") if name in self.broadcast else frame
         frame.createOrReplaceTempView(name)
 
     def _replay(self) -> None:
