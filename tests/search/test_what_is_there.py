@@ -141,3 +141,14 @@ def test_counted_rows_are_not_called_copies(rng):
     frame = normal(rng, 500, 4).assign(n=rng.integers(1, 9, 500), y=lambda f: toss(rng, f.x0))
     result = sqlfs.select(frame, "y", count="n")
     assert ("x0" in result.selected, result.warnings) == (True, [])
+
+
+def test_while_the_model_is_small_the_genetic_search_tries_enough_for_a_triple_among_fifty():
+    found = 0
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.integers(0, 2, (2000, 50))).add_prefix("x")
+        causes = rng.choice(frame.columns, 3, replace=False)
+        frame["y"] = (frame[causes].sum(axis=1) + (rng.random(2000) < 0.15)) % 2
+        found += set(sqlfs.select(frame, "y").selected) == set(causes)
+    assert found >= 4
