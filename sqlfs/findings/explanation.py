@@ -11,8 +11,10 @@ from sqlfs.findings.reasons import Reasons
 from sqlfs.measures.effects import measure_effects
 from sqlfs.model.drift import drifts_along, may_date_the_rows, stability_index
 from sqlfs.model.held_out import Measured
-from sqlfs.model.scorecard import scorecard
+from sqlfs.model.rows import Rows
+from sqlfs.model.scorecard import Scorecard
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.sample.inputs import input_names
 from sqlfs.results import Feature, SubsetScore
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
 from sqlfs.search.answer import Answer
@@ -23,8 +25,7 @@ class Explanation:
         self._dataset, self._answer, self._units = dataset, answer, answer.plan.units
         self._sample, self._names = answer.rows.sample, [each.name for each in dataset.usable]
         self._reasons, inputs = Reasons(answer, self._names), self._sample.inputs
-        self._own = {each.feature: at for at, each in enumerate(inputs) if not each.part}
-        """Each feature's own input, as against the parts of a date."""
+        self._own = _own_inputs(answer.first_rows)
         self._used: dict[int, list[int]] = {}
         for index in (index for member in answer.members.values() for index in member.inputs):
             self._used.setdefault(inputs[index].feature, []).append(index)
@@ -47,8 +48,9 @@ class Explanation:
         """All but the columns and the subsets."""
         answer, dataset = self._answer, self._dataset
         selected = self._units.features(answer.members)
-        shown = [self._used.get(feature, [self._own[feature]])[0] for feature in selected]
-        names = [(self._names[each.feature], each.part) for each in self._sample.inputs]
+        own = _own_inputs(answer.rows)
+        shown = [self._used.get(feature, [own[feature]])[0] for feature in selected]
+        names = input_names(dataset, self._sample.inputs)
         warnings = [*self._sample.warnings, *leak_warnings(dataset, dataset, answer.alone)]
         warnings += answer.fit.moments.design.target.kind.doubts(answer.rows)
         kind, scores = answer.measured.held_out or (None, np.zeros(0))
@@ -64,16 +66,27 @@ class Explanation:
             | {
                 "d2_all": answer.d2_all,
                 "drifts_along": date,
+                **self._rows_seen(),
                 "warnings": warnings,
                 "bin_effects": measure_effects(dataset, answer.rows, shown),
-                "model": scorecard(
-                    answer.fit, answer.measured.scales, names, dataset.rows.class_names
+                "model": Scorecard(answer.fit, answer.measured.scales).model(
+                    names, dataset.rows.class_names
                 ),
             }
         )
 
+    def _rows_seen(self) -> dict[str, int | None]:
+        answer, count = self._answer, self._dataset.rows.count
+        first, last = (each.sample.rows for each in (answer.first_rows, answer.rows))
+        return {
+            "sampled_rows": first,
+            "key_rows": count if answer.beyond.has_keys else None,
+            "checked_rows": None if answer.beyond.quiet is None else count,
+            "second_sample_rows": None if answer.rows is answer.first_rows else last,
+        }
+
     def _drifting_date(self) -> str | None:
-        rows = self._answer.rows
+        rows = self._answer.first_rows
         for feature, each in enumerate(self._dataset.usable):
             index, is_date = self._own[feature], each.is_date and each.is_ordered
             is_likely = is_date and not rows.by_time and may_date_the_rows(rows, index, each.name)
@@ -100,7 +113,9 @@ class Explanation:
             gain=answer.gains.get(unit) if unit == feature else None,
             gain_alone=answer.alone.d2s.get(unit) if unit == feature else None,
             substitutes=[self._names[other] for other in substitutes],
-            drift=stability_index(answer.rows, self._own[feature]) if answer.rows.by_time else None,
+            drift=stability_index(answer.first_rows, self._own[feature])
+            if answer.rows.by_time
+            else None,
             parts=parts,
             frequency=None if answer.frequencies is None else answer.frequencies.get(unit, 0.0),
             d2_lost=member.lost if member else None,
@@ -108,6 +123,11 @@ class Explanation:
             if member and member.is_bred
             else [],
         )
+
+
+def _own_inputs(rows: Rows) -> dict[int, int]:
+    """Each feature's own input, as against the parts of a date."""
+    return {each.feature: at for at, each in enumerate(rows.sample.inputs) if not each.part}
 
 
 def _d2(measured: Measured) -> tuple[float, float, float]:

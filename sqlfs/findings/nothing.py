@@ -9,6 +9,7 @@ from sqlfs.search.answer import Answer
 
 # A column that explains this much alone must not be passed over in silence.
 _STRIKING = 0.1
+_MAX_NAMED = 5
 
 
 def why_nothing(dataset: Dataset, answer: Answer | None, *, screened: bool = True) -> str:
@@ -40,9 +41,14 @@ def _cause(dataset: Dataset, answer: Answer) -> str:
         evidence = f"{plural(answer.rows.groups.max() + 1, 'row')} and their near copies"
     elif time:
         evidence += f", within periods of {time.name!r}"
-    elif sample.rows < dataset.rows.count:
+    elif not sample.is_whole:
         evidence = f"a sample of {evidence}"
     cause = f"in {evidence}, none tells more than chance would, alone or with others."
+    if missed := dataset.names_of(answer.plan.units.features(answer.beyond.missed)):
+        listed = ", ".join(map(repr, missed[:_MAX_NAMED]))
+        return f"on all rows some tell ({listed}), but too faintly to show in {evidence}."
+    if answer.beyond.quiet is not None:
+        cause += f" Nor does any alone in all {plural(dataset.rows.count, 'row')}."
     if len(answer.subsets) > 1:
         cause = f"in {evidence}, what seemed beyond chance did not hold on held-out rows."
     alone = answer.alone.d2s
@@ -53,6 +59,6 @@ def _cause(dataset: Dataset, answer: Answer) -> str:
             f" {name!r} explains {alone[best]:.0%} alone, but the best of {among} can do so "
             f"by luck. If you had reason to expect it, pass {named('keep', name)}."
         )
-    if group or time or dataset.rows.companion:
+    if group or time or dataset.rows.companion or not sample.is_whole:
         return cause
     return f"{cause} For a small table without noise, select with {named('screen', False)}."

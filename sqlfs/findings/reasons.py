@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from sqlfs.errors import named
 from sqlfs.search.answer import Answer
 
 _LEAST_SHOWN = 0.001
@@ -20,7 +21,7 @@ class Reasons:
         if unit != feature:
             return f"goes with its family, as {self._names[unit]!r} does"
         if unit in answer.members:
-            return self._selected(unit, rank) + self._by_being_missing(unit)
+            return self._selected(unit, rank) + self._by_being_missing(unit) + self._by_key(unit)
         if unit in answer.unfilled:
             return "is no longer filled in the later rows"
         if unit in answer.dead:
@@ -38,11 +39,18 @@ class Reasons:
             return "its cost was not paid"
         if unit in answer.gains:
             return f"adds {_share(answer.gains[unit])}{above}"
-        if answer.further[unit] == -math.inf:
+        if answer.further[unit] >= answer.critical:
+            return "comes after the end of the search"
+        sample, quiet = answer.rows.sample, answer.beyond.quiet
+        if unit in answer.beyond.missed:
+            return f"tells on all rows, but too faintly for a sample of {sample.rows:,}"
+        if quiet is not None and unit not in quiet:
+            return f"adds too little{above} to be kept"
+        if quiet is None and answer.further[unit] == -math.inf:
             return "tells too little alone to be among the candidates"
-        if answer.further[unit] < answer.critical:
-            return f"adds no more than chance would{above}"
-        return "comes after the end of the search"
+        if quiet is None and not sample.is_whole:
+            return f"adds nothing{above} that a sample of {sample.rows:,} rows can show"
+        return f"adds no more than chance would{above}"
 
     def _selected(self, unit: int, rank: int) -> str:
         answer, gain, own = self._answer, self._answer.gains[unit], self._answer.members[unit]
@@ -71,6 +79,12 @@ class Reasons:
             return ""
         alike = f", as {self._listed(others)} {'are' if others[1:] else 'is'} in the same rows"
         return f"; it tells only by being missing{alike if others else ''}"
+
+    def _by_key(self, unit: int) -> str:
+        if not self._answer.members[unit].is_by_key:
+            return ""
+        group = named("group", self._names[unit])
+        return f"; D2 holds for its values already seen, and {group} tests on new ones"
 
     def _listed(self, units: Sequence[int]) -> str:
         more = f" and {len(units) - _MAX_NAMED:,} more" if units[_MAX_NAMED:] else ""

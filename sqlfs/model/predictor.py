@@ -99,11 +99,22 @@ def find_artefacts(fit: Fit) -> Integers:
     return idle.compress(design.is_screened[idle])
 
 
-def _final(fit: Fit, kind: Kind) -> tuple[Kind, Regressors, Linear]:
+def own_scales(fit: Fit) -> tuple[Floats, ...]:
+    """As `Predictors.scaled` takes them, from a fit's own rows in place of held-out ones."""
+    kind = fit.moments.design.target.kind
     kind = kind.on(slice(None), kind.weights)
-    predictors = Predictors([fit], kind)
+    return _calibration(Predictors([fit], kind), fit, kind), np.ones(2)
+
+
+def _calibration(predictors: Predictors, fit: Fit, kind: Kind) -> Floats:
     slopes, constants = predictors.discriminants(fit)
     scores = (slopes @ fit.fitted()).astype(np.float32)
     parts = np.array([scores, np.broadcast_to(constants[:, None], scores.shape)], np.float32)
-    [linear] = predictors.finals([fit], [kind.calibrate(parts, np.zeros(2))], _TO_STORE)
+    return kind.calibrate(parts, np.zeros(2))
+
+
+def _final(fit: Fit, kind: Kind) -> tuple[Kind, Regressors, Linear]:
+    kind = kind.on(slice(None), kind.weights)
+    predictors = Predictors([fit], kind)
+    [linear] = predictors.finals([fit], [_calibration(predictors, fit, kind)], _TO_STORE)
     return kind, predictors.regressors(fit), linear

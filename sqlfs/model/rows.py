@@ -47,6 +47,8 @@ class Rows:
         numbers, folds = np.unique(parts, return_inverse=True)
         order = np.lexsort([sample.target[own], folds])
         self.fold, own = folds[order], own[order]
+        self.drawn = own
+        """Each row's place in the sample."""
         edges = np.searchsorted(self.fold, np.arange(len(numbers) + 1))
         self.slices = [slice(*ends) for ends in pairwise(edges.tolist())]
         self.is_later = self.by_time & (numbers >= min(_EARLIER, numbers[-1]))

@@ -10,61 +10,80 @@ from sqlfs.model.binning import FINE, Bins, round_between
 from sqlfs.model.fit import Fit
 from sqlfs.model.predictor import Predictors
 from sqlfs.model.rows import Rows
-from sqlfs.results.model import Axis, Lookup, Model, Points, Slope
+from sqlfs.model.terms import KeyValues, Term
+from sqlfs.results.model import Axis, DensePoints, Lookup, Model, Points, Slope
 
 Names = Sequence[tuple[str, str | None]]
 """By input: its column, and the part of a date."""
 
 
-def scorecard(fit: Fit, scales: Sequence[Floats], names: Names, classes: Sequence[str]) -> Model:
-    """`scales` are those that held-out rows gave."""
-    design, rows, kind = fit.moments.design, fit.moments.design.rows, fit.moments.design.target.kind
-    predictors, written = Predictors([fit]), []
-    linear = predictors.scaled(fit, scales)
-    points = kind.points(linear.slopes.T)
-    constant = kind.points(kind.constant(rows, predictors.regressors(fit), linear))
-    # In time, new rows are taken to have the level of the latest ones.
-    constant = constant - (fit.moments.means + design.levels)[fit.at] @ points
-    loadings: tuple[Points, ...] = ()
-    if len(constant) > 2 * len(design.target.values):
-        # Many classes' points are made of few scores, and only those fit in memory.
-        _, sizes, basis = np.linalg.svd(np.vstack([constant, points]), full_matrices=False)
-        basis = basis[sizes > 1e-9 * sizes[0]].T
-        constant, points, loadings = (
-            constant @ basis,
-            points @ basis,
-            (*map(tuple, basis.tolist()),),
+class Scorecard:
+    def __init__(self, fit: Fit, scales: Sequence[Floats]) -> None:
+        """`scales` are as `Predictors.scaled` takes them."""
+        self._fit, self._design, predictors = fit, fit.moments.design, Predictors([fit])
+        rows, kind = self._design.rows, self._design.target.kind
+        linear = predictors.scaled(fit, scales)
+        self._points = kind.points(linear.slopes.T)
+        constant = kind.points(kind.constant(rows, predictors.regressors(fit), linear))
+        # In time, new rows are taken to have the level of the latest ones.
+        self._constant = constant - (fit.moments.means + self._design.levels)[fit.at] @ self._points
+
+    def sample_sums(self) -> Floats:
+        """The sum of the points, by class or dimension and by row of the sample."""
+        rows = self._design.rows
+        sums = np.repeat(self._constant[:, None], len(rows), axis=1)
+        for term, functions, points in self._terms(self._points):
+            term.write(rows, values := np.empty((len(term.prior), len(rows)), np.float32))
+            sums += points.T @ values[functions]
+        return sums
+
+    def model(self, names: Names, classes: Sequence[str]) -> Model:
+        rows, target = self._design.rows, self._design.target
+        constant, points, loadings = self._constant, self._points, tuple[Points, ...]()
+        if len(constant) > 2 * len(target.values):
+            # Many classes' points are made of few scores, and only those fit in memory.
+            _, sizes, basis = np.linalg.svd(np.vstack([constant, points]), full_matrices=False)
+            basis = basis[sizes > 1e-9 * sizes[0]].T
+            constant, points = constant @ basis, points @ basis
+            loadings = tuple(map(tuple, basis.tolist()))
+        slopes: dict[int, Floats] = defaultdict(lambda: np.zeros(len(constant)))
+        lookups, written = _Lookups(rows, names), []
+        for term, functions, own in self._terms(points):
+            for index, slope in zip(term.inputs, term.slopes[functions].T @ own, strict=True):
+                slopes[index] += slope / rows.spread[index]
+            if term.table:
+                lookups.add(term.axes, term.table.cells, term.table.values[functions].T @ own)
+            if term.key:
+                values, table = term.key.whole()
+                lookups.add_key(term.inputs[0], values, table[functions].T @ own)
+            if ramp := term.ramp:
+                per_unit = tuple((own[0] / ramp.spread).tolist())
+                written.append(
+                    Slope(*names[term.inputs[0]], ramp.low, ramp.high, ramp.centre, per_unit)
+                )
+        for index, slope in slopes.items():
+            low, high, centre = (float(each[index]) for each in (rows.low, rows.high, rows.centre))
+            if slope.any() and index in rows.categories:
+                # Its linear term tells the commonest value, in bin 1, from the others.
+                cells = np.arange(1, (bins := rows.bins(index, FINE)).levels)
+                lookups.add([bins], cells, np.outer((cells > 1) - centre, slope))
+            elif slope.any():
+                written.append(Slope(*names[index], low, high, centre, tuple(slope.tolist())))
+        return Model(
+            tuple(classes[: rows.classes]),
+            tuple(constant.tolist()),
+            tuple(written),
+            tuple(lookups),
+            **target.kind.model_fields(rows),
+            loadings=loadings,
         )
-    slopes: dict[int, Floats] = defaultdict(lambda: np.zeros(len(constant)))
-    lookups = _Lookups(rows, names)
-    for number in np.flatnonzero(fit.terms):
-        term, own = design.terms[number], design.term_of[fit.at] == number
-        functions = fit.at[own] - design.starts[number]
-        for index, slope in zip(term.inputs, term.slopes[functions].T @ points[own], strict=True):
-            slopes[index] += slope / rows.spread[index]
-        if term.table and points[own].any():
-            lookups.add(term.axes, term.table.cells, term.table.values[functions].T @ points[own])
-        if (ramp := term.ramp) and points[own].any():
-            per_unit = tuple((points[own][0] / ramp.spread).tolist())
-            written.append(
-                Slope(*names[term.inputs[0]], ramp.low, ramp.high, ramp.centre, per_unit)
-            )
-    for index, slope in slopes.items():
-        low, high, centre = (float(each[index]) for each in (rows.low, rows.high, rows.centre))
-        if slope.any() and index in rows.categories:
-            # Its linear term tells the commonest value, in bin 1, from the others.
-            cells = np.arange(1, (bins := rows.bins(index, FINE)).levels)
-            lookups.add([bins], cells, np.outer((cells > 1) - centre, slope))
-        elif slope.any():
-            written.append(Slope(*names[index], low, high, centre, tuple(slope.tolist())))
-    terms = tuple(written), tuple(lookups)
-    return Model(
-        tuple(classes[: rows.classes]),
-        tuple(constant.tolist()),
-        *terms,
-        **kind.model_fields(rows),
-        loadings=loadings,
-    )
+
+    def _terms(self, points: Floats) -> Iterator[tuple[Term, Integers, Floats]]:
+        """Each term that has points, with its functions in the fit and those points."""
+        design, at = self._design, self._fit.at
+        for number in np.flatnonzero(self._fit.terms):
+            if points[own := design.term_of[at] == number].any():
+                yield design.terms[number], at[own] - design.starts[number], points[own]
 
 
 class _Lookups:
@@ -73,6 +92,10 @@ class _Lookups:
     def __init__(self, rows: Rows, names: Names) -> None:
         self._rows, self._names = rows, names
         self._tables: dict[tuple[Axis, ...], dict[tuple[int, ...], Floats]] = defaultdict(dict)
+        self._keys: dict[int, tuple[KeyValues, Floats]] = {}
+
+    def add_key(self, index: int, values: KeyValues, points: Floats) -> None:
+        self._keys[index] = values, points + self._keys.get(index, ((), 0))[1]
 
     def add(self, axes: Sequence[Bins], cells: Integers, values: Floats) -> None:
         table = self._tables[tuple(_axis(self._rows, b, self._names) for b in axes)]
@@ -86,6 +109,8 @@ class _Lookups:
     def __iter__(self) -> Iterator[Lookup]:
         for axes, table in self._tables.items():
             yield Lookup(axes, {place: tuple(table[place].tolist()) for place in sorted(table)})
+        for index, (values, points) in self._keys.items():
+            yield Lookup((Axis(*self._names[index], None, values),), DensePoints(points))
 
 
 def _axis(rows: Rows, bins: Bins, names: Names) -> Axis:

@@ -4,6 +4,7 @@ A function is a lookup table over some inputs' bins, plus slopes on their standa
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,6 +33,18 @@ class Learnt(NamedTuple):
     """By fold: how much more error the table removes there than those values do."""
     penalty: Floats
     """By function: the ridge under which the table, shrunk as it is, is the best fit."""
+
+
+KeyValues = tuple[str | float | None, ...]
+
+
+class KeyTable(NamedTuple):
+    """A table over a key's values that was learnt from all rows, and not from the sample."""
+
+    values: Floats
+    """By function and row: as learnt without that row's fold, its group and any later row."""
+    whole: Callable[[], tuple[KeyValues, Floats]]
+    """Fetches every value that the key has, and by function and value the table of all rows."""
 
 
 class Ramp(NamedTuple):
@@ -70,11 +83,20 @@ class Term:
     ramp: Ramp | None = None
     bred: frozenset[int] = frozenset()
     """The inputs that only the genetic search brought in."""
+    key: KeyTable | None = None
+
+    @property
+    def is_over_a_key(self) -> bool:
+        """Whether it has points for each of many values, and none for a new one."""
+        return bool(self.key or (self.learnt and len(self.inputs) == 1))
 
     def write(self, rows: Rows, values: Floats) -> None:
         """Fills in its values, by function and row."""
         if self.ramp:
             values[0] = self.ramp.values(rows, *self.inputs)
+            return
+        if self.key:
+            values[:] = self.key.values
             return
         linear = rows.linear[list(self.inputs)]
         # Line by line, which stays in the processor's cache.

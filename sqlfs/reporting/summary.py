@@ -145,12 +145,26 @@ def _chosen(result: FeatureResult) -> Summary:
             _SCALES.get(result.task, _SCALE),
             *(note for status, note in _DOUBTS.items() if status in summary.doubts.values()),
         ]
+    if result.d2 is not None and result.sampled_rows and result.sampled_rows < result.rows:
+        summary.details = [_rows_seen(result)]
     if effects := column_effects(result)[:_MAX_FINDINGS]:
         label, *others = effects[0].means
         overall = "" if others else f" ({mean_text(effects[0].average(label), label)} overall)"
         summary.lead_in = subject(effects[0], result) + overall
         summary.findings = {effect.name: effect.sentence() for effect in effects}
     return summary
+
+
+def _rows_seen(result: FeatureResult) -> str:
+    steps = [f"The search saw a sample of {result.sampled_rows:,} of the {result.rows:,} rows."]
+    if result.key_rows:
+        steps.append("Keys were learnt from all of them.")
+    was = "were" if result.checked_rows else "were not"
+    steps.append(f"The dropped columns {was} tested on all of them.")
+    if result.second_sample_rows:
+        again = f"the search ran again on {result.second_sample_rows:,} rows"
+        steps.append(f"Some were too faint for that sample, so {again}.")
+    return " ".join(steps)
 
 
 def _shortfall(result: FeatureResult) -> str:
@@ -185,7 +199,7 @@ def _selection(result: Selection) -> Summary:
     if result.baseline_rate != result.inconsistency_rate:
         baseline = f", against {result.baseline_rate:.2%} with all candidates"
     if result.inconsistency_rate is not None:
-        summary.details = [f"On the rows seen, {_inconsistency(result)}{baseline}{weighted}."]
+        summary.details.append(f"On the rows seen, {_inconsistency(result)}{baseline}{weighted}.")
     if result.generations:
         summary.details.append(_genetic_search(result))
     if result.proof:

@@ -100,6 +100,14 @@ class FeatureResult(Result):
     """Of survival: Harrell's, on held-out rows."""
     drifts_along: str | None = None
     """A date along which the target drifts, so that `d2` need not hold for later rows."""
+    sampled_rows: int | None = None
+    """The rows of the search's sample. Under merit, those that looked for neighbours."""
+    key_rows: int | None = None
+    """The rows that keys were learnt from in SQL, if any were."""
+    checked_rows: int | None = None
+    """The rows on which SQL tested the dropped columns, if the sample was not all of them."""
+    second_sample_rows: int | None = None
+    """The rows that the search ran on again, of fewer columns, if that test asked for it."""
     model: Model | None = None
     """What predicts the target from the selected columns."""
     sql_types: dict[str, str] = field(default_factory=dict)

@@ -47,7 +47,7 @@ _RUNS = {
     "started_at": ("timestamp not null", "In UTC"),
     "seconds": ("double not null", "How long the run took"),
     "rows": ("bigint not null", "Rows that have a target"),
-    "sampled_rows": ("bigint", "Rows that were examined (rank) or were split (validate)"),
+    "sampled_rows": ("bigint", "Rows that were searched, examined (merit) or split (validate)"),
     "selected": ("varchar[]", "The selected columns"),
     **_INCONSISTENCY,
     "baseline_rate": ("double", "The rate on what forward selection chose, or else on all"),
@@ -68,6 +68,9 @@ _RUNS = {
     "prediction_low": ("double", "A predicted number or rate is clipped to at least this"),
     "prediction_high": ("double", "And to at most this"),
     "class_weights": ("double[]", "The class with the highest weight times probability is chosen"),
+    "key_rows": ("bigint", "Rows that keys were learnt from in SQL, if any were"),
+    "checked_rows": ("bigint", "Rows on which SQL tested the dropped columns, beyond a sample"),
+    "second_sample_rows": ("bigint", "Rows that the search ran on again, of fewer columns"),
 }
 _FEATURES = {
     **_RUN,
@@ -211,7 +214,7 @@ LAYOUTS = TABLES | VIEWS
 OWN_NAMES = tuple(LAYOUTS)
 # A new format only appends columns. These are the ones that the older formats ended in.
 _OLDER_ENDS = {
-    "sqlfs_runs": ["warnings", "d2", "classes"],
+    "sqlfs_runs": ["warnings", "d2", "classes", "class_weights"],
     "sqlfs_features": ["rank", "parts"],
     "sqlfs_latest": ["rank", "parts"],
     "sqlfs_subsets": ["inconsistency_rate", "d2"],

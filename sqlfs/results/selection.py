@@ -53,6 +53,3 @@ class Ranking(FeatureResult):
     """Its columns come best first, and the skipped ones last."""
 
     command = "rank"
-
-    sampled_rows: int
-    """How many rows were examined: under merit, those that looked for neighbours."""

@@ -20,6 +20,8 @@ class Member:
     """Dropped units that hold the same information, the best first."""
     inputs: Sequence[int]
     """Those that the model reads."""
+    is_by_key: bool
+    """Whether most of what it gives comes from a table over each of its many values."""
     partners: Sequence[int]
     """The units that share a term with it."""
     is_bred: bool
@@ -37,9 +39,24 @@ class Alone:
 
 
 @dataclass(frozen=True)
+class Beyond:
+    """What was done on the rows that the first sample lacks."""
+
+    has_keys: bool
+    """Whether keys were learnt from them."""
+    quiet: frozenset[int] | None
+    """The units that add no more than chance would on all rows; None if those were not checked."""
+    missed: frozenset[int]
+    """Those that matter on all rows, and that no sample was large enough to show."""
+
+
+@dataclass(frozen=True)
 class Answer:
     plan: Plan
     rows: Rows
+    first_rows: Rows
+    """Of the first sample, which has every input. A second one has more rows of some."""
+    beyond: Beyond
     order: Sequence[int]
     """Every unit, the selected first."""
     members: Mapping[int, Member]

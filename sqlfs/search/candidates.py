@@ -3,13 +3,13 @@
 Each repeat of the search tests every term anew on its own rows, where it pays for the screening.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from sqlfs.arrays import Mask
+from sqlfs.arrays import Integers, Mask
 from sqlfs.model.binning import FINE
 from sqlfs.model.design import Design, Moments
 from sqlfs.model.fit import Fit
@@ -25,7 +25,7 @@ from sqlfs.search.forward.path import Path, find_path
 from sqlfs.search.proposers import PROPOSERS
 from sqlfs.search.proposers.blocks import MAX_INPUTS
 from sqlfs.search.proposers.residuals import Residuals
-from sqlfs.search.proposers.round import POOL, Breeding, Round
+from sqlfs.search.proposers.round import POOL, Breeding, KeyTerms, Round
 from sqlfs.search.proposers.slopes import shortlists
 
 # Enough to build a rule of five columns from one of two.
@@ -47,6 +47,15 @@ class Candidates:
     """The last is all rows."""
     listed: Mask
     """By split and slope: whether it may use it. The slopes are the design's first terms."""
+    keys: Mapping[int, KeyTerms]
+    """By input: those that are learnt from all rows."""
+
+    def started(self, target: Target, keys: Mapping[int, KeyTerms]) -> "Candidates":
+        """Anew, from the slopes."""
+        slopes, rows = self.design.terms[: self.listed.shape[1]], self.design.rows
+        return replace(
+            self, design=_first_design(rows, target, slopes, self.choices, keys), keys=keys
+        )
 
     def fitter(self, choices: Choices, split: int = -1, ridge: float = 0) -> Fitter:
         moments = self.design.moments(self.splits[split])
@@ -76,13 +85,17 @@ class Candidates:
         return replace(self, design=self.design.extended([term])) if term else self
 
 
-def first_candidates(rows: Rows, choices: Choices, splits: Sequence[Split]) -> Candidates:
+def first_candidates(
+    rows: Rows, choices: Choices, splits: Sequence[Split], withheld: Collection[int] = ()
+) -> Candidates:
+    """The `withheld` keys get no table yet."""
+    keys: dict[int, KeyTerms] = dict.fromkeys(withheld, lambda _: ())
     splits, target = [*splits, rows.whole], kind_of(rows).first_target(rows)
     listed = shortlists(rows, target, splits)
     listed[:, np.isin(choices.unit_of, list(choices.kept))] = True
     slopes = [*map(linear_term, np.flatnonzero(listed.any(0)).tolist())]
-    design = _first_design(rows, target, slopes, choices)
-    return Candidates(design, choices, splits, listed[:, listed.any(0)])
+    design = _first_design(rows, target, slopes, choices, keys)
+    return Candidates(design, choices, splits, listed[:, listed.any(0)], keys)
 
 
 def further_candidates(first: Candidates, breeding: Breeding) -> Iterator[Candidates]:
@@ -94,7 +107,9 @@ def further_candidates(first: Candidates, breeding: Breeding) -> Iterator[Candid
         breeding.progress.check_time()
         design, fit = found.design, found.fit
         residuals = Residuals(design.rows, design.target, fit.fitted(), design.inputs_of(fit.at))
-        if not (terms := _propose(number, fit, residuals, design.terms, found.choices, breeding)):
+        pool = _pool(residuals, found.choices)
+        round = Round(number, fit, residuals, pool, design.terms, (), breeding, found.keys)
+        if not (terms := _propose(round)):
             break
         # The design has room for only so many, and the later proposers' terms are the rarer.
         yield (found := replace(found, design=design.extended(terms[::-1])))
@@ -105,25 +120,27 @@ def further_candidates(first: Candidates, breeding: Breeding) -> Iterator[Candid
         yield replace(found, design=found.design.with_artefacts(artefacts))
 
 
-def _propose(
-    number: int,
-    fit: Fit | None,
-    residuals: Residuals,
-    known: Sequence[Term],
-    choices: Choices,
-    breeding: Breeding | None,
-) -> list[Term]:
+def _pool(residuals: Residuals, choices: Choices) -> Integers:
     pool = residuals.by_promise()
-    pool = pool[~np.isin(choices.unit_of[pool], list(choices.barred))][:POOL]
+    return pool[~np.isin(choices.unit_of[pool], list(choices.barred))][:POOL]
+
+
+def _propose(round: Round) -> list[Term]:
     proposed: list[Term] = []
     for propose in PROPOSERS.values():
-        terms = propose(Round(number, fit, residuals, pool, known, tuple(proposed), breeding))
-        proposed += filter(None, terms)
+        proposed += filter(None, propose(replace(round, proposed=tuple(proposed))))
     return proposed
 
 
-def _first_design(rows: Rows, target: Target, slopes: Sequence[Term], choices: Choices) -> Design:
-    others = _propose(0, None, Residuals(rows, target), slopes, choices, None)
+def _first_design(
+    rows: Rows,
+    target: Target,
+    slopes: Sequence[Term],
+    choices: Choices,
+    keys: Mapping[int, KeyTerms],
+) -> Design:
+    residuals = Residuals(rows, target)
+    others = _propose(Round(0, None, residuals, _pool(residuals, choices), slopes, (), None, keys))
     return Design(rows, target, [*slopes, *others])
 
 
@@ -131,11 +148,10 @@ def _with_better_target(plain: Candidates) -> Candidates:
     """Starts anew under a link's weights, or with wild errors clipped."""
     design, fit = plain.design, plain.fit
     simple = plain.pilot[1].first_with(_BULK).fit
-    slopes = design.terms[: plain.listed.shape[1]]
     for target in design.target.kind.better_targets(
         design.rows, fit.fitted(), partial(fitted_scores, simple)
     ):
-        better = replace(plain, design=_first_design(design.rows, target, slopes, plain.choices))
+        better = plain.started(target, plain.keys)
         is_other_link = target.kind.link != design.target.kind.link
         if not is_other_link or _d2(better) >= _ABOUT_AS_WELL * _d2(plain):
             return better

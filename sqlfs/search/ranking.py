@@ -8,10 +8,11 @@ from sqlfs.errors import DataError, named
 from sqlfs.measures.merit import Dependence, Merits, measure_merit
 from sqlfs.options import RankingOptions
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.sample import GLANCE, draw_sample
+from sqlfs.preparation.sample import GLANCE, Sample, draw_sample
 from sqlfs.preparation.sample.dependence import possible_keys
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
+from sqlfs.search.checked import search_all_rows
 from sqlfs.search.forward.order import ranked_units
 from sqlfs.search.history import History
 from sqlfs.search.plan import Plan
@@ -61,16 +62,21 @@ def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) 
         return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
     units = Units.with_families(dataset, ())
     plan = Plan(units=units, seed=options.seed, kept=dataset.kept, resamples=options.resamples)
-    stop = Stop()
-    candidates, stop.reason = gather(dataset, plan, History(), progress)
-    found, stopped = stop.anyway(study, candidates, plan), stop.reason
+
+    def search(sample: Sample) -> Study:
+        stop = Stop()
+        candidates, stop.reason = gather(dataset, plan, sample, History(), progress)
+        return replace(stop.anyway(study, candidates, plan), stopped=stop.reason)
+
+    found = search_all_rows(dataset, plan, progress, search)
+    stopped = found.stopped
     profiles, selected = dataset.usable, found.cut.units
     features = [
         Feature(profiles[at].name, profiles[at].kind, SELECTED if at in selected else DROPPED, "")
         for at in ranked_units(found.assessment.fitter, found.assessment.path, selected)
     ]
     warnings = [f"The run stopped early ({stopped}): this is the order so far."]
-    rows = min(candidates.design.rows.sample.rows, dataset.rows.count)
+    rows = (found.first or found).candidates.design.rows.sample.rows
     return Ranked(dataset, features, rows, stopped, warnings * (stopped != FINISHED), found)
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from sqlfs.options import DEFAULT_RETAIN, SelectOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.encoded import Subset
+from sqlfs.preparation.sample import Sample, draw_sample
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.search.candidates import Candidates
+from sqlfs.search.checked import search_all_rows
 from sqlfs.search.forward.choices import UNLIMITED
 from sqlfs.search.forward.order import ranked_units
 from sqlfs.search.history import History
@@ -47,16 +49,9 @@ class Selector:
         return outcome
 
     def _by_forward_selection(self) -> Outcome:
-        plan, rate, options, stop = self.plan, self.rate, self.options, Stop()
-        candidates, stop.reason = gather(self.dataset, plan, rate.history, self._progress)
-        rule = None
-        with stop:
-            rule = find_rule(candidates, rate, plan, options) if stop.reason == FINISHED else None
-        if rule:
-            units, stop.reason = plan.units.of(rule.selected), rule.stopped
-            studied = stop.anyway(study, candidates.with_table(units), plan, units, rule.is_exact)
-        else:
-            studied = stop.anyway(study, candidates, plan)
+        plan, rate, options = self.plan, self.rate, self.options
+        studied = search_all_rows(self.dataset, plan, self._progress, self._search)
+        rule, stopped = studied.rule, studied.stopped
         own = studied.cut.units
         selected = Subset(plan.units.features(own))
         found = (
@@ -65,15 +60,23 @@ class Selector:
             else Found(selected, selected, options.allowed_rise)
         )
         if not found.is_proven:
-            if (
-                options.method == "exact"
-                and stop.reason == FINISHED
-                and own
-                and not studied.is_limited
-            ):
+            if options.method == "exact" and stopped == FINISHED and own and not studied.is_limited:
                 return Outcome(rate.smallest(own, Subset(own), selected, found.tolerance), studied)
             found = replace(found, proof=None)
-        return Outcome(replace(found, stopped=stop.reason), studied)
+        return Outcome(replace(found, stopped=stopped), studied)
+
+    def _search(self, sample: Sample) -> Study:
+        plan, rate, rule, stop = self.plan, self.rate, None, Stop()
+        candidates, stop.reason = gather(self.dataset, plan, sample, rate.history, self._progress)
+        with stop:
+            if stop.reason == FINISHED:
+                rule = find_rule(candidates, rate, plan, self.options)
+        if rule:
+            units, stop.reason = plan.units.of(rule.selected), rule.stopped
+            studied = stop.anyway(study, candidates.with_table(units), plan, units, rule.is_exact)
+        else:
+            studied = stop.anyway(study, candidates, plan)
+        return replace(studied, stopped=stop.reason, rule=rule)
 
     def _by_rate(self, explain: bool) -> Outcome:
         plan, rate, stop = replace(self.plan, limit=UNLIMITED), self.rate, Stop()
@@ -81,7 +84,8 @@ class Selector:
         if found and not explain:
             return Outcome(found, None)
         # These methods report only their own generations.
-        candidates, stop.reason = gather(self.dataset, plan, History(), self._progress)
+        sample = draw_sample(self.dataset, plan.seed)
+        candidates, stop.reason = gather(self.dataset, plan, sample, History(), self._progress)
         found = found or self._smallest_of_all(candidates, stop.reason)
         candidates = candidates.with_table(plan.units.of(found.selected)) if explain else candidates
         studied = stop.anyway(study, candidates, plan) if explain else None

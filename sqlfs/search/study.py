@@ -15,8 +15,10 @@ from sqlfs.model.ridge import ridge_on_all
 from sqlfs.model.rows import Rows
 from sqlfs.options import DEFAULT_RETAIN
 from sqlfs.preparation.dataset import Dataset
-from sqlfs.preparation.sample import Sample, draw_sample
-from sqlfs.progress import Progress, Stop
+from sqlfs.preparation.sample import Sample
+from sqlfs.progress import FINISHED, Progress, Stop
+from sqlfs.search.all_rows.check import Check
+from sqlfs.search.all_rows.keys import fine_keys, learn_keys
 from sqlfs.search.candidates import Candidates, first_candidates, further_candidates
 from sqlfs.search.forward.assessment import Assessment, assess
 from sqlfs.search.forward.choices import UNLIMITED, Choices, Purchase
@@ -26,6 +28,7 @@ from sqlfs.search.forward.over_time import find_dead, find_unfilled
 from sqlfs.search.history import History
 from sqlfs.search.plan import Plan
 from sqlfs.search.proposers.round import Breeding
+from sqlfs.search.rate.methods import Found
 
 # The fewest repeats of a search that give a frequency worth printing.
 _REPEATS = 10
@@ -44,6 +47,15 @@ class Study:
     """Within the plan's limit."""
     dead: frozenset[int]
     """The units that add nothing in the later rows."""
+    stopped: str = FINISHED
+    rule: Found | None = None
+    """The search for fewer consistent columns, if there was one."""
+    check: Check | None = None
+    """Of the first sample's answer, on all rows."""
+    missed: frozenset[int] = frozenset()
+    """The units that matter there, and were too faint for that sample."""
+    first: "Study | None" = None
+    """If this is the search on a second sample, of fewer columns: that on the first."""
 
     @property
     def is_limited(self) -> bool:
@@ -52,8 +64,11 @@ class Study:
         return self.curve.reach(self.plan.limit) < share * self.curve.reach(UNLIMITED)
 
 
-def start(dataset: Dataset, plan: Plan, sample: Sample) -> Candidates:
-    """The terms that need no model to be found. The dataset must have a usable column."""
+def start(dataset: Dataset, plan: Plan, sample: Sample, *, alone: bool = True) -> Candidates:
+    """The terms that need no model to be found. The dataset must have a usable column.
+
+    Unless the sample stands `alone`, the keys that are too fine for it are left to SQL.
+    """
     rows, units = Rows(sample, plan.seed, balanced=plan.balanced), plan.units
     unit_of = np.array([units.of_feature[each.feature] for each in sample.inputs])
     sizes = np.bincount(units.of_feature, minlength=len(units.of_feature)).astype(float)
@@ -68,15 +83,25 @@ def start(dataset: Dataset, plan: Plan, sample: Sample) -> Candidates:
     )
     unfilled = find_unfilled(rows, choices)
     choices = replace(choices.without(unfilled), unfilled=unfilled)
-    return first_candidates(rows, choices, rows.splits(plan.resamples or _REPEATS))
+    keys = [] if alone else fine_keys(dataset, rows)
+    keys = [index for index in keys if unit_of[index] not in choices.barred]
+    return first_candidates(rows, choices, rows.splits(plan.resamples or _REPEATS), keys)
 
 
 def gather(
-    dataset: Dataset, plan: Plan, history: History, progress: Progress
+    dataset: Dataset, plan: Plan, sample: Sample, history: History, progress: Progress
 ) -> tuple[Candidates, str]:
     """The terms found until the end, the time limit or Ctrl-C, and which of those it was."""
-    progress.report("Sampling", 0.15)
-    found, stop = start(dataset, plan, draw_sample(dataset, plan.seed)), Stop()
+    found, stop = start(dataset, plan, sample, alone=False), Stop()
+    if found.keys:
+        keys = {}
+        with stop:
+            progress.check_time()
+            progress.report("Summing up the keys on all rows", 0.2)
+            keys = learn_keys(dataset, found.fit, list(found.keys))
+        found = found.started(found.design.target, keys)
+        if stop.reason != FINISHED:
+            return found, stop.reason
     # The sample is in memory, so a local engine groups it, whatever holds the table.
     source = dataset.rows.engine
     with stop, nullcontext(source) if isinstance(source, DuckDBEngine) else open_memory() as engine:

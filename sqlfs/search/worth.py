@@ -9,7 +9,7 @@ from sqlfs.arrays import Mask
 from sqlfs.model.held_out import NOTHING, Measured
 from sqlfs.model.missing import missing_alike, tells_by_being_missing
 from sqlfs.model.refit import refitted
-from sqlfs.search.answer import Alone, Answer, Member
+from sqlfs.search.answer import Alone, Answer, Beyond, Member
 from sqlfs.search.candidates import Candidates
 from sqlfs.search.forward.assessment import Assessment
 from sqlfs.search.forward.choices import Extent
@@ -30,6 +30,12 @@ _OVERSHOOT = 3
 def measure_answer(study: Study, selected: Collection[int]) -> Answer:
     search, rows = study.assessment, study.candidates.design.rows
     choices, order = search.fitter.choices, ranked_units(search.fitter, search.path, selected)
+    first = study.first or study
+    if study.first:
+        # A unit that the second sample lacks keeps its place from the first.
+        drawn = set(choices.unit_of.tolist())
+        earlier = ranked_units(first.assessment.fitter, first.assessment.path)
+        order = [*filter(drawn.__contains__, order), *(u for u in earlier if u not in drawn)]
     own, entered = order[: len(selected)], {u for s in search.path.best.values() for u in s.units}
     measured = [*own, *[unit for unit in order[len(own) :] if unit in entered][:_RUNNERS_UP]]
     state, states = search.state_of(own), [search.fitter.settled(())]
@@ -41,10 +47,22 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
     best, evidence = study.curve.best, study.curve.evidence
     critical = critical_evidence(evidence, len(choices.unit_of))
     swaps = _swaps(search, state, evidence > critical, critical)
+    alone = measure_alone(first.candidates)
+    if study.first:
+        later = measure_alone(study.candidates)
+        alone = Alone(
+            {**alone.d2s, **later.d2s}, [*dict.fromkeys([*later.telling, *alone.telling])]
+        )
     unbought = np.flatnonzero(choices.further_costs(own) if choices.purchases else [])
     return Answer(
         plan=study.plan,
         rows=rows,
+        first_rows=first.candidates.design.rows,
+        beyond=Beyond(
+            bool(first.candidates.keys or study.candidates.keys),
+            study.check.quiet if study.check else None,
+            study.missed - entered,
+        ),
         order=order,
         members={unit: _member(search.fitter, state, unit, *swaps[unit]) for unit in own},
         fit=state.fit,
@@ -53,15 +71,15 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
         subsets=_subsets(search, study.plan.limit, state, curve[len(own)]),
         gains=dict(zip(measured, np.diff([each.d2 for each in curve]).tolist(), strict=True)),
         further=search.fitter.offers(states[-1]).evidence.tolist(),
-        evidence=evidence.tolist(),
+        evidence=np.where(np.isneginf(evidence), first.curve.evidence, evidence).tolist(),
         critical=critical,
-        alone=measure_alone(study.candidates),
+        alone=alone,
         frequencies=_frequencies(study, own),
         cut=study.cut,
         decisive=frozenset(study.curve.decisive),
         unbought=frozenset(unbought.tolist()),
-        dead=study.dead,
-        unfilled=choices.unfilled,
+        dead=study.dead | first.dead,
+        unfilled=choices.unfilled | first.candidates.choices.unfilled,
         is_limited=study.is_limited,
     )
 
@@ -117,7 +135,9 @@ def _member(fitter: Fitter, state: State, unit: int, lost: float, substitutes: l
             )
     partners = sorted({*unit_of[read].tolist()} - {unit})
     is_bred = any(design.terms[at].bred.intersection(inputs) for at in np.flatnonzero(is_own))
-    return Member(lost, substitutes, inputs, partners, is_bred, missing_with)
+    by_key = is_own & [term.is_over_a_key for term in design.terms]
+    is_by_key = by_key.any() and 2 * fit.minus(by_key).error > fit.minus(is_own).error + fit.error
+    return Member(lost, substitutes, inputs, bool(is_by_key), partners, is_bred, missing_with)
 
 
 def _frequencies(study: Study, selected: Sequence[int]) -> dict[int, float] | None:

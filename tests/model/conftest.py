@@ -4,6 +4,7 @@ import pytest
 
 from sqlfs.options import SelectOptions
 from sqlfs.preparation.dataset import prepare
+from sqlfs.preparation.sample import draw_sample
 from sqlfs.progress import Progress
 from sqlfs.search.history import History
 from sqlfs.search.plan import make_plan
@@ -28,6 +29,6 @@ def study_of(dataset_of):
     def study_of(frame, **given):
         dataset = dataset_of(frame, **given)
         plan = make_plan(dataset, SelectOptions("y", **given), ())
-        return study(gather(dataset, plan, History(), Progress())[0], plan)
+        return study(gather(dataset, plan, draw_sample(dataset, 0), History(), Progress())[0], plan)
 
     return study_of

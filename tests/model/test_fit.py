@@ -18,7 +18,7 @@ from sqlfs.model.learning import cross_fit
 from sqlfs.model.predictor import Predictors
 from sqlfs.model.refit import refit
 from sqlfs.model.rows import Rows
-from sqlfs.model.scorecard import scorecard
+from sqlfs.model.scorecard import Scorecard
 from sqlfs.model.terms import linear_term, table_term
 from sqlfs.preparation.sample import draw_sample
 from sqlfs.search.worth import measure_answer
@@ -204,7 +204,7 @@ def test_the_scorecard_predicts_what_the_fit_does(study_of, rng, classes):
         study.candidates.design.terms[t].learnt for t in np.flatnonzero(fit.terms)
     )
     names = [(sorted(frame)[each.feature], None) for each in answer.rows.sample.inputs]
-    model = scorecard(fit, scales, names, sorted(set(frame.y)))
+    model = Scorecard(fit, scales).model(names, sorted(set(frame.y)))
     in_order = frame.set_index("a", drop=False).loc[answer.rows.values[0, :300]]
     found, kind = reference.predict(model, in_order).to_numpy(), fit.moments.design.target.kind
     slopes, _ = Predictors([fit]).scaled(fit, scales)

@@ -14,6 +14,8 @@ from sqlfs.model.rows import Rows
 # A calibration is done when a step would gain less than this share of the loss that it has removed.
 _PRECISION = 2e-5
 _MAX_STEPS = 30
+# Each row's loss is a float32, so a step that gains less than this share of them cannot be seen.
+_ROUNDING = 1e-8
 # Where scores spread less than this, all rows' weights stay within a third of what they were.
 _NOTABLE_SPREAD = 0.3
 
@@ -47,11 +49,15 @@ class Likelihood(Kind):
         """
         loss, mean = self.evaluate(np.zeros_like(self.base))
         pull = (self.truth - mean) * (self.weights / (self.weights.sum() + 1))
-        return float(loss @ self.weights), mean, pull.astype(np.float32)
+        return self._total(loss), mean, pull.astype(np.float32)
 
     def _objective(self, scores: Floats) -> tuple[float, Floats]:
         loss, mean = self.evaluate(scores)
-        return float(loss @ self.weights + np.vdot(self._null[2], scores)), mean
+        return self._total(loss) + float(np.vdot(self._null[2], scores)), mean
+
+    def _total(self, loss: Floats) -> float:
+        """In double precision, since a faint model's gain is less than a float32 sum's rounding."""
+        return float((loss * self.weights).sum(dtype=float))
 
     def _residuals(self, mean: Floats) -> Floats:
         return np.asarray((self.truth - mean) * self.weights - self._null[2])
@@ -108,7 +114,9 @@ class Likelihood(Kind):
         for _ in range(_MAX_STEPS):
             gradient = regressors.products(self._residuals(mean)) - pulled(beta)
             guided = by_dimension @ gradient @ by_function
-            if np.vdot(guided, gradient) < 2 * precision * max(null - loss, 1):
+            if np.vdot(guided, gradient) < 2 * max(
+                precision * max(null - loss, 1), _ROUNDING * null
+            ):
                 break
             direction = guided + max(np.vdot(guided, gradient - last) / size, 0) * direction
             last, size = gradient, float(np.vdot(guided, gradient))

@@ -1,5 +1,6 @@
 """What a model can read: each usable column, and the calendar parts of its dates."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlfs.preparation.dataset import Dataset
@@ -31,6 +32,11 @@ def list_inputs(dataset: Dataset) -> list[Input]:
         inputs.append(Input(feature, None, True, profile.as_double(rows), profile.is_integer))
         inputs += [Input(feature, *part) for part in calendar_parts(rows, profile)]
     return sorted(inputs, key=lambda each: not each.is_ordered)
+
+
+def input_names(dataset: Dataset, inputs: Iterable[Input]) -> list[tuple[str, str | None]]:
+    """As a model names them: the column, and the part of a date."""
+    return [(dataset.usable[each.feature].name, each.part) for each in inputs]
 
 
 def calendar_parts(rows: LabelledRows, profile: Profile) -> list[tuple[str, bool, str]]:

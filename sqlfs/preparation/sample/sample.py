@@ -1,10 +1,10 @@
 """Fetches the sample once, and puts its rows into an order that depends only on their values."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,17 @@ ROWS = 30_000
 """Enough to show a column that adds a thousandth to D2, and few enough to fit in a second."""
 GLANCE = 2000
 """Enough to see copies, or a column that gives the target away."""
+# A smaller share of copies changes no test by much.
+_FEW_COPIES = 0.01
+
+
+class Values(NamedTuple):
+    """A column of the sample, and the SQL that gives it for any row."""
+
+    sql: str
+    values: Floats
+    labels: list[str] | None
+    """If it is text, what the values are indices into."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,10 @@ class Sample:
     """The user's weight over the chance to be drawn."""
     rates: Floats
     """The share of each class that was drawn, rare values aside."""
+    chances: Floats
+    """Each row's, to be drawn."""
+    masses: Floats
+    """What each row and its copies that were not drawn add to a sum of masses over the table."""
     originals: Integers
     """For each row, the row that it is a copy of, or else itself."""
     groups: Integers | None
@@ -56,9 +71,23 @@ class Sample:
     times: Floats | None
     group: Column | None
     """Given or detected."""
+    group_values: Values | None
     rows: int
     """How many of the table's rows it holds."""
+    has_copies: bool
+    """Whether the table has enough of them to matter, also if each was drawn only once."""
     warnings: list[str]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is all of the table."""
+        return bool((self.chances >= 1).all() and (self.rates >= 1).all())
+
+    @property
+    def can_be_extended(self) -> bool:
+        """Whether the table has other rows, and SQL can tell which belong with which. It cannot
+        find near copies."""
+        return not self.is_whole and (self.groups is None or self.group is not None)
 
     @property
     def clusters(self) -> Integers:
@@ -87,13 +116,19 @@ def sample_size(inputs: int) -> int:
 
 
 def draw_sample(
-    dataset: Dataset, seed: int, size: int | None = None, *, plain: bool = False
+    dataset: Dataset,
+    seed: int,
+    size: int | None = None,
+    features: Collection[int] | None = None,
+    *,
+    plain: bool = False,
 ) -> Sample:
-    """About `size` rows of the usable columns. A `plain` one is more like the table."""
-    rows, roles, inputs = dataset.rows, dataset.roles, list_inputs(dataset)
+    """About `size` rows of some features, or of all. A `plain` one is more like the table."""
+    rows, roles = dataset.rows, dataset.roles
+    inputs = [each for each in list_inputs(dataset) if features is None or each.feature in features]
     keys = [roles.group] if roles.group else possible_keys(dataset)
     rates = class_rates(rows.class_counts, size or sample_size(len(inputs)), 1 / 4 if plain else 1)
-    own = {dataset.usable[each.feature].column: at for at, each in enumerate(inputs)}
+    own = {dataset.usable[x.feature].column: at for at, x in enumerate(inputs) if not x.part}
     extra = [key for key in keys if key not in own]
     table, labels, (frequency, mass, rate) = _fetch(
         dataset, inputs, extra, Draw(rates, seed, not plain)
@@ -107,15 +142,19 @@ def draw_sample(
     pattern = np.repeat(np.arange(len(draws)), draws)
     first = (np.cumsum(draws) - draws)[pattern]
     originals = np.where(is_copied[pattern], first, np.arange(len(pattern)))
-    members = {
-        key: table[own[key] if key in own else len(inputs) + extra.index(key)] for key in keys
-    }
+    lines = {key: own[key] if key in own else len(inputs) + extra.index(key) for key in keys}
+    members = {key: table[line] for key, line in lines.items()}
     outcomes = _outcomes(rows.task, target, table[-2])
     group = roles.group or find_group(dataset, members, outcomes)
+    group_values = None
+    if group:
+        sql = inputs[own[group]].value if group in own else rows.engine.as_text(group)
+        group_values = Values(sql, members[group][pattern], labels.get(lines[group]))
     labels = {at: each for at, each in labels.items() if at < len(inputs)}
     # Rows in time are held out by their periods, whatever they resemble.
     near = None if group or roles.time else find_near_copies(dataset, values, labels, outcomes)
     clusters = members[group] if group else near
+    copies = float((frequency - 1)[is_copied].sum() / max(frequency.sum(), 1))
     sample = Sample(
         inputs=inputs,
         values=values if len(pattern) == len(draws) else values.take(pattern, axis=1),
@@ -126,14 +165,17 @@ def draw_sample(
         classes=0 if rows.number else len(rows.class_names),
         weights=(mass / frequency / rate)[pattern],
         rates=rates,
+        chances=rate[pattern],
+        masses=(mass / np.where(is_copied, draws, frequency))[pattern],
         originals=originals,
         groups=None if clusters is None else _number_groups(clusters[pattern], originals),
         times=times[pattern] if roles.time else None,
         group=group,
-        rows=int(frequency.sum()),
+        group_values=group_values,
+        rows=int(draws.sum()),
+        has_copies=bool(copies > _FEW_COPIES),
         warnings=[],
     )
-    copies = float((frequency - 1)[is_copied].sum() / max(frequency.sum(), 1))
     return replace(sample, warnings=dependence_warnings(dataset, group, sample.groups, copies))
 
 
@@ -156,8 +198,9 @@ def _fetch(
     asked = {f"v{at}": sql for at, sql in enumerate(values) if at not in held}
     asked |= {f"v{at}": each.as_double(rows) for at, each in codes.items()}
     asked |= {"place": str(rows.row_number)} if held else {}
+    features = {each.feature for each in inputs}
     read = [
-        *(each.column for each in dataset.usable),
+        *(each.column for at, each in enumerate(dataset.usable) if at in features),
         *keys,
         *filter(None, [time, dataset.roles.exposure, dataset.roles.event]),
     ]

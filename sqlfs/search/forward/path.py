@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from sqlfs.arrays import Floats, Mask
+from sqlfs.model.fit import Fit
 from sqlfs.search.forward.choices import UNLIMITED, Extent
 from sqlfs.search.forward.fitter import Fitter, Offers, State
 
@@ -74,6 +75,12 @@ def find_path(fitter: Fitter, limit: Extent = UNLIMITED, until: float = math.inf
         if all(loss < other for own, other in losses.items() if own.size <= extent.size):
             best[extent], losses[extent] = state, loss
     return Path(best, losses, peak, tuple(sorted(flags)))
+
+
+def at_stake(fit: Fit) -> float:
+    """What a gain is held against: the error that a fit removes, but less as D2 nears 1, so that a
+    rule is completed."""
+    return float(min(fit.moments.scatter.trace() - fit.error, 20 * fit.error))
 
 
 def critical_evidence(evidence: Floats, tests: int) -> float:
@@ -163,13 +170,12 @@ class _Search:
 
     def _moves(self, state: State, limit: Extent, barred: int | None) -> Iterator[_Move]:
         """The best single units, and all blocks and purchases, that are beyond chance."""
-        choices, offers, error = self._choices, self._fitter.offers(state), state.fit.error
+        choices, offers = self._choices, self._fitter.offers(state)
         np.maximum(self.peak, offers.evidence, out=self.peak)
         self._flags |= self._is_decisive(offers)
         tests = len(choices.unit_of)
         critical = _SHRUNK_EVIDENCE if self._fitter.ridge else critical_evidence(self.peak, tests)
-        # The threshold falls as D2 nears 1, so that a rule is completed.
-        least = NEGLIGIBLE * min(self._null - error, 20 * error)
+        least = NEGLIGIBLE * at_stake(state.fit)
         units = ((self.peak > critical) & (offers.gain > least) & (offers.fall > 0)).nonzero()[0]
         own, sizes = choices.extent(state.units), choices.sizes[units]
         costs = choices.further_costs(state.units)[units] if choices.purchases else 0 * sizes

@@ -13,12 +13,16 @@ from sqlfs.search.proposers.round import Round
 def propose_keys(round: Round) -> Iterator[Term | None]:
     """Text is learnt before the first model, and once more beside it, with the integers."""
     residuals, rows, fit = round.residuals, round.residuals.rows, round.fit
-    integers = [at for at, each in enumerate(rows.sample.inputs) if each.is_integer and fit]
+    for terms in () if fit else round.keys.values():
+        yield from terms(residuals.target.kind.link)
+    # The keys of all rows are held against the first model, which must know the coarser ones.
+    is_due = fit or round.keys
+    integers = [at for at, each in enumerate(rows.sample.inputs) if each.is_integer and is_due]
     inputs = dict.fromkeys([*rows.categories, *integers]) if round.number <= 1 else ()
     for index in list(inputs)[:BINNED]:
         # A number's values must repeat.
         most = len(rows) if index in rows.categories else len(rows) / 2
-        if not 2 * FINE < len(rows.distinct(index)[0]) < most:
+        if index in round.keys or not 2 * FINE < len(rows.distinct(index)[0]) < most:
             continue
         is_own = np.array([t.inputs == (index,) and bool(t.learnt) for t in round.known])
         left = residuals

@@ -1,8 +1,8 @@
 """What a proposer is given."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlfs.arrays import Integers
@@ -18,6 +18,9 @@ POOL = 600
 the square of it."""
 MAX_NEW = 12
 """Terms of one kind that a round may add."""
+
+KeyTerms = Callable[[str], Iterable[Term]]
+"""Gives a key's terms in the units of a link."""
 
 
 class Breeding(NamedTuple):
@@ -42,6 +45,8 @@ class Round:
     proposed: Sequence[Term]
     """Those from this round so far."""
     breeding: Breeding | None
+    keys: Mapping[int, KeyTerms] = field(default_factory=dict)
+    """By input: those that are learnt from all rows, and not from the sample."""
 
 
 Proposer = Callable[[Round], Iterable[Term | None]]

@@ -18,7 +18,7 @@ def propose_slopes(round: Round) -> Iterator[Term]:
     sloped = {
         term.inputs[0]
         for term in round.known
-        if len(term.inputs) == 1 and not (term.axes or term.ramp)
+        if len(term.inputs) == 1 and not (term.axes or term.ramp or term.key)
     }
     for index in round.pool[: len(residuals.chosen) + MAX_NEW].tolist() if round.fit else ():
         if index not in sloped:
