@@ -4,22 +4,26 @@ SQLFS_DATA=path/to/data python -m benchmarks.scoring [PART ...]
 
 A random third of each table is held back. A table holds if those rows' D2 lies within the reported
 interval, widened on both sides by 1.96 times their own standard error.
+
+The part `keys` needs no data: it times a view with a large lookup beside a plain join.
 """
 
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 import sqlfs
-from benchmarks.harness import data_folder, print_heading, print_row, run_parts
-
-# The view gives no probabilities for many classes, but it works them out under this name.
-_SHARES = "list_transform(odds, lambda each: each / list_sum(odds)) as shares"
+from benchmarks.harness import data_folder, print_heading, print_row, run_parts, scaled
+from sqlfs.api.session import open_store
+from sqlfs.results.model import Axis, DensePoints, Lookup, Model
 
 
 def _split(database: Path, table: Path) -> None:
@@ -37,7 +41,9 @@ def _scored(database: Path, classes: tuple[str, ...]) -> pd.DataFrame:
         if shares.shape[1] == len(classes):
             return scored.assign(shares=list(shares.to_numpy()))
         [(sql,)] = connection.sql("select sql from duckdb_views where view_name = 'v'").fetchall()
-        return connection.sql(f"select {_SHARES}, {sql.split(' AS SELECT ', 1)[1]}").df()
+        # The view gives no probabilities for many classes, but it has their scores by this name.
+        scored = connection.sql(f"select scores, {sql.split(' AS SELECT ', 1)[1]}").df()
+        return scored.assign(shares=list(softmax(np.stack(scored.scores.tolist()), axis=1)))
 
 
 def _losses(scored: pd.DataFrame, seen: pd.Series, classes: tuple[str, ...]) -> np.ndarray:
@@ -111,7 +117,52 @@ def coverage(folder: str) -> None:
     print(f"\nIt holds for {sum(held)} of {len(held)} tables.")
 
 
-if __name__ == "__main__":
-    run_parts(
-        __doc__, {folder: partial(coverage, folder) for folder in ("modern", "varied", "wide")}
+def _with_key(database: Path, kind: str, classes: tuple[str, ...], values: int) -> None:
+    """The table `new`, the view `v` that scores it by its key, and the key's values as `points`."""
+    key = "'customer-' || ({})" if kind == "text" else "cast({} as bigint)"
+    with duckdb.connect(database) as connection:
+        connection.execute(
+            f"create table points as select {key.format('i')} as key, sin(i) as points "
+            f"from range({values}) t(i); create table new as select "
+            f"{key.format(f'hash(i) % {values}')} as key, i % 2 as y from range({10 * values}) t(i)"
+        )
+        keys, points = connection.sql("from points").fetchnumpy().values()
+    result = sqlfs.select(database, "y", query="select y as key, y from new limit 99", keep="key")
+    axis = Axis("key", None, values=tuple(keys if kind == "text" else keys.astype(float).tolist()))
+    by_class = np.c_[0 * points, points] if classes else points[:, None]
+    model = Model(
+        classes, (0.0,) * by_class.shape[1], (), (Lookup((axis,), DensePoints(by_class)),)
     )
+    types = {"key": "VARCHAR" if kind == "text" else "BIGINT"}
+    with open_store(database, write=True) as store:
+        store.save(replace(result, model=model, sql_types=types))
+    sqlfs.apply(database, view="v", on="new", predict=True)
+
+
+def _least_seconds(database: Path, queries: list[str]) -> list[float]:
+    """CPU time to store each query's rows, on one thread: the best of seven turns."""
+    times = np.zeros((7, len(queries)))
+    with duckdb.connect(database, config={"threads": 1}) as connection:
+        for turn, at in np.ndindex(times.shape):
+            started = time.process_time()
+            connection.execute(f"create temp table stored as {queries[at]}")
+            times[turn, at] = time.process_time() - started
+            connection.execute("drop table stored")
+    return times.min(axis=0).tolist()
+
+
+def keys() -> None:
+    print_heading("Key", "Target", "Plain join, ms", "The view, ms", "Ratio")
+    plain = "select new.*, points from new left join points using (key)"
+    for kind, classes in product(["text", "integer"], [(), ("no", "yes")]):
+        with tempfile.TemporaryDirectory() as scratch:
+            database = Path(scratch, "keys.duckdb")
+            _with_key(database, kind, classes, scaled(100_000))
+            joined, scored = _least_seconds(database, [plain, "from v"])
+        cells = f"{1000 * joined:.0f}", f"{1000 * scored:.0f}", f"{scored / joined:.1f}"
+        print_row(kind, "two classes" if classes else "a number", *cells)
+
+
+if __name__ == "__main__":
+    parts = {folder: partial(coverage, folder) for folder in ("modern", "varied", "wide")}
+    run_parts(__doc__, {**parts, "keys": keys})

@@ -16,7 +16,8 @@ Input = tuple[str, str | None]
 
 KEY = "points_key"
 """The first column of every relation that is joined. Its values are distinct."""
-# Beyond these, a join is faster than a CASE: one that tries each value, and one that halves.
+# Up to these, a CASE that tries each value, or one that halves, takes at most about three times as
+# long as a join, and needs no table.
 _MAX_CASE_VALUES = 16
 _MAX_CASE_POINTS = 128
 

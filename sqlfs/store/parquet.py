@@ -35,7 +35,7 @@ def write_parquet(selected: Selected, path: Path, origin: Origin, options: Apply
         raise OptionError(f"{path} is, or would become a part of, the source of the run. {remedy}.")
     if path.exists() and not options.replace:
         raise OptionError(f"{path} already exists. {remedy}, or pass {named('replace', True)}.")
-    relation = f"({selected.query})"
+    relation = f"({selected.query()})"
     columns = engine.describe(relation).columns
     listed = aliased({each.sql: _unrounded(engine, relation, each) for each in columns})
     with written_whole(path) as draft:

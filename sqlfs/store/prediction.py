@@ -1,21 +1,24 @@
 """Writes a model as a query that needs neither sqlfs nor the results tables."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 
+from sqlfs.engines.base import Arrays
 from sqlfs.engines.table import unused_name
-from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double
+from sqlfs.engines.templates import aliased, balanced, comma_list, double
+from sqlfs.measures.points import inputs_read, points_query
 from sqlfs.results.base import COUNTS
-from sqlfs.results.model import IDENTITY, LOG, LOGIT, Axis, Lookup, Slope
+from sqlfs.results.model import IDENTITY, LOG, LOGIT
 from sqlfs.store.reading import Reader
 
 # More columns of probabilities would bury the table's own.
 _MAX_PROBABILITIES = 20
 # The limit keeps a rate finite, also when it is multiplied by an exposure.
 _INVERSE_LINKS = {
-    IDENTITY: "scores[1]",
-    LOG: "exp(least(scores[1], 600))",
-    LOGIT: "(1 / (1 + exp(least(-scores[1], 600))))",
+    IDENTITY: "s0",
+    LOG: "exp(least(s0, 600))",
+    LOGIT: "(1 / (1 + exp(least(-s0, 600))))",
 }
 
 
@@ -24,22 +27,25 @@ class Prediction:
         self, reader: Reader, task: str, exposure: str | None, taken: Collection[str]
     ) -> None:
         """`exposure` is SQL over the rows, if they have one. Only counts use it."""
-        self._engine, self._model = reader.engine, reader.model
-        axes: list[Axis | Slope] = [*self._model.slopes]
-        axes += (axis for lookup in self._model.lookups for axis in lookup.axes)
-        read = dict.fromkeys((each.name, each.part) for each in axes)
-        read |= {(each.minus, None): None for each in axes if isinstance(each, Axis) and each.minus}
+        self._reader, self._engine, self._model = reader, reader.engine, reader.model
+        self._aliases = {key: f"v{at}" for at, key in enumerate(inputs_read(self._model))}
         parts: dict[str, list[str | None]] = {}
-        for name, part in read:
+        for name, part in self._aliases:
             parts.setdefault(name, []).append(part)
         inputs = {name: reader.inputs(name, own) for name, own in parts.items()}
-        self._aliases = {key: f"v{at}" for at, key in enumerate(read)}
         self._values = {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
         self._values["exposure"] = exposure or "null"
+        self._steps: list[dict[str, str]] = []
+        """From the sums to the outputs. Each adds columns that the next may use."""
         self.warnings = list(reader.warnings)
         self.outputs: dict[str, str] = {}
         """By name, the SQL of each column that it adds."""
-        outputs = self._of_classes() if self._model.classes else self._of_number(task, exposure)
+        if not self._model.classes:
+            outputs = self._of_number(task, exposure)
+        elif len(self._model.classes) <= _MAX_PROBABILITIES:
+            outputs = self._of_few_classes()
+        else:
+            outputs = self._of_many_classes()
         for wanted, sql in outputs:
             name = unused_name(wanted, [*taken, *self.outputs])
             self.outputs[name] = sql
@@ -55,80 +61,90 @@ class Prediction:
         expected = ("prediction", f"case when exposure >= 0 then {number} * exposure end")
         return [("rate", number), expected] if exposure else [("rate", number)]
 
-    def _of_classes(self) -> list[tuple[str, str]]:
-        classes = self._model.classes
-        listed = comma_list(map(self._engine.literal, classes))
+    def _of_few_classes(self) -> list[tuple[str, str]]:
+        """With a column for each class, which is several times faster than a list."""
+        model, scores = self._model, self._sums()
+        if model.loadings:
+            products = (map("{} * {}".format, map(double, own), scores) for own in model.loadings)
+            self._steps.append({f"score{at}": " + ".join(own) for at, own in enumerate(products)})
+            scores = [*self._steps[-1]]
+        shares = self._softmax(scores)
+        merits = scores
+        if model.class_weights:
+            merits = [*map("{} * {}".format, shares, map(double, model.class_weights))]
+        # The first class that no later one beats.
+        *labels, last = map(self._engine.literal, model.classes)
+        cases = " ".join(
+            f"when {merits[at]} >= greatest({comma_list(merits[at + 1 :])}) then {label}"
+            for at, label in enumerate(labels)
+        )
         # A name cannot hold a NUL.
-        probabilities = [
-            ("probability_" + name.replace("\0", ""), f"odds[{at}] / list_sum(odds)")
-            for at, name in enumerate(classes, 1)
-            if len(classes) <= _MAX_PROBABILITIES
-        ]
-        return [
-            ("prediction", f"[{listed}][list_position(merits, list_max(merits))]"),
-            *probabilities,
-        ]
+        names = ("probability_" + name.replace("\0", "") for name in model.classes)
+        prediction = f"case {cases} else {last} end" if labels else last
+        return [("prediction", prediction), *zip(names, shares, strict=True)]
 
-    def query(self, relation: str, columns: Mapping[str, str]) -> str:
-        """The `columns`, which are SQL over the relation by name, and then the outputs."""
-        model, quote = self._model, self._engine.quote
-        points, summands = [_list(model.constant, "double")], ["term[1]"]
-        for slope in model.slopes:
-            value = f"coalesce({self._aliases[slope.name, slope.part]}, {double(slope.centre)})"
-            clipped = f"least(greatest({value}, {double(slope.low)}), {double(slope.high)})"
-            points.append(_list(slope.points, "double"))
-            summands.append(f"term[{len(points)}] * ({clipped} - {double(slope.centre)})")
-        for lookup in (each for each in model.lookups if each.points):
-            points.append(f"{_list([*lookup.points.values()], 'double[]')}[{self._place(lookup)}]")
-            summands.append(f"coalesce(term[{len(points)}], 0)")
-        inner = {name: f"c{at}" for at, name in enumerate(columns)}
-        values = {inner[name]: sql for name, sql in columns.items()} | self._values
+    def _softmax(self, scores: list[str]) -> list[str]:
+        if len(scores) == 2:  # The commonest case, in half the time. An infinite exp gives 0.
+            shares = [f"1 / (1 + exp({other} - {own}))" for own, other in (scores, scores[::-1])]
+        else:
+            odds = {f"odds{at}": f"exp({score} - top)" for at, score in enumerate(scores)}
+            self._steps += [{"top": f"greatest({comma_list(scores)})"}, odds]
+            self._steps.append({"total": balanced([*odds], "+")})
+            shares = [f"{own} / total" for own in odds]
+        self._steps.append({f"share{at}": sql for at, sql in enumerate(shares)})
+        return [*self._steps[-1]]
+
+    def _of_many_classes(self) -> list[tuple[str, str]]:
+        model, merits = self._model, "scores"
+        self._steps.append({"sums": f"[{comma_list(self._sums())}]"})
         scores = "sums"
         if model.loadings:
-            loadings = _list(model.loadings, "double[]")
+            loadings = list_constant(model.loadings, "double[]")
             scores = f"list_transform({loadings}, lambda own: list_dot_product(own, sums))"
-        merits = "scores"
+        self._steps.append({"scores": scores})
         if model.class_weights:
-            merits = self._by_class(
-                ["odds", _list(model.class_weights, "double")], "term[1] * term[2]"
-            )
-        return self._engine.sql(
-            "apply/predict",
-            relation=relation,
-            values=aliased(values),
-            sums=self._by_class(points, balanced(summands, "+")),
-            scores=scores,
-            merits=merits,
-            outputs=aliased({quote(name): sql for name, sql in (inner | self.outputs).items()}),
-        )
+            logs = [math.log(each) if each else -math.inf for each in model.class_weights]
+            # Zipped for speed: DuckDB copies any outer list that a lambda refers to.
+            pairs, merits = f"list_zip(scores, {list_constant(logs, 'double')})", "merits"
+            self._steps.append({merits: f"list_transform({pairs}, lambda own: own[1] + own[2])"})
+        labels = comma_list(map(self._engine.literal, model.classes))
+        return [("prediction", f"[{labels}][list_position({merits}, list_max({merits}))]")]
 
-    def _by_class(self, lists: Sequence[str], formula: str) -> str:
-        return self._engine.sql("apply/zipped", lists=comma_list(lists), formula=formula)
+    def _sums(self) -> list[str]:
+        return [f"s{at}" for at in range(len(self._model.constant))]
 
-    def _place(self, lookup: Lookup) -> str:
-        """Which of the listed combinations of bins a row has, from 1; NULL if none."""
-        code, listed = "cast(0 as bigint)", [0] * len(lookup.points)
-        for at, axis in enumerate(lookup.axes):
-            size = len(axis.cuts or ()) + 2 if axis.values is None else len(axis.values) + 1
-            code = f"({code} * {size} + {self._bin(axis)})"
-            listed = [own * size + key[at] for own, key in zip(listed, lookup.points, strict=True)]
-        return f"list_position({_list(listed, 'bigint')}, {code})"
+    def query(
+        self,
+        relation: str,
+        columns: Mapping[str, str],
+        relation_of: Callable[[Arrays], str],
+        *,
+        in_order: bool,
+    ) -> str:
+        """The `columns`, which are SQL over the relation by name, and then the outputs.
 
-    def _bin(self, axis: Axis) -> str:
-        value = self._aliases[axis.name, axis.part]
-        if axis.minus:
-            value = f"({value} - {double(axis.factor or 0)} * {self._aliases[axis.minus, None]})"
-        if axis.values is None:
-            cuts = [double(cut) for cut in axis.cuts or ()]
-            missing, present = 0, bisect_case(value, cuts, range(1, len(cuts) + 2))
-        else:
-            other = len(axis.values)
-            missing = axis.values.index(None) if None in axis.values else other
-            listed = ("null" if v is None else self._engine.constant(v) for v in axis.values)
-            present = f"coalesce(list_position([{comma_list(listed)}], {value}) - 1, {other})"
-        return f"case when {value} is null then {missing} else {present} end"
+        Joins shuffle the rows. `in_order` sorts them back, if there are any.
+        """
+        engine, joined = self._engine, list[str]()
+
+        def join(arrays: Arrays) -> str:
+            joined.append(relation_of(arrays))
+            return joined[-1]
+
+        inner = {name: f"c{at}" for at, name in enumerate(columns)}
+        values = {inner[name]: sql for name, sql in columns.items()} | self._values
+        values |= {"place": "row_number() over ()"} if in_order else {}
+        rows = engine.select(aliased(values), relation)
+        for (name, _), alias in self._aliases.items():
+            rows = self._reader.respelt(rows, name, alias, join)
+        rows = points_query(engine, self._model, rows, self._aliases, join)
+        for step in self._steps:
+            rows = engine.select(f"*, {aliased(step)}", f"({rows})")
+        outputs = {engine.quote(name): sql for name, sql in (inner | self.outputs).items()}
+        order = "order by scored.place asc" if in_order and joined else ""
+        return engine.sql("apply/predict", outputs=aliased(outputs), scored=rows, order=order)
 
 
-def _list(items: Sequence[object], sql_type: str) -> str:
-    """A list as one string to cast, which parses far faster than a literal for each item."""
+def list_constant(items: Sequence[object], sql_type: str) -> str:
+    """Numbers as one string to cast, which parses far faster than a literal for each."""
     return f"(cast('{json.dumps(items)}' as {sql_type}[]))"

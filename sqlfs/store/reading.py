@@ -1,14 +1,17 @@
 """Reads a table's columns as a run read its own, also where their types differ from the run's."""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import chain
 
+import numpy as np
+
+from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import DuckDBEngine, duckdb_type, family_of
 from sqlfs.engines.table import Column, Family, Table
-from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError
+from sqlfs.measures.points import KEY
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
 from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
@@ -26,21 +29,23 @@ class Reader:
         # That release fitted its models on DuckDB to intervals with years of 365.25 days.
         self._has_long_years = result.version == "0.3.0"
         self._rows = LabelledRows(engine, table.relation)
-        self._labels: dict[str, set[str]] = defaultdict(set)
-        """By nominal column, the values that have a bin."""
+        axes = [axis for lookup in model.lookups for axis in lookup.axes]
+        self._text_axes = [axis for axis in axes if axis.has_text]
         usable = (each for each in result.columns if each.status != SKIPPED)
-        self._labels |= {each.name: set() for each in usable if each.kind == NOMINAL}
-        for axis in (axis for lookup in model.lookups for axis in lookup.axes):
-            if labels := {value for value in axis.values or () if isinstance(value, str)}:
-                self._labels[axis.name] |= labels
+        self._nominal = {each.name for each in usable if each.kind == NOMINAL}
+        # Listed values say best how a column was read: a key of integers has numbers.
+        self._nominal -= {axis.name for axis in axes if axis.values not in (None, (), (None,))}
+        self._nominal |= {axis.name for axis in self._text_axes}
         self.warnings: list[str] = []
 
     def inputs(self, name: str, parts: Collection[str | None]) -> dict[str | None, str]:
-        """SQL for a column's value, under None, and for a date's parts. The model reads `parts`."""
-        column = self._table.column(name, "apply")
-        was = duckdb_type(self._types.get(name, column.sql_type))
-        if name in self._labels:
-            return {None: self._as_label(column, was, sorted(self._labels[name]))}
+        """SQL for a column's value, under None, and for a date's parts. The model reads `parts`.
+
+        A label is yet to be `respelt`.
+        """
+        if name in self._nominal:
+            return {None: self._as_label(name)}
+        column, was = self._column(name)
         # calendar_parts leaves out what a short range of dates lacks, so claim an endless one.
         profile = Profile(self._as_ordered(column, was), NUMERIC, high=math.inf)
         if column.family is profile.column.family is Family.TEXT:
@@ -69,21 +74,48 @@ class Reader:
             return column
         return _text_column(f"cast({column.sql} as varchar)")
 
-    def _as_label(self, column: Column, was: str, labels: list[str]) -> str:
-        engine, text, now = self.engine, self.engine.as_text(column), column.sql_type
+    def _column(self, name: str) -> tuple[Column, str]:
+        """With the type that it had in the run."""
+        column = self._table.column(name, "apply")
+        return column, duckdb_type(self._types.get(name, column.sql_type))
+
+    def _as_label(self, name: str) -> str:
+        engine, (column, was) = self.engine, self._column(name)
+        text = engine.as_text(column)
+        if was != column.sql_type and self._needs_respelling(name):
+            with engine.scratch():
+                rows = engine.select(f"{text} as v", self._table.relation)
+                rows = self.respelt(rows, name, "v", engine.upload)
+                counts = engine.select("count(v), count(*) filter (v_is_label)", f"({rows})")
+                self._judge(column, was, counts, "other values")
+        return text
+
+    def _needs_respelling(self, name: str) -> bool:
+        column, was = self._column(name)
+        now = column.sql_type
         # Engines and time zones spell one float or time in several ways.
         is_spelt_alike = was == now and column.family not in (Family.FLOAT, Family.TEMPORAL)
-        if is_spelt_alike or (_is_free_text(was) and _is_free_text(now)) or not labels:
-            return text
-        listed = f"[{comma_list(map(engine.literal, labels))}]"
-        of_text, of_label = (self._meaning(each, was, now) for each in (text, "label"))
-        meanings = f"list_transform({listed}, lambda label: {of_label})"
-        label = engine.sql(
-            "apply/respelt", text=text, labels=listed, meaning=of_text, meanings=meanings
+        if is_spelt_alike or (_is_free_text(was) and _is_free_text(now)):
+            return False
+        return any(axis.name == name for axis in self._text_axes)
+
+    def respelt(
+        self, rows: str, name: str, alias: str, relation_of: Callable[[Arrays], str]
+    ) -> str:
+        """A query whose column `alias` is an input, with any labels spelt as the model's are."""
+        if not self._needs_respelling(name):
+            return rows
+        column, was = self._column(name)
+        own = (axis.as_arrays()[1] for axis in self._text_axes if axis.name == name)
+        labels = np.array([*dict.fromkeys(chain.from_iterable(own))], object)
+        return self.engine.sql(
+            "apply/respelt",
+            rows=rows,
+            text=alias,
+            labels=relation_of({KEY: labels}),
+            meaning=self._meaning(alias, was, column.sql_type),
+            label_meaning=self._meaning(KEY, was, column.sql_type),
         )
-        if was != now:
-            self._check(column, was, label, "other values")
-        return f'(coalesce({label}, {text}) collate "binary")'
 
     def _meaning(self, text: str, was: str, now: str) -> str:
         """What a label spells, in the run's type or, if that was text, in the column's."""
@@ -95,9 +127,12 @@ class Reader:
         return self.engine.sql("apply/meaning", text=text)
 
     def _check(self, column: Column, was: str, value: str, otherwise: str) -> None:
+        counted = f"count({self.engine.as_text(column)}), count({value})"
+        self._judge(column, was, self.engine.select(counted, self._table.relation), otherwise)
+
+    def _judge(self, column: Column, was: str, counts: str, otherwise: str) -> None:
         """A change of type must not quietly cost a column its values."""
-        engine, counted = self.engine, f"count({self.engine.as_text(column)}), count({value})"
-        [(present, read)] = engine.rows(f"select {counted} from {self._table.relation}")
+        [(present, read)] = self.engine.rows(counts)
         found = (
             f"{column.name!r} was {was} in the run, and is {column.sql_type} here, where "
             f"{present - read:,} of its {present:,} values"

@@ -1,9 +1,11 @@
 """Finds a stored run's columns in its source as that is today, or in another table."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_database, open_memory
 from sqlfs.engines.duckdb.init_file import initialised
@@ -34,12 +36,19 @@ class Selected:
     copy: str | None = None
     """A work table that holds the query's rows already."""
 
-    @property
     def query(self) -> str:
+        """For the rows in the source's order. It may read work tables."""
         if self.copy:
             return f"select * from {self.copy}"
-        if self.prediction:
-            return self.prediction.query(self.relation, self.columns)
+        return self._query(self.engine.upload, in_order=True)
+
+    def view_query(self, relation_of: Callable[[Arrays], str]) -> str:
+        # To number and sort the rows, a view would have to read them all for any query.
+        return self._query(relation_of, in_order=False)
+
+    def _query(self, relation_of: Callable[[Arrays], str], *, in_order: bool) -> str:
+        if prediction := self.prediction:
+            return prediction.query(self.relation, self.columns, relation_of, in_order=in_order)
         quoted = {self.engine.quote(name): sql for name, sql in self.columns.items()}
         return f"select {aliased(quoted)} from {self.relation}"
 
@@ -98,7 +107,7 @@ def find_selected(engine: DuckDBEngine, result: FeatureResult, options: ApplyOpt
                     f"follow. Copy the rows with {named('into')}."
                 )
             selected = _select(engine, result, options)
-            return replace(selected, copy=engine.materialize(selected.query))
+            return replace(selected, copy=engine.materialize(selected.query()))
     return _select(engine, result, options)
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.frames import carry_over
 from sqlfs.engines.duckdb.lineage import mentions, with_definitions
-from sqlfs.engines.duckdb.sources import StoredTable, stored_tables
+from sqlfs.engines.duckdb.sources import StoredTable, is_own_name, stored_tables
 from sqlfs.errors import OptionError, named
 from sqlfs.options import ApplyOptions
-from sqlfs.results.schema import OWN_NAMES
+from sqlfs.store.lookup_tables import LookupTables
 from sqlfs.store.selected import Selected
 
 
@@ -27,7 +27,7 @@ def require_free_name(
 ) -> None:
     """The name is for a view if `option`, which gave it, is `view`, and else for a table."""
     remedy = f"Choose another name with {named(option)}"
-    if not name or name.lower() in OWN_NAMES:
+    if not name or is_own_name(name.lower()):
         raise OptionError(f"{name!r} cannot be a name here. {remedy}.")
     for each in _tables_in(engine, schema):
         is_alike = each.is_view == (option == "view")
@@ -44,17 +44,18 @@ def create(engine: DuckDBEngine, selected: Selected, options: ApplyOptions) -> i
     if selected.engine is engine:
         selected = _apart_from(selected, name, schema, option)
     require_free_name(engine, name, option, may_replace=options.replace, schema=schema)
-    query, path = selected.query, engine.quote(name)
-    if kind == "table":
-        query = carry_over(selected.engine, f"({query})", engine)
+    [(home,)] = engine.rows("select current_schema()") if schema is None else [(schema,)]
+    place, beside = engine.schema_path(home), LookupTables(engine, name, home)
+    if kind == "view":
+        query = selected.view_query(beside.relation_of)
+    else:
+        query = carry_over(selected.engine, f"({selected.query()})", engine)
+    path = f"{place}.{engine.quote(name)}"
     with engine.transaction():
         if schema is not None:
-            # With the database's name, since a schema of the same name would be ambiguous.
-            [(catalog,)] = engine.rows("select current_database()")
-            place = f"{engine.quote(catalog)}.{engine.quote(schema)}"
             engine.rows(f"create schema if not exists {place}")
-            path = f"{place}.{path}"
-        engine.rows(f"create {'or replace ' * options.replace}{kind} {path} as {query}")
+        with beside.made():
+            engine.rows(f"create {'or replace ' * options.replace}{kind} {path} as {query}")
     return None if kind == "view" else engine.count(path)
 
 

@@ -109,7 +109,7 @@ class DuckDBEngine(Engine):
 
     @contextmanager
     def registered(self, frame: object) -> Iterator[str]:
-        """Makes a pandas table or an Arrow stream visible under a work name."""
+        """Makes a pandas table, an Arrow stream or arrays visible under a work name."""
         name = next(self._work_names)
         with self.running(f"-- register a frame as {name}"):
             self.connection.register(name, frame)
@@ -120,12 +120,11 @@ class DuckDBEngine(Engine):
                 self.connection.unregister(name)
 
     def upload(self, columns: Arrays) -> str:
-        typed = {self.quote(name): self.typed(name, array) for name, array in columns.items()}
+        typed = {self.quote(name): self._typed(name, array) for name, array in columns.items()}
         arrays = {name: np.ascontiguousarray(array) for name, array in columns.items()}
         return self.copy_frame(arrays, aliased(typed))
 
-    def typed(self, name: str, array: NDArray[Any]) -> str:
-        """The column of that name, in the type that `upload` gives an array."""
+    def _typed(self, name: str, array: NDArray[Any]) -> str:
         cast = f"cast({self.quote(name)} as {_UPLOADED[array.dtype.kind]})"
         return f'({cast} collate "binary")' if array.dtype == object else cast
 
@@ -158,6 +157,11 @@ class DuckDBEngine(Engine):
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
+
+    def schema_path(self, schema: str) -> str:
+        """With the current database's name, since a database of the schema's would be ambiguous."""
+        [(catalog,)] = self.rows("select current_database()")
+        return f"{self.quote(catalog)}.{self.quote(schema)}"
 
     def literal(self, text: str) -> str:
         quoted = "'" + text.replace("'", "''") + "'"

@@ -1,5 +1,6 @@
 """Finds the user's rows in a DuckDB database."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from sqlfs.engines.table import Needed, Table, as_utf8
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, OptionError, SourceError, named, suggest
 from sqlfs.results.schema import OWN_NAMES
+
+LOOKUP_PREFIX = "sqlfs_lookup_"
 
 
 class StoredTable(NamedTuple):
@@ -41,6 +44,15 @@ def is_connection(source: object) -> bool:
     return isinstance(source, duckdb.DuckDBPyConnection)
 
 
+def is_lookup_name(name: str) -> bool:
+    """Whether it is a name that `apply` gives to a table beside a view."""
+    return bool(re.fullmatch(rf"{LOOKUP_PREFIX}\w+_[0-9a-f]{{8}}", name, re.ASCII))
+
+
+def is_own_name(name: str) -> bool:
+    return name in OWN_NAMES or is_lookup_name(name)
+
+
 def stored_tables(engine: DuckDBEngine) -> list[StoredTable]:
     return [StoredTable(*row) for row in engine.rows(engine.sql("sources/tables"))]
 
@@ -48,7 +60,7 @@ def stored_tables(engine: DuckDBEngine) -> list[StoredTable]:
 def find_table(engine: DuckDBEngine, name: str | None, option: str = "table") -> StoredTable:
     """The table or view of that name or, without one, the only table that is not sqlfs's."""
     tables = stored_tables(engine)
-    theirs = [each for each in tables if each.name not in OWN_NAMES]
+    theirs = [each for each in tables if not is_own_name(each.name)]
     own = [each for each in theirs if each.in_current_database] or theirs
     choices = [
         each.spellings[2 if not each.in_current_database else 0 if each.in_current_schema else 1]
