@@ -1,3 +1,3 @@
 -- A run's rows in one results table.
--- Placeholders: schema; table; run; order (columns).
-select * from $schema.$table where run_id = $run order by ($order) asc
+-- Placeholders: schema; table; run; condition; order (columns).
+select * from $schema.$table where run_id = $run and $condition order by ($order) asc

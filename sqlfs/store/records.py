@@ -1,13 +1,15 @@
 """Turns a result into rows of the results tables, and back."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import TypeVar, get_args
 
 from sqlfs.results import FeatureResult, Origin, Ranking, Result, Selection, Validation
 from sqlfs.results.base import as_row
-from sqlfs.store.scorecard import Record, model_columns, model_records, read_model
+from sqlfs.store.model_reading import read_model
+from sqlfs.store.run_rows import RunRows
+from sqlfs.store.scorecard import Bulk, Record, model_columns, model_rows
 
 T = TypeVar("T")
 
@@ -22,30 +24,30 @@ _DETAILS = {
 }
 
 
-def to_records(result: Result, run_id: int) -> dict[str, list[Record]]:
-    """The rows for each table. They may have keys that the table has no column for."""
+def to_rows(result: Result) -> Iterator[tuple[str, Record | Bulk]]:
+    """Each with its table, and without `run_id`. It may have keys that are no columns there."""
     run = vars(result) | vars(result.origin)
     run |= {"command": result.command, "options": json.dumps(result.options)}
-    records = {"sqlfs_runs": [run]}
+    sql_types = result.sql_types if isinstance(result, FeatureResult) else {}
     for attribute, (table, _) in _DETAILS.items():
-        details = enumerate(getattr(result, attribute, ()), 1)
-        records[table] = [{"position": position} | as_row(each) for position, each in details]
+        for position, each in enumerate(getattr(result, attribute, ()), 1):
+            typed = {"sql_type": sql_types.get(each.name)} if attribute == "columns" else {}
+            yield table, {"position": position} | as_row(each) | typed
     if isinstance(result, FeatureResult):
         run["selected"] = result.selected
-        for feature in records["sqlfs_features"]:
-            feature["sql_type"] = result.sql_types.get(feature["name"])
         if result.model:
             run |= model_columns(result.model)
-            records |= model_records(result.model, result.sql_types)
+            yield from model_rows(result.model, sql_types)
     elif isinstance(result, Validation):
         run |= {"d2": result.selected.d2, "concordance": result.selected.concordance}
-    return {table: [row | {"run_id": run_id} for row in rows] for table, rows in records.items()}
+    # Last, so that a run is listed only when it is complete.
+    yield "sqlfs_runs", run
 
 
-def from_records(run: Record, read: Callable[[str, str], list[Record]]) -> Result:
-    """`read` gives the run's rows in a table, in an order."""
+def from_rows(rows: RunRows) -> Result:
+    [run] = rows.records("sqlfs_runs")
     kind = _RESULT_TYPES[run["command"]]
-    details = {attribute: read(*place) for attribute, place in _DETAILS.items()}
+    details = {attribute: rows.records(*place) for attribute, place in _DETAILS.items()}
     values = run | {"origin": _build(Origin, run), "options": json.loads(run["options"])}
     for field in fields(kind):
         if field.name in details:
@@ -53,7 +55,7 @@ def from_records(run: Record, read: Callable[[str, str], list[Record]]) -> Resul
             values[field.name] = tuple(_build(record_type, row) for row in details[field.name])
     features = details["columns"]
     values["sql_types"] = {row["name"]: row["sql_type"] for row in features if row.get("sql_type")}
-    values["model"] = read_model(run, read)
+    values["model"] = read_model(run, rows)
     return _build(kind, values)
 
 

@@ -1,17 +1,33 @@
-"""Turns a model into rows of the results tables, and back."""
+"""Turns a model into rows of the results tables."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import duckdb_type, family_of
 from sqlfs.engines.table import Family
 from sqlfs.measures.effects import PART_NAMES, value_writer
-from sqlfs.results.model import IDENTITY, Axis, Lookup, Model, Points, Slope
+from sqlfs.results.model import Axis, Lookup, Model, Slope
 
 Record = dict[str, Any]
+
+MIN_BULK_ROWS = 1000
+"""Fewer rows are not worth a statement of their own."""
+# One of DuckDB's row groups, which it can write out at once. Only so many labels exist at a time.
+_MAX_BULK_ROWS = 122_880
+_MISSING = {"kind": "missing", "label": "missing"}
+
+
+class Bulk(NamedTuple):
+    """Many rows of a table."""
+
+    shared: Record
+    columns: Arrays
+    """A matrix holds a list for each row."""
 
 
 def model_columns(model: Model) -> Record:
@@ -25,31 +41,80 @@ def model_columns(model: Model) -> Record:
     }
 
 
-def model_records(model: Model, sql_types: Mapping[str, str]) -> dict[str, list[Record]]:
-    bins, points = [], [{"term": 0, "bins": (), "points": model.constant}]
+def model_rows(model: Model, sql_types: Mapping[str, str]) -> Iterator[tuple[str, Record | Bulk]]:
+    """Each with its table."""
+    yield "sqlfs_points", {"term": 0, "bins": (), "points": model.constant}
     terms: list[Slope | Lookup] = [*model.slopes, *model.lookups]
     for number, term in enumerate(terms, 1):
+        yield from (("sqlfs_points", each) for each in _points(term, {"term": number}))
         axes: Sequence[Axis | Slope] = [term] if isinstance(term, Slope) else term.axes
-        cells = {(0,): term.points} if isinstance(term, Slope) else term.points
-        points += [{"term": number, "bins": key, "points": own} for key, own in cells.items()]
         for place, axis in enumerate(axes, 1):
             where = {"term": number, "axis": place, "name": axis.name, "part": axis.part}
             sql_type = duckdb_type(sql_types.get(axis.name, "DOUBLE"))
             if isinstance(axis, Axis) and axis.minus:
                 where |= {"minus": axis.minus, "factor": axis.factor}
                 sql_type = "DOUBLE"
-            described = _describe(axis, sql_type)
-            bins += [where | each | {"bin": at} for at, each in enumerate(described)]
-    loadings = [
-        {"position": at + 1, "class": model.classes[at], "loadings": own}
-        for at, own in enumerate(model.loadings)
-    ]
-    return {"sqlfs_bins": bins, "sqlfs_points": points, "sqlfs_loadings": loadings}
+            bins: Iterable[Record | Bulk]
+            if isinstance(axis, Axis) and axis.values is not None:
+                bins = _value_bins(axis, sql_type, where)
+            else:
+                bins = (
+                    where | own | {"bin": at} for at, own in enumerate(_describe(axis, sql_type))
+                )
+            yield from (("sqlfs_bins", each) for each in bins)
+    for at, loadings in enumerate(model.loadings):
+        own = {"position": at + 1, "class": model.classes[at], "loadings": loadings}
+        yield "sqlfs_loadings", own
+
+
+def _points(term: Slope | Lookup, where: Record) -> Iterator[Record | Bulk]:
+    if isinstance(term, Slope):
+        yield where | {"bins": (0,), "points": term.points}
+    elif term.points:
+        bins, points = term.as_arrays()
+        for part in _parts(len(bins)):
+            yield from _rows(where, {"bins": bins[part], "points": points[part]})
+
+
+def _value_bins(axis: Axis, sql_type: str, where: Record) -> Iterator[Record | Bulk]:
+    bins, values = axis.as_arrays()
+    for part in _parts(len(bins)):
+        own = values[part]
+        if axis.has_text:
+            kind, columns = "text", {"label": own, "value": own}
+        else:
+            labels = _number_labels(own.tolist(), axis.part, sql_type)
+            kind, columns = "number", {"label": np.array(labels, object), "high": own}
+        yield from _rows(where | {"kind": kind}, {"bin": bins[part]} | columns)
+    if len(bins) < axis.size - 1:
+        yield where | _MISSING | {"bin": axis.missing_bin}
+    yield where | {"kind": "other", "label": "other values", "bin": axis.size - 1}
+
+
+def _number_labels(values: list[float], part: str | None, sql_type: str) -> list[str]:
+    if part:
+        return [PART_NAMES[part][int(value)] for value in values]
+    write = value_writer(sql_type)
+    # The usual twelve digits would give long keys the same label.
+    exact_from = 1e12 if family_of(sql_type) is Family.INTEGER else math.inf
+    return [f"{value:,.0f}" if abs(value) >= exact_from else write(value) for value in values]
+
+
+def _parts(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _MAX_BULK_ROWS) for start in range(0, rows, _MAX_BULK_ROWS))
+
+
+def _rows(shared: Record, columns: Arrays) -> Iterator[Record | Bulk]:
+    if len(next(iter(columns.values()))) >= MIN_BULK_ROWS:
+        yield Bulk(shared, columns)
+    else:
+        for row in zip(*(each.tolist() for each in columns.values()), strict=True):
+            yield shared | dict(zip(columns, row, strict=True))
 
 
 def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
+    """A slope, or the ranges of an axis."""
     write = value_writer(not axis.part and sql_type)
-    missing = {"kind": "missing", "label": "missing"}
     names = PART_NAMES[axis.part] if axis.part else None
     if isinstance(axis, Slope):
         low, high, centre = (write(float(f"{x:.10g}")) for x in (axis.low, axis.high, axis.centre))
@@ -60,18 +125,8 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
             axis.high: f"taken off {per} below {centre}, down to {low}",
         }.get(axis.centre, f"{per} above {centre}, from {low} to {high}")
         yield vars(axis) | {"kind": "slope", "label": label}
-    elif axis.values is not None:
-        for value in axis.values:
-            if value is None:
-                yield missing
-            elif isinstance(value, str):
-                yield {"kind": "text", "label": value, "value": value}
-            else:
-                label = names[int(value)] if names else write(value)
-                yield {"kind": "number", "label": label, "high": value}
-        yield {"kind": "other", "label": "other values"}
     else:
-        yield missing
+        yield _MISSING
         for above, upto in pairwise([None, *(axis.cuts or ()), None]):
             ends = {"over": above, "up to": upto}
             label = " ".join(f"{word} {write(x)}" for word, x in ends.items() if x is not None)
@@ -83,47 +138,3 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
             elif family_of(sql_type) is Family.INTEGER and above is not None and upto is not None:
                 label = " to ".join(dict.fromkeys(map(write, [above // 1 + 1, upto // 1])))
             yield {"kind": "range", "label": label or "any value", "low": above, "high": upto}
-
-
-def read_model(run: Record, read: Callable[[str, str], list[Record]]) -> Model | None:
-    """None if the run has no model, or if one of its tables was dropped."""
-    cells: dict[int, dict[tuple[int, ...], Points]] = defaultdict(dict)
-    for row in read("sqlfs_points", "term"):
-        cells[row["term"]][tuple(row["bins"])] = tuple(row["points"])
-    terms: dict[int, dict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for row in read("sqlfs_bins", "term, axis, bin"):
-        terms[row["term"]][row["axis"]].append(row)
-    classes = tuple(run.get("classes") or ())
-    loadings = tuple(tuple(row["loadings"]) for row in read("sqlfs_loadings", "position"))
-    if not cells or cells.keys() - {0, *terms}:
-        return None
-    if classes and len(loadings or cells[0][()]) != len(classes):
-        return None
-    slopes, lookups = [], []
-    for number, axes in terms.items():
-        first = axes[1][0]
-        if first["kind"] == "slope":
-            own = (first[key] for key in ("name", "part", "low", "high", "centre"))
-            slopes.append(Slope(*own, cells[number][0,]))  # type: ignore[call-arg]
-        else:
-            lookups.append(Lookup(tuple(map(_read_axis, axes.values())), cells[number]))
-    return Model(
-        classes,
-        cells[0][()],
-        tuple(slopes),
-        tuple(lookups),
-        link=run.get("link") or IDENTITY,
-        low=run.get("prediction_low"),
-        high=run.get("prediction_high"),
-        class_weights=tuple(run.get("class_weights") or ()),
-        loadings=loadings,
-    )
-
-
-def _read_axis(bins: list[Record]) -> Axis:
-    *closed, last = bins
-    if last["kind"] == "range":
-        cuts = tuple(each["high"] for each in closed[1:])
-        return Axis(last["name"], last["part"], cuts, None, last.get("minus"), last.get("factor"))
-    values = tuple(each["value" if each["kind"] == "text" else "high"] for each in closed)
-    return Axis(last["name"], last["part"], values=values)

@@ -1,15 +1,20 @@
 """Reads and writes runs in one DuckDB database."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
+from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.engines.templates import comma_list
+from sqlfs.engines.templates import aliased, comma_list
 from sqlfs.errors import OptionError, StoreError, named
 from sqlfs.results import FeatureResult, Result
 from sqlfs.results.schema import FORMAT_VERSION, LAYOUTS, OWN_NAMES, OWNER_MARK, TABLES, is_ours
-from sqlfs.store.records import from_records, to_records
-from sqlfs.store.scorecard import Record
+from sqlfs.store.records import from_rows, to_rows
+from sqlfs.store.run_rows import RunRows
+from sqlfs.store.scorecard import Bulk, Record
 
 # DuckDB needs many times a JSON text's size to parse it.
 _ROWS_PER_INSERT = 500
@@ -23,8 +28,7 @@ class Store:
 
     def _inspect(self) -> None:
         engine = self.engine
-        [(catalog,)] = engine.rows("select current_database()")
-        self._schema = f"{engine.quote(catalog)}.main"
+        self._schema = engine.schema_path("main")
         listed = comma_list(map(engine.literal, OWN_NAMES))
         existing = engine.rows(engine.sql("store/existing", names=listed))
         # What to migrate is told by the columns, since a user may have dropped sqlfs_format.
@@ -57,9 +61,14 @@ class Store:
             if any(each.columns.keys() - self._ours.get(n, ()) for n, each in LAYOUTS.items()):
                 self._migrate()
             [(run_id,)] = self.engine.rows(self._sql("next_run", version=FORMAT_VERSION))
-            # The row of sqlfs_runs goes in last, so that a run is listed only when it is complete.
-            for table, records in reversed(to_records(result, run_id).items()):
-                self._insert(table, records)
+            records = defaultdict(list)
+            for table, rows in to_rows(result):
+                if isinstance(rows, Bulk):
+                    self._insert_bulk(table, rows, run_id)
+                else:
+                    records[table].append(rows | {"run_id": run_id})
+            for table, own in records.items():
+                self._insert(table, own)
         return int(run_id)
 
     def find(self, result: Result) -> int | None:
@@ -75,8 +84,7 @@ class Store:
         """A stored run; by default the newest."""
         run_id = self._newest() if run_id is None else run_id
         self._require_runs([run_id])
-        [run] = self._read("sqlfs_runs", run_id)
-        return from_records(run, lambda table, order: self._read(table, run_id, order))
+        return from_rows(RunRows(self.engine, self._schema, self._ours, int(run_id)))
 
     def load_selection(self, run_id: int | None, option: str) -> FeatureResult:
         """A select or rank run; by default the newest. `option` is the one that names it."""
@@ -107,11 +115,6 @@ class Store:
             if run_id not in stored:
                 known = f"The newest is {stored[-1]}" if stored else "It has none"
                 raise StoreError(f"{self.name} has no run {run_id}. {known}; see `sqlfs runs`.")
-
-    def _read(self, table: str, run_id: int, order: str = "run_id") -> list[Record]:
-        if table not in self._ours:
-            return []
-        return self.engine.records(self._sql("read", table=table, run=int(run_id), order=order))
 
     def _sql(self, query: str, **placeholders: object) -> str:
         return self.engine.sql(f"store/{query}", schema=self._schema, **placeholders)
@@ -169,3 +172,15 @@ class Store:
             self.engine.rows(
                 self._sql("insert", table=table, rows=as_json(rows), types=as_json([types]))
             )
+
+    def _insert_bulk(self, table: str, bulk: Bulk, run_id: int) -> None:
+        engine, arrays = self.engine, Arrays()
+        shared = bulk.shared | {"run_id": run_id}
+        columns = {name: engine.constant(v) for name, v in shared.items() if v is not None}
+        for name, array in bulk.columns.items():
+            items = {f"{name}_{at}": own for at, own in enumerate(array.reshape(len(array), -1).T)}
+            arrays |= {item: np.ascontiguousarray(own) for item, own in items.items()}
+            columns[name] = f"[{comma_list(items)}]" if array.ndim > 1 else comma_list(items)
+        listed = aliased({engine.quote(name): sql for name, sql in columns.items()})
+        with engine.registered(arrays) as relation:
+            engine.rows(self._sql("insert_arrays", table=table, columns=listed, arrays=relation))
