@@ -51,6 +51,12 @@ def rng():
 
 
 @pytest.fixture
+def small_samples(monkeypatch):
+    """Samples of 2,000 to 6,000 rows, so that a table of 50,000 is a large one."""
+    monkeypatch.setattr("sqlfs.preparation.sample.sample.ROWS", 1500)
+
+
+@pytest.fixture
 def clients(rng):
     """A small table in which `risk` follows from `income` and `owner`."""
     rows = 300

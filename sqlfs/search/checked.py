@@ -31,15 +31,13 @@ def search_all_rows(
     with (stop := Stop()):
         progress.report("Checking the answer on all rows", 0.75)
         fit = first.assessment.state_of(first.cut.units).fit
-        check = check_on_all_rows(
-            dataset, fit, first.assessment.fitter.choices, first.cut.units, progress
-        )
+        check = check_on_all_rows(dataset, fit, first.candidates.choices, first.cut.units, progress)
         first = replace(first, check=check)
         if missed := {} if first.is_limited else _missed(check, fit, plan):
             first = replace(first, missed=frozenset(missed))
             progress.check_time()
             progress.report("Searching again on more rows", 0.8)
-            if larger := _larger_sample(dataset, first, missed):
+            if larger := _larger_sample(dataset, first, check, missed):
                 second = search(larger)
                 if second.stopped == FINISHED:
                     return replace(second, check=check, missed=first.missed, first=first)
@@ -51,25 +49,23 @@ def _missed(check: Check, fit: Fit, plan: Plan) -> dict[int, float]:
     """The units that were too faint for the sample, if together they matter to the cut; and for
     each, how many times the rows it needs."""
     stake = at_stake(fit) / fit.error + sum(check.gains.values())
-    faint = {
-        unit: gain
-        for unit, gain in check.gains.items()
-        if NEGLIGIBLE * stake < gain < _CLEAR / fit.moments.weight
-    }
+    rows = fit.moments.design.rows
+    # In time, only the later rows judge.
+    clear = _CLEAR / fit.moments.weight / rows.is_latest[rows.fold].mean()
+    faint = {unit: gain for unit, gain in check.gains.items() if NEGLIGIBLE * stake < gain < clear}
     # The cut may already have given up some of what it is allowed to.
     spare = (1 - (plan.retain or DEFAULT_RETAIN)) * stake / 2
     remainders = np.cumsum([*faint.values()][::-1])[::-1]
     needed = (unit for unit, left in zip(faint, remainders, strict=True) if left > spare)
-    return {unit: _CLEAR / fit.moments.weight / faint[unit] for unit in needed}
+    return {unit: clear / faint[unit] for unit in needed}
 
 
-def _larger_sample(dataset: Dataset, first: Study, missed: dict[int, float]) -> Sample | None:
+def _larger_sample(
+    dataset: Dataset, first: Study, check: Check, missed: dict[int, float]
+) -> Sample | None:
     """Of the selection and the missed units and, as far as there is room, the others that tell."""
     sample, choices = first.candidates.design.rows.sample, first.candidates.choices
-    widths, evidence = (
-        np.bincount(choices.unit_of, minlength=len(choices.sizes)),
-        first.curve.evidence,
-    )
+    widths = np.bincount(choices.unit_of, minlength=len(choices.sizes))
     # Among fewer columns, copies would look like rows that are equal by chance.
     units = [*first.cut.units, *missed, *(np.flatnonzero(widths).tolist() * sample.has_copies)]
     drawn = float(sample.rates @ dataset.rows.class_counts)
@@ -77,9 +73,9 @@ def _larger_sample(dataset: Dataset, first: Study, missed: dict[int, float]) -> 
     size = min(wanted, _MAX_ROWS, _MAX_CELLS / widths[list({*units})].sum())
     if size <= drawn:
         return None
+    evidence = first.curve.evidence
     telling = np.flatnonzero(evidence > critical_evidence(evidence, len(choices.unit_of)))
-    assert first.check
-    for unit in [*first.check.gains, *telling[np.argsort(-evidence[telling])].tolist()]:
+    for unit in [*check.gains, *telling[np.argsort(-evidence[telling])].tolist()]:
         if widths[list({*units, unit})].sum() * size <= _MAX_CELLS:
             units.append(unit)
     # Which rows belong together is known by now, and fewer columns would show it less well.

@@ -30,10 +30,9 @@ _OVERSHOOT = 3
 def measure_answer(study: Study, selected: Collection[int]) -> Answer:
     search, rows = study.assessment, study.candidates.design.rows
     choices, order = search.fitter.choices, ranked_units(search.fitter, search.path, selected)
-    first = study.first or study
+    first, drawn = study.first or study, set(choices.unit_of.tolist())
     if study.first:
         # A unit that the second sample lacks keeps its place from the first.
-        drawn = set(choices.unit_of.tolist())
         earlier = ranked_units(first.assessment.fitter, first.assessment.path)
         order = [*filter(drawn.__contains__, order), *(u for u in earlier if u not in drawn)]
     own, entered = order[: len(selected)], {u for s in search.path.best.values() for u in s.units}
@@ -78,7 +77,7 @@ def measure_answer(study: Study, selected: Collection[int]) -> Answer:
         cut=study.cut,
         decisive=frozenset(study.curve.decisive),
         unbought=frozenset(unbought.tolist()),
-        dead=study.dead | first.dead,
+        dead=study.dead | (first.dead - drawn),
         unfilled=choices.unfilled | first.candidates.choices.unfilled,
         is_limited=study.is_limited,
     )

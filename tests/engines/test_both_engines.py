@@ -154,3 +154,26 @@ def test_counts_and_survival_give_duckdbs_selection_and_effects(session, parquet
     )
     assert theirs.selected == ours.selected == ["x", "kind"]
     pd.testing.assert_frame_equal(theirs.effects, ours.effects, rtol=1e-8)
+
+
+@pytest.mark.parametrize("role", [None, "group", "order_by", "event"])
+def test_keys_are_learnt_and_faint_columns_found_on_all_rows(each, parquet, rng, monkeypatch, role):
+    monkeypatch.setattr("sqlfs.preparation.sample.sample.ROWS", 400)
+    rows, options = 80_000, {role: "other"} if role else {}
+    shop, item = rng.integers(0, 3000, (2, rows))
+    signal = (rng.normal(size=3000)[shop] + rng.normal(size=3000)[item]) / 2
+    table = {
+        ODD_NAMES[0]: [None if own == 0 else f"it's ${{{own}}}\\" for own in shop],
+        "item": pa.array(item, mask=item == 0),
+        "faint": rng.normal(size=rows),
+        "junk": rng.integers(0, 500, rows),
+        "label": rng.choice(["a", "b", None], rows).tolist(),
+        "other": rng.random(rows) < 0.8 if role == "event" else rng.integers(0, 1000, rows),
+    }
+    signal += 0.035 * table["faint"]
+    table["y"] = rng.exponential(np.exp(signal)) if role == "event" else rng.normal(signal)
+    result = sqlfs.select(parquet(table), "y", retain=0.999, **options, **each.options)
+    assert set(result.selected) == {ODD_NAMES[0], "item", "faint"}
+    assert result.key_rows == result.checked_rows == rows >= result.second_sample_rows
+    if not role:
+        assert result.d2 == pytest.approx(0.28, abs=0.04)

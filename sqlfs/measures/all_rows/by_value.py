@@ -16,22 +16,21 @@ def value_tests(
     """Of some inputs. `levels` are as `SlopeTests` gives them."""
     scored, names = residuals.scored, residuals.names
     engine, inputs, count = scored.table.engine, scored.rows.sample.inputs, scored.table.count
-    part = "part" if residuals.part else "period" if scored.periods.number > 1 else None
     size = "weight * residuals.size"
     own = {
         r: f"residuals.{r} - {size} * {of_period(x)}" for r, x in zip(names, levels, strict=True)
     }
-    own |= {"size": f"{size} / {double(scored.mean_size)}", "part": f"residuals.{part or 'part'}"}
+    own |= {"size": f"{size} / {double(scored.mean_size)}"}
     square = balanced([f"{r} * {r}" for r in names], "+")
     for some in chunks(indices, SETS_PER_SCAN):
         keys = {f"k{which}": inputs[index].value for which, index in enumerate(some)}
-        columns = comma_list([*keys, "frequency", aliased(own)])
+        columns = comma_list([*keys, "frequency", "part", aliased(own)])
         values = engine.sql(
-            "all_rows/value_sums_by_part" if part else "all_rows/value_sums",
+            "all_rows/value_sums_by_part" if residuals.part else "all_rows/value_sums",
             rows=engine.select(columns, f"({residuals.query(keys)}) as residuals"),
             totals=aliased({r: f"sum({r})" for r in names}),
             square=square,
-            **grouping_sets(list(keys), ["part"] * bool(part)),
+            **grouping_sets(list(keys), ["part"] * bool(residuals.part)),
         )
         # The faintest effect that the rows can show is best found with about this shrinkage.
         shrinkage = double(math.sqrt(count))

@@ -9,12 +9,13 @@ import numpy as np
 from sqlfs.engines.templates import double
 from sqlfs.measures.all_rows.fragments import clipped
 from sqlfs.measures.all_rows.scored import Scored
-from sqlfs.measures.all_rows.strata import by_group
+from sqlfs.measures.all_rows.strata import by_group, by_period
 from sqlfs.model.fit import Fit
 from sqlfs.preparation.dataset import Dataset
 
-# Groups are gathered into so many parts, whose spread shows how much their rows err alike.
-_PARTS = 40
+# Groups, times or copies are gathered into so many parts, whose spread shows how much their rows
+# err alike. With a dozen, not even the plainest effect could stand out.
+_PARTS = 48
 # Where the search has clipped wild errors, this share of the residuals is clipped at either end.
 _WILD = 0.05
 
@@ -61,9 +62,11 @@ class AllResiduals:
         self.variance_shares = (own / own.sum() + target.weights / target.weights.sum()) / 2
         """By row of the sample: its share of the variance of a sum of residuals over all rows."""
         self.part = None
-        """SQL for a number that rows which err alike share, if any do but by their period."""
+        """SQL for a number that rows which err alike share, if any do."""
         if rows.groups is not None:
             self.part = by_group(engine, rows, _PARTS).sql
+        elif rows.by_time:
+            self.part = by_period(dataset, rows, _PARTS).sql
         elif rows.sample.has_copies:
             self.part = (
                 f"{engine.fingerprint([each.column.sql for each in dataset.usable])} % {_PARTS}"

@@ -9,6 +9,7 @@ from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import bisect_case, double
 from sqlfs.model.rows import Rows
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.preparation.sample.folds import periods
 
 
 class Strata(NamedTuple):
@@ -22,15 +23,16 @@ def _single(rows: Rows) -> Strata:
     return Strata("0", np.zeros(len(rows), np.intp), 1)
 
 
-def by_period(dataset: Dataset, rows: Rows) -> Strata:
-    """The sample's folds, if they are periods. A row without a time is the earliest."""
+def by_period(dataset: Dataset, rows: Rows, count: int | None = None) -> Strata:
+    """So many stretches of time, or else the sample's folds. No time is the earliest."""
     if rows.times is None or dataset.roles.time is None:
         return _single(rows)
     times = np.nan_to_num(rows.times, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
-    ends = [double(times[part].max()) for part in rows.slices[:-1]]
+    own = np.unique(periods(rows.times, count), return_inverse=True)[1] if count else rows.fold
+    ends = [double(times[own == each].max()) for each in range(own.max())]
     time = f"cast({dataset.rows.engine.as_number(dataset.roles.time)} as double)"
     sql = f"case when {time} is null then 0 else {bisect_case(time, ends)} end"
-    return Strata(sql, rows.fold, len(rows.slices))
+    return Strata(sql, own, len(ends) + 1)
 
 
 def by_group(engine: Engine, rows: Rows, count: int) -> Strata:
