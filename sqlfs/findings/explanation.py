@@ -50,6 +50,7 @@ class Explanation:
         selected = self._units.features(answer.members)
         own = _own_inputs(answer.rows)
         shown = [self._used.get(feature, [own[feature]])[0] for feature in selected]
+        keys = [at for each in answer.members.values() if each.is_by_key for at in each.inputs]
         names = input_names(dataset, self._sample.inputs)
         warnings = [*self._sample.warnings, *leak_warnings(dataset, dataset, answer.alone)]
         warnings += answer.fit.moments.design.target.kind.doubts(answer.rows)
@@ -68,7 +69,7 @@ class Explanation:
                 "drifts_along": date,
                 **self._rows_seen(),
                 "warnings": warnings,
-                "bin_effects": measure_effects(dataset, answer.rows, shown),
+                "bin_effects": measure_effects(dataset, answer.rows, shown, keys),
                 "model": Scorecard(answer.fit, answer.measured.scales).model(
                     names, dataset.rows.class_names
                 ),

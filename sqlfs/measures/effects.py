@@ -1,13 +1,14 @@
 """Marginal effects: the target's mean, rate or classes' shares across a column's bins."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sqlfs.engines.base import Engine
 from sqlfs.engines.table import SHORT_ROWS, Family
 from sqlfs.engines.templates import bisect_case, double, union_all
 from sqlfs.model.binning import quantile_cuts, round_between
@@ -33,12 +34,16 @@ class _Bins(NamedTuple):
     """A bin's number, for a value that is not missing."""
     label: Callable[[int, Any, Any], str]
     """From that number, and the least and the greatest value in the bin."""
+    has_ranges: bool = False
 
 
-def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> tuple[Effect, ...]:
-    """Of some inputs, exactly and on all rows. The sample only suggests the bins."""
+def measure_effects(
+    dataset: Dataset, sample: Rows, indices: Sequence[int], keys: Collection[int] = ()
+) -> tuple[Effect, ...]:
+    """Of some inputs, exactly and on all rows. The sample only suggests the bins. The numbers among
+    the `keys` are only labels, whose ranges would mean nothing."""
     rows, inputs = dataset.rows, [sample.sample.inputs[index] for index in indices]
-    bins = [_bins_of(dataset, sample, index) for index in indices]
+    bins = [_bins_of(dataset, sample, index, index in keys) for index in indices]
     carried = {
         "frequency": rows.frequency,
         "mass": rows.mass,
@@ -63,10 +68,10 @@ def measure_effects(dataset: Dataset, sample: Rows, indices: Sequence[int]) -> t
             feature=at,
             rows=rows.select(carried | {"value": values[f"v{at}"]}),
             bin=f"case when value is null then {_MISSING} else {bins[at].sql} end",
-            bound="value" if each.is_ordered and not each.part else "cast(null as double)",
+            bound="value" if bins[at].has_ranges else "cast(null as double)",
             label=0 if rows.number else "label",
         )
-        for at, each in enumerate(inputs)
+        for at in range(len(inputs))
     ]
     cells: dict[tuple[int, int], dict[int, Any]] = defaultdict(dict)
     for at, code, label, *sums in rows.engine.rows(union_all(queries)) if queries else ():
@@ -104,19 +109,24 @@ def _rounded(value: float) -> float:
     return float(f"{value:.10g}")
 
 
-def _bins_of(dataset: Dataset, sample: Rows, index: int) -> _Bins:
+def _by_value(engine: Engine, values: Sequence[str | float], labels: Sequence[str]) -> _Bins:
+    whens = " ".join(f"when {engine.constant(value)} then {at}" for at, value in enumerate(values))
+    sql = f"case value {whens} else {len(values)} end" if values else "0"
+    return _Bins(sql, lambda code, *_: [*labels, "other values"][code])
+
+
+def _bins_of(dataset: Dataset, sample: Rows, index: int, is_key: bool) -> _Bins:
     each, engine = sample.sample.inputs[index], dataset.rows.engine
     profile = dataset.usable[each.feature]
     if part := each.part:
         return _Bins("cast(value as integer)", lambda code, *_: PART_NAMES[part][code])
     if not each.is_ordered:
         values = [value for value in sample.categories[index] if value is not None][:_MAX_VALUES]
-        whens = " ".join(
-            f"when {engine.literal(value)} then {at}" for at, value in enumerate(values)
-        )
-        sql = f"case value {whens} else {len(values)} end" if values else "0"
-        return _Bins(sql, lambda code, *_: [*values, "other values"][code])
+        return _by_value(engine, values, values)
     distinct, counts = sample.distinct(index)
+    if is_key:
+        commonest = distinct[np.argsort(-counts, kind="stable")[:_MAX_VALUES]].tolist()
+        return _by_value(engine, commonest, [f"{value:.0f}" for value in commonest])
     ends = quantile_cuts(distinct, counts, _RANGES if len(distinct) > _MAX_VALUES else _MAX_VALUES)
     write = value_writer(profile.column.family is Family.TEMPORAL and profile.column.sql_type)
     cuts = [
@@ -130,7 +140,7 @@ def _bins_of(dataset: Dataset, sample: Rows, index: int) -> _Bins:
         lower = [f"over {write(cuts[code - 1])}"] if code else []
         return " ".join(lower + ([f"up to {write(cuts[code])}"] if code < len(cuts) else []))
 
-    return _Bins(bisect_case("value", [double(cut) for cut in cuts]), label)
+    return _Bins(bisect_case("value", [double(cut) for cut in cuts]), label, has_ranges=True)
 
 
 def _tidy_cut(distinct: Any, counts: Any, at: int, ends: Any) -> float:

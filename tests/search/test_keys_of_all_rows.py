@@ -203,7 +203,10 @@ def test_a_key_says_whom_it_knows_and_a_whole_number_does_not(rng, rows):
     machine, age = rng.integers(0, 100, rows), rng.integers(18, 90, rows)
     frame = pd.DataFrame({"machine": machine, "age": age})
     frame["y"] = rng.normal(size=100)[machine] + age / 20 + rng.normal(size=rows)
-    columns = by_name(sqlfs.select(frame, "y"))
+    columns = by_name(result := sqlfs.select(frame, "y"))
+    [first, *_, last] = [each for each in result.bin_effects if each.name == "machine"]
+    assert first.target_mean == pytest.approx(frame.y[machine == int(first.bin)].mean())
+    assert last.bin == "other values"
     assert "values already seen, and group='machine'" in columns["machine"].reason
     assert columns["age"].status == "selected" and "already seen" not in columns["age"].reason
 
