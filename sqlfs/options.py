@@ -28,6 +28,8 @@ SEARCH_METHODS = ("ga", "lanzi", "exact")
 RANKING_METHODS = ("gain", "merit")
 ROLE_OPTIONS = ("target", "keep", "count", "weight", "group", "order_by", "exposure", "event")
 """Each gives the column that it names a part to play."""
+JUDGES = ("boosting", "c45", "linear")
+LOSS_METRICS = ("auc", "d2", "accuracy", "mae")
 GIVEN, LATEST = "given", "latest"
 _BINNINGS = ("mdl", "chimerge", "quantile", "none")
 DEFAULT_TOLERANCE = 0.001
@@ -220,6 +222,8 @@ class ResampleOptions(RunOptions):
     resamples: int | None = option(
         "How often the search is repeated on part of the rows.", "N", whole(1, 1000)
     )
+    additive: bool = switch("Let no term read two columns, as in a regression or a scorecard.")
+    monotone: Names = names("The prediction only rises or only falls with this number, or glob.")
 
 
 class SearchOptions(ResampleOptions):
@@ -254,7 +258,7 @@ class SearchOptions(ResampleOptions):
         if self.tolerance is not None and self.method == "lanzi":
             lanzi = f"{named('method', 'lanzi')}, which only lowers the rate"
             raise contradiction(named("tolerance"), lanzi)
-        for name in ("retain", "cost"):
+        for name in ("retain", "cost", "additive", "monotone"):
             if getattr(self, name) and (self.method == "lanzi" or not self.screen):
                 by_rate = named("method", "lanzi") if self.screen else named("screen", False)
                 raise contradiction(named(name), f"{by_rate}, which goes by the rate alone")
@@ -312,8 +316,37 @@ class SelectOptions(SearchOptions, CountOptions, JobOptions):
         f"N|{LATEST}",
         whole_or(LATEST, 1),
     )
+    judge: str | None = option(
+        "The model that must keep the promise: boosting, linear or c45. Default: sqlfs's own.",
+        "NAME",
+        one_of(*JUDGES),
+    )
+    classifier: Any = option(
+        "A scikit-learn classifier or regressor to judge by.", check=anything, in_shell=False
+    )
+    max_loss: Mapping[str, float] | None = option(
+        "The judge loses at most this much auc, d2, accuracy or mae, with 95% confidence.",
+        "METRIC=AMOUNT",
+        Pairs(_amount),
+    )
+
+    @property
+    def judged_by(self) -> str | None:
+        """The option, if any, that hands the cut of `select` to a judge."""
+        given = (x for x in ("judge", "classifier", "max_loss") if getattr(self, x) is not None)
+        return next(map(named, given), None)
 
     def _check(self) -> None:
+        for metric in sorted({*(self.max_loss or ())} - {*LOSS_METRICS}):
+            known = ", ".join(LOSS_METRICS)
+            raise OptionError(f"{named('max_loss')}: {metric!r} is no metric. Use one of {known}.")
+        if self.max_loss and self.retain:
+            raise contradiction(named("max_loss"), named("retain"))
+        if self.judged_by and (self.method != "ga" or not self.screen):
+            by_rate = named("method", self.method) if self.screen else named("screen", False)
+            raise contradiction(self.judged_by, f"{by_rate}, which goes by the rate")
+        if self.outcome and self.judge == "c45":
+            raise contradiction(self.outcome, f"{named('judge', 'c45')}, which needs classes")
         self.require_room_for_kept("max_features", self.max_features)
         if self.prefer_run is not None and (self.method != "ga" or not self.screen):
             by_rate = named("method", self.method) if self.screen else named("screen", False)
@@ -324,6 +357,7 @@ class RankOptions(RankingOptions, JobOptions):
     def _check(self) -> None:
         self.require_room_for_kept("top", self.top)
         self.refuse_with_merit(self.method, "count", "weight", "order_by", "resamples")
+        self.refuse_with_merit(self.method, "additive", "monotone")
         if self.raw:
             self.refuse_with_merit(self.method, "group")
 
@@ -358,11 +392,14 @@ class ValidateOptions(SelectOptions, MeritOptions):
         "Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1)), default=()
     )
     max_rows: int = option("Use a sample of about N rows.", "N", whole(10), default=20_000)
-    judge: str = choice("The model that judges.", "boosting", "c45", "linear")
-    classifier: Any = option(
-        "A scikit-learn classifier or regressor to judge by.", check=anything, in_shell=False
-    )
+    judge: str = choice("The model that judges.", *JUDGES)
     prefer_run: None = field(default=None, init=False)
+    max_loss: None = field(default=None, init=False)
+    monotone: Names = field(default=(), init=False)
+
+    @property
+    def judged_by(self) -> None:
+        """Here the judge only measures what each fold has selected."""
 
     def _check(self) -> None:
         if self.method in ("auto", *RANKING_METHODS) and self.features is None:
@@ -375,8 +412,6 @@ class ValidateOptions(SelectOptions, MeritOptions):
             raise OptionError(f"Name the given columns with {named('features')}.")
         for size in self.tops:
             self.require_room_for_kept("top", size)
-        if self.outcome and self.judge == "c45":
-            raise contradiction(self.outcome, f"{named('judge', 'c45')}, which needs classes")
         if self.group and self.order_by is not None:
             raise contradiction(named("group"), named("order_by"))
         for name, value in self.given(self).items():
@@ -441,6 +476,7 @@ class ApplyOptions(InitOptions):
     view: str | None = option("Create a view, which follows the source.", "NAME")
     into: str | None = option("Copy the rows into a table.", "TABLE")
     output: FilePath | None = option("Write the rows to a file.", "FILE.parquet", anything)
+    sql: bool = switch("Print the SELECT, and create nothing.")
     schema: str | None = option("The view's or table's schema, created if need be.", "NAME")
     predict: bool = switch("Add the model's prediction, and each class's probability.")
     on: str | None = option("Take the rows from this table or view. It needs no target.", "TABLE")
@@ -449,8 +485,8 @@ class ApplyOptions(InitOptions):
     replace: bool = switch("Replace what has that name, unless it is the source.")
 
     def _check(self) -> None:
-        if [self.view, self.into, self.output].count(None) != 2:
-            places = f"{named('view')}, {named('into')} and {named('output')}"
+        if [self.view, self.into, self.output, self.sql or None].count(None) != 3:
+            places = f"{named('view')}, {named('into')}, {named('output')} and {named('sql')}"
             raise OptionError(f"Say where the columns go, with one of {places}.")
-        if self.schema is not None and self.output is not None:
-            raise contradiction(named("schema"), named("output"))
+        if self.schema is not None and (self.output is not None or self.sql):
+            raise contradiction(named("schema"), named("sql" if self.sql else "output"))

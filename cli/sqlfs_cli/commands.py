@@ -122,6 +122,10 @@ def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
     """Make a view, table or file of a run's columns."""
     applied = sqlfs.apply.run(database, options)
     out.warn(applied.warnings)
+    if applied.sql is not None and not out.as_json:
+        # As it is, since a program reads it. Its literals hold no control character.
+        print(applied.sql)
+        return
     rows = "" if applied.rows is None else f", in {applied.rows:,} rows"
     out.tell(
         asdict(applied),

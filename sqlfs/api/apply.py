@@ -27,6 +27,8 @@ class Applied:
     rows: int | None
     """None for a view, which is not read."""
     warnings: list[str]
+    sql: str | None = None
+    """With `sql`, the SELECT."""
 
 
 @command(ApplyOptions)

@@ -205,6 +205,8 @@ def _selection(result: Selection) -> Summary:
     if result.proof:
         claim = "Proven minimal" if result.proven_minimal else "Lower bound"
         summary.details.append(f"{claim}: {result.proof}")
+    if result.promise:
+        summary.notes.insert(0, result.promise)
     if result.cost is not None:
         budget = result.options.get("budget")
         of_budget = "" if budget is None else f", of a budget of {amount(budget)}"
@@ -273,6 +275,9 @@ def _validation(result: Validation) -> Summary:
         figures.append((span, "points of difference, with 95% confidence"))
         margin = 100 * NEGLIGIBLE_LOSS * max(whole.standing, 0)
         notes.insert(1, f"A loss of up to {margin:{form}} points is taken as negligible.")
+    if ours.auc_difference_low is not None and ours.auc_difference_high is not None:
+        span = f"{ours.auc_difference_low:+z.4f} to {ours.auc_difference_high:+z.4f}"
+        figures.append((span, "of difference in AUC, with 95% confidence"))
     cut = "" if result.stopped == FINISHED else f" Selections were cut short ({result.stopped})."
     grids = [measures_grid(result), stability_grid(result)]
     return Summary(

@@ -71,6 +71,12 @@ _RUNS = {
     "key_rows": ("bigint", "Rows that keys were learnt from in SQL, if any were"),
     "checked_rows": ("bigint", "Rows on which SQL tested the dropped columns, beyond a sample"),
     "second_sample_rows": ("bigint", "Rows that the search ran on again, of fewer columns"),
+    "promise": ("varchar", "What a judge has shown of the selection against all columns"),
+    "promise_kept": ("boolean", "Whether the judge loses no more than was allowed"),
+    "judge_metric": ("varchar", "What the promise is of: d2, auc, accuracy or mae"),
+    "judge_selected": ("double", "The judge's held-out figure with the selection"),
+    "judge_all": ("double", "The same with all columns"),
+    "judge_loss_high": ("double", "With 95% confidence, the selection loses no more than this"),
 }
 _FEATURES = {
     **_RUN,
@@ -133,6 +139,8 @@ _VALIDATION = {
     "difference_low": ("double", "The lower end of the interval of its D2 minus that of all"),
     "difference_high": ("double", "Its upper end"),
     **_CONCORDANCE,
+    "auc_difference_low": ("double", "The lower end of the interval of its AUC minus that of all"),
+    "auc_difference_high": ("double", "Its upper end"),
 }
 _EFFECTS = {
     **_RUN,
@@ -218,7 +226,7 @@ _OLDER_ENDS = {
     "sqlfs_features": ["rank", "parts"],
     "sqlfs_latest": ["rank", "parts"],
     "sqlfs_subsets": ["inconsistency_rate", "d2"],
-    "sqlfs_validation": ["f_p_value", "difference_high"],
+    "sqlfs_validation": ["f_p_value", "difference_high", "concordance"],
     "sqlfs_effects": ["target_mean", "high"],
     "sqlfs_bins": ["value"],
 }

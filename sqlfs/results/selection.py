@@ -41,6 +41,16 @@ class Selection(FeatureResult):
     """What was proven, among which columns and bins."""
     generations: tuple[Generation, ...]
     cost: float | None = None
+    promise: str | None = None
+    """With a judge: what it has shown of the selection against all columns, in words."""
+    promise_kept: bool | None = None
+    judge_metric: str | None = None
+    """`d2`, `auc`, `accuracy` or `mae`. Of several promises, the one with the least room."""
+    judge_selected: float | None = None
+    judge_all: float | None = None
+    """The judge's held-out figure with the selection, and with all columns."""
+    judge_loss_high: float | None = None
+    """With 95% confidence, the selection loses no more of it than this."""
 
     @property
     def history(self) -> "pd.DataFrame":

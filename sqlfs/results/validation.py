@@ -41,12 +41,14 @@ class Measures:
 
 @dataclass(frozen=True, kw_only=True)
 class Intervals:
-    """95% intervals over all folds: of a variant's D2, and of its difference from all columns."""
+    """95% intervals over all folds: of a variant's D2, and of its differences from all columns."""
 
     d2_low: float | None = None
     d2_high: float | None = None
     difference_low: float | None = None
     difference_high: float | None = None
+    auc_difference_low: float | None = None
+    auc_difference_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class Validation(Result):
         figures = f"explains {ours.d2:z.1%}, and all columns {whole.d2:z.1%}"
         low, high = ours.difference_low, ours.difference_high
         if low is None or high is None or self.sampled_rows < _MIN_ROWS:
-            return f"The rows are too few for a verdict: {subject} {figures}."
+            return f"{self._too_few} for a verdict: {subject} {figures}."
         if self._is_useless(ours) and self._is_useless(whole):
             return f"Nothing predicts {self.target} better than guessing: {subject} {figures}."
         if _beats_floor(ours) and low >= -NEGLIGIBLE_LOSS * max(whole.d2, 0):
@@ -139,8 +141,14 @@ class Validation(Result):
             how = "no better than guessing" if self._is_useless(ours) else "worse than all columns"
         else:
             doubt = "loses anything" if _beats_floor(ours) else "beats guessing"
-            return f"The rows are too few to tell whether {subject} {doubt}: it {figures}."
+            return f"{self._too_few} to tell whether {subject} {doubt}: it {figures}."
         return f"{subject.capitalize()} predicts {how}: it {figures}."
+
+    @property
+    def _too_few(self) -> str:
+        if self.rows > self.options.get("max_rows", self.rows):
+            return f"A sample of {self.sampled_rows:,} of the {self.rows:,} rows is too small"
+        return "The rows are too few"
 
     def _is_useless(self, variant: Variant) -> bool:
         useful = _USEFUL_D2_BY_TASK.get(self.task, _USEFUL_D2)

@@ -117,6 +117,9 @@ def _overall(
         return figures
     gaps = [a.standing - b.standing for a, b in zip(own, whole, strict=True)]
     figures["difference_low"], figures["difference_high"] = interval(gaps, test_ratio)
+    areas = [(a.auc, b.auc) for a, b in zip(own, whole, strict=True)]
+    area_gaps = [a - b for a, b in areas if a is not None and b is not None]
+    figures["auc_difference_low"], figures["auc_difference_high"] = interval(area_gaps, test_ratio)
     if sample.rows.n_classes:
         gaps = [(a.accuracy or 0) - (b.accuracy or 0) for a, b in zip(own, whole, strict=True)]
     if sample.times is None:
