@@ -126,6 +126,8 @@ def _doubts(selector: Selector, found: Found, answer: Answer | None, passes: boo
     if found.stopped != FINISHED:
         why = "reached its time limit" if found.stopped == TIME_LIMIT else "was interrupted"
         yield f"The search {why}: this is the best subset so far."
+    elif answer and answer.found_by_judge is not None and (found.selected or answer.cut.units):
+        return
     elif not answer or not found.selected:
         yield why_nothing(
             selector.dataset, answer, screened=options.screen and options.method != "lanzi"

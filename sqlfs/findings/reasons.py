@@ -37,6 +37,9 @@ class Reasons:
         above = " to the columns above it" if answer.gains else ""
         if unit in answer.unbought:
             return "its cost was not paid"
+        if answer.found_by_judge is not None and unit in answer.cut.units:
+            gain = f"adds {_share(answer.gains[unit])}{above}, but " if unit in answer.gains else ""
+            return f"{gain}the judge keeps its promise without it"
         if unit in answer.gains:
             return f"adds {_share(answer.gains[unit])}{above}"
         if answer.further[unit] >= answer.critical:
@@ -62,6 +65,10 @@ class Reasons:
         though = f", though it {reason}" if gain < 0 else ""
         if unit in answer.plan.kept:
             return f"kept on request{though}"
+        if answer.found_by_judge is not None and unit not in answer.cut.units:
+            if unit in answer.found_by_judge:
+                return f"the judge finds something in it; in sqlfs's own model it {reason}"
+            return f"selected for the judge's promise; in sqlfs's own model it {reason}"
         if own.partners and own.lost > 5 * max(gain, _LEAST_SHOWN):
             others = self._listed(own.partners)
             return f"tells together with {others}: {_share(own.lost)} goes without it{though}"

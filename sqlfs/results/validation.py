@@ -10,6 +10,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ALL, MAJORITY = "all", "majority"
+JUDGE_NAMES = {
+    "boosting": "Gradient boosting",
+    "c45": "A C4.5 decision tree",
+    "linear": "A linear model",
+    "forest": "A forest of randomised trees",
+}
 NEGLIGIBLE_LOSS = 0.05
 """The margin of non-inferiority, as a share of the D2 of all columns."""
 

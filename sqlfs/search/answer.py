@@ -86,3 +86,5 @@ class Answer:
     """Units that have no values there."""
     is_limited: bool
     """Whether a subset beyond the plan's limit would do better, by more than may be given up."""
+    found_by_judge: frozenset[int] | None = None
+    """If a judge made the cut: the units that came forward for it."""

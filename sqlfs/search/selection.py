@@ -40,13 +40,17 @@ class Selector:
 
     def run(self, *, explain: bool) -> Outcome:
         """With `explain`, a method that goes by the rate alone has its selection measured too."""
+        outcome = self.search(explain=explain)
+        self._progress.lift_time_limit()
+        return outcome
+
+    def search(self, *, explain: bool) -> Outcome:
+        """As `run`, where the time limit goes on."""
         if not self.dataset.usable:
             none = Subset()
             return Outcome(Found(none, none, self.options.allowed_rise, Proof(0, none)), None)
         is_forward = self.options.screen and self.options.method != "lanzi"
-        outcome = self._by_forward_selection() if is_forward else self._by_rate(explain)
-        self._progress.lift_time_limit()
-        return outcome
+        return self._by_forward_selection() if is_forward else self._by_rate(explain)
 
     def _by_forward_selection(self) -> Outcome:
         plan, rate, options = self.plan, self.rate, self.options

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sqlfs.engines.table import Column, Table
 from sqlfs.errors import DataError, named
 from sqlfs.findings.leaks import find_leaks
-from sqlfs.options import GIVEN, ValidateOptions
+from sqlfs.options import GIVEN, SelectOptions, ValidateOptions
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.roles import given_features
 from sqlfs.preparation.sample import draw_sample
@@ -59,11 +59,11 @@ def compare(
             f"The target {dataset.roles.target.name!r} has values beyond {_MAX_TARGET:g}, whose "
             f"squared errors overflow. Rescale it, or leave those rows out, with {named('query')}."
         )
-    splits = _splits(sample, dataset.roles.time or group, options.seed)
+    splits = splits_of(sample, dataset.roles.time or group, options.seed)
     nested, fixed = NestedSelection(dataset, sample, options), [column.name for column in given]
     choose = (lambda _: {"selected": fixed}) if options.method == GIVEN else nested
     folds = cross_validate(
-        sample, splits, choose, judge, options.seed, progress, _helpers(sample, options)
+        sample, splits, choose, judge, options.seed, progress, helpers_for(sample, options)
     )
     doubts = drawn.warnings + find_leaks(dataset, judged, drawn)
     warnings = [*doubts, *_warnings(dataset, sample, options, nested.stopped)]
@@ -74,7 +74,7 @@ def compare(
     return Comparison(judge_name, len(sample.rows), folds, nested.stopped, warnings)
 
 
-def _helpers(sample: LocalSample, options: ValidateOptions) -> int:
+def helpers_for(sample: LocalSample, options: SelectOptions) -> int:
     """How many other threads to start. A user's own model may not be safe in them."""
     cells = sample.rows.values.size + len(sample.rows) * sample.rows.n_classes
     is_worth_it = cells >= _CELLS_TO_SHARE and options.classifier is None
@@ -82,7 +82,7 @@ def _helpers(sample: LocalSample, options: ValidateOptions) -> int:
     return min(cores, _MAX_THREADS) - 1 if is_worth_it else 0
 
 
-def _splits(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:
+def splits_of(sample: LocalSample, by: Column | None, seed: int) -> list[TrainTest]:
     splits = []
     if len(sample.rows):
         splits = halves(sample.rows, seed) if sample.times is None else steps_in_time(sample.times)

@@ -17,7 +17,7 @@ from sqlfs.validation.judges import Judge, Prediction
 from sqlfs.validation.local_sample import LocalSample
 from sqlfs.validation.scoring import measure
 from sqlfs.validation.significance import five_by_two_tests, interval, mcnemar_test
-from sqlfs.validation.splits import TrainTest
+from sqlfs.validation.splits import TrainTest, tested_ratio
 
 Chooser = Callable[[Mask], Mapping[str, Sequence[str]]]
 """Names the columns of each variant, from the training rows alone."""
@@ -46,7 +46,7 @@ def cross_validate(
         def begin(number: int, names: frozenset[str]) -> None:
             if (number, names) not in started:
                 given = examples(names), sample.shares, splits[number - 1], judge, seed + number
-                started[number, names] = start(partial(_try, *given))
+                started[number, names] = start(partial(try_columns, *given))
 
         for number, split in enumerate(splits, 1):
             report("selecting", number - 1, 0.1)
@@ -66,12 +66,11 @@ def cross_validate(
             (fold, right), columns = tried[number, names], [n for n in sample.names if n in names]
             folds.append(replace(fold, fold=number, variant=variant, columns=columns))
             hits[variant].append(right)
-    test_ratio = sum(s.test.sum() for s in splits) / sum(s.train.sum() for s in splits)
-    overall = {name: _overall(sample, folds, hits, name, test_ratio) for name in hits}
+    overall = {name: _overall(sample, folds, hits, name, tested_ratio(splits)) for name in hits}
     return tuple(replace(fold, **overall[fold.variant]) for fold in folds)
 
 
-def _try(
+def try_columns(
     examples: Examples, drawn: Floats, split: TrainTest, judge: Judge, seed: int
 ) -> tuple[Fold, Mask]:
     """The figures of some columns, and which test rows they got right.

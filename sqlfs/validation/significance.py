@@ -8,8 +8,10 @@ import numpy as np
 from sqlfs.arrays import Mask
 
 
-def interval(figures: Sequence[float], test_ratio: float) -> tuple[float | None, float | None]:
-    """The 95% interval of a mean over folds, given the ratio of test rows to training rows.
+def interval(
+    figures: Sequence[float], test_ratio: float, level: float = 0.95
+) -> tuple[float | None, float | None]:
+    """The interval of a mean over folds, given the ratio of test rows to training rows.
 
     Folds share rows, so the variance is widened by Nadeau and Bengio's correction.
     """
@@ -18,7 +20,10 @@ def interval(figures: Sequence[float], test_ratio: float) -> tuple[float | None,
     if len(figures) < 2:
         return None, None
     error = math.sqrt((1 / len(figures) + test_ratio) * np.var(figures, ddof=1))
-    mean, margin = float(np.mean(figures)), float(stdtrit(len(figures) - 1, 0.975)) * error
+    mean, margin = (
+        float(np.mean(figures)),
+        float(stdtrit(len(figures) - 1, (1 + level) / 2)) * error,
+    )
     return mean - margin, mean + margin
 
 

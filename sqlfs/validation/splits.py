@@ -1,5 +1,6 @@
 """Splits for validation: 5x2 stratified halves, or an expanding window in time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,3 +30,8 @@ def steps_in_time(times: Floats) -> list[TrainTest]:
     """Each tenth of the later half is predicted from all that came before it."""
     tenths = periods(times, 10)
     return [TrainTest(tenths < n, tenths == n) for n in _TENTHS_TESTED if (tenths == n).any()]
+
+
+def tested_ratio(splits: Sequence[TrainTest]) -> float:
+    """Test rows over training rows."""
+    return float(sum(s.test.sum() for s in splits) / sum(s.train.sum() for s in splits))
