@@ -60,7 +60,7 @@ def _select_by_judge(session: Session, dataset: Dataset, options: SelectOptions)
         answer = replace(answer, found_by_judge=promise.forward)
     fields = selection_fields(selector, found, answer)
     if promise:
-        said = promise_fields(promise, options)
+        said = promise_fields(dataset, promise, options)
         fields |= said | {"warnings": fields["warnings"] + said["warnings"]}
     elif study:
         fields["promise_kept"] = False

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sqlfs.validation.scoring import loss
-from sqlfs.validation.trials import Trials
+from sqlfs.validation.trials import ByFold, Trials
 
 # So many columns are tried in earnest, at two fits each.
 _SUSPECTS = 6
@@ -15,21 +15,20 @@ _ROWS, _CELLS = 2000, 10_000_000
 _NOTABLE = 1 / 5
 
 
-def overlooked(
-    trials: Trials, selected: Sequence[str], others: Mapping[int, Sequence[str]]
-) -> list[int]:
+def overlooked(trials: Trials, selected: ByFold, others: Mapping[int, Sequence[str]]) -> list[int]:
     """Of the `others`, which are units with their columns, the likeliest first. Each must be missed
     beside the selection and the other suspects, so a mere twin does not count, and a pair does."""
     suspects = _by_permutation(trials, others)[:_SUSPECTS]
-    if not suspects:
-        return []
-    names = {*selected, *(name for unit in suspects for name in others[unit])}
-    least, with_all = _NOTABLE * trials.loss(selected, "d2").mean, trials.loss(names, "d2", 2).gaps
-    rises = {
-        unit: np.subtract(trials.loss(names - {*others[unit]}, "d2", 2).gaps, with_all)
-        for unit in suspects
-    }
-    found = [unit for unit, own in rises.items() if own.min() > max(least, 0)]
+    names = {name for unit in suspects for name in others[unit]}
+
+    def gaps(without: Sequence[str]) -> list[float]:
+        return trials.loss(
+            [names.union(own).difference(without) for own in selected[:2]], "d2"
+        ).gaps
+
+    least = max(_NOTABLE * trials.loss(selected, "d2").mean, 0)
+    rises = {unit: np.subtract(gaps(others[unit]), gaps(())) for unit in suspects}
+    found = [unit for unit, own in rises.items() if own.min() > least]
     return sorted(found, key=lambda unit: -rises[unit].sum())
 
 

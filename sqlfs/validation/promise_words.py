@@ -5,16 +5,17 @@ from typing import Any
 
 from sqlfs.errors import named, plural
 from sqlfs.options import SelectOptions
+from sqlfs.preparation.dataset import Dataset
 from sqlfs.results.validation import JUDGE_NAMES
 from sqlfs.validation.promise import Promise, Shown
 
 _METRICS = {"auc": "AUC", "d2": "D2", "accuracy": "accuracy", "mae": "mean absolute error"}
 
 
-def promise_fields(promise: Promise, options: SelectOptions) -> dict[str, Any]:
+def promise_fields(dataset: Dataset, promise: Promise, options: SelectOptions) -> dict[str, Any]:
     shown, loss = promise.shown, promise.shown.loss
     judge = JUDGE_NAMES.get(promise.judge, "Your model")
-    is_sample = promise.is_sample
+    is_sample = promise.rows < dataset.rows.count
     rows = "a sample of " * is_sample + plural(promise.rows, "row")
     said = (
         f"{judge} has a held-out {_METRICS[shown.metric]} of {_figure(shown, loss.own)} with the "

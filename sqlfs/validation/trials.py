@@ -1,5 +1,6 @@
 """Paired comparisons of some columns with all of them, by one judge on the same folds."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from statistics import fmean
@@ -17,6 +18,8 @@ from sqlfs.validation.splits import TrainTest, tested_ratio
 
 Start = Callable[[Callable[[], tuple[Fold, Mask]]], Callable[[], tuple[Fold, Mask]]]
 """Begins a job, perhaps in another thread, and gives a function that waits for its result."""
+ByFold = Sequence[Collection[str]]
+"""The columns of each of the first folds."""
 
 
 class Loss(NamedTuple):
@@ -46,34 +49,29 @@ class Trials:
     ) -> None:
         self.sample, self.splits, self.judge, self.seed = sample, splits, judge, seed
         self._start, self._progress = start, progress
-        self._tried: dict[frozenset[str], list[Fold]] = {}
+        self._tried: dict[tuple[int, frozenset[str]], Fold] = {}
 
-    def loss(self, names: Collection[str], metric: str, folds: int | None = None) -> Loss:
-        """On the first few folds, or on all."""
-        count = min(folds or len(self.splits), len(self.splits))
-        pairs = zip(self._folds(names, count), self._folds(self.sample.names, count), strict=True)
-        figures = [(getattr(one, metric), getattr(other, metric)) for one, other in pairs]
+    def loss(self, columns: ByFold, metric: str) -> Loss:
+        folds = self._folds(columns), self._folds([self.sample.names] * len(columns))
+        figures = [(getattr(a, metric), getattr(b, metric)) for a, b in zip(*folds, strict=True)]
         # A fold whose test rows have one class has no AUC.
         if not (known := [pair for pair in figures if None not in pair]):
             raise DataError(f"{named('max_loss')}: no held-out rows have two classes for an AUC.")
         gaps = [one - other if metric == "mae" else other - one for one, other in known]
-        high = interval(gaps, tested_ratio(self.splits), 0.9)[1]
+        high = interval(gaps, tested_ratio(self.splits), 0.9)[1] if any(gaps) else 0
         own, whole = map(fmean, zip(*known, strict=True))
-        is_all = set(names) >= set(self.sample.names)
-        return Loss(own, whole, gaps, 0 if is_all else float("inf") if high is None else high)
+        return Loss(own, whole, gaps, math.inf if high is None else high)
 
-    def _folds(self, names: Collection[str], count: int) -> list[Fold]:
-        known = self._tried.setdefault(frozenset(names).intersection(self.sample.names), [])
-        if len(known) < count:
+    def _folds(self, columns: ByFold) -> list[Fold]:
+        keys = [(at, frozenset(own) & {*self.sample.names}) for at, own in enumerate(columns)]
+        if new := [key for key in keys if key not in self._tried]:
             self._progress.check_time()
-            self._progress.report(f"Judging {len(names):,} columns", 0.9)
-            given = self.sample.examples(names), self.sample.shares
-            started = [
-                self._start(
-                    partial(try_columns, *given, self.splits[at], self.judge, self.seed + at)
-                )
-                for at in range(len(known), count)
-            ]
-            # From the last, which other threads reach last.
-            known += [wait()[0] for wait in reversed(started)][::-1]
-        return known[:count]
+            self._progress.report(f"Judging {len(new[0][1]):,} columns", 0.9)
+        started = {key: self._start(partial(self._try, *key)) for key in new}
+        # From the last, which other threads reach last.
+        self._tried |= {key: started[key]()[0] for key in reversed(new)}
+        return [self._tried[key] for key in keys]
+
+    def _try(self, fold: int, names: frozenset[str]) -> tuple[Fold, Mask]:
+        given = self.sample.examples(names), self.sample.shares, self.splits[fold]
+        return try_columns(*given, self.judge, self.seed + fold)
