@@ -1,13 +1,12 @@
 """What every stored result has in common."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, get_origin
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 CLASSIFICATION, REGRESSION, COUNTS, SURVIVAL = "classification", "regression", "counts", "survival"
@@ -76,10 +75,3 @@ class Result(Displayable):
 def as_row(record: Any) -> dict[str, Any]:
     """A record's fields under their public names: `class_` is `class`."""
     return {name.removesuffix("_"): copy(value) for name, value in vars(record).items()}
-
-
-def as_frame(records: Iterable[Any], record_type: type) -> "pd.DataFrame":
-    import pandas as pd
-
-    columns = [each.name.removesuffix("_") for each in fields(record_type)]
-    return pd.DataFrame(map(as_row, records), columns=columns)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from sqlfs.results.base import Result, as_frame, as_row
+from sqlfs.results.base import Result, as_row
+from sqlfs.results.frames import as_frame
 from sqlfs.results.model import Model
 
 if TYPE_CHECKING:

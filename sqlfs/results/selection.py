@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sqlfs.results.base import as_frame
 from sqlfs.results.features import FeatureResult
+from sqlfs.results.frames import as_frame
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass, fields
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from sqlfs.results.base import SURVIVAL, Result, as_frame
+from sqlfs.results.base import SURVIVAL, Result
+from sqlfs.results.frames import as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
