@@ -140,7 +140,7 @@ class _Cut:
             self._plan.fitting(dict.fromkeys([*order[:own], *found, *order]))
             for order in self._open
         ]
-        return [unit for at, unit in enumerate(found) if unit not in others[: at + 1]]
+        return found
 
     def _longer(self) -> int:
         """In doubling steps and then by halving. If none passes, the longest."""
