@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from sqlfs.errors import named, plural
 from sqlfs.options import SelectOptions
 from sqlfs.preparation.dataset import Dataset
@@ -63,4 +65,6 @@ def _figure(shown: Shown, value: float) -> str:
 
 
 def _gap(shown: Shown, value: float) -> str:
-    return f"{value:.3g}" if shown.metric in ("auc", "mae") else f"{100 * value:.3g} points"
+    in_points = shown.metric in ("d2", "accuracy")
+    text = np.format_float_positional(value * 100**in_points, 3, fractional=False, trim="-")
+    return text + " points" * in_points

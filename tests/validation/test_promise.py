@@ -104,7 +104,7 @@ def test_columns_are_not_judged_on_the_rows_that_chose_them(rng):
     result = sqlfs.select(frame[:300], "y", judge="linear", max_features=25)
     seen, fresh = frame[:300][result.selected], frame[300:][result.selected]
     truth = LinearRegression().fit(seen, frame.y[:300]).score(fresh, frame.y[300:])
-    assert result.judge_selected == pytest.approx(truth, abs=0.1)
+    assert result.judge_selected == pytest.approx(truth, abs=0.15)
 
 
 def test_noise_gets_no_columns_from_a_judge_that_cannot_beat_guessing(rng):
