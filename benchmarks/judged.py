@@ -3,6 +3,7 @@
 SQLFS_DATA=path/to/data python -m benchmarks.judged
 """
 
+import math
 import time
 import warnings
 from collections.abc import Callable
@@ -28,10 +29,15 @@ def by_sqlfs(rows: HeldOut, _: int) -> list[str]:
     return sqlfs.select(rows.train, "target", task=task, judge="boosting", threads=1).selected
 
 
-def by_rfecv(rows: HeldOut, _: int) -> list[str]:
+def by_rfecv(rows: HeldOut, _: int, **settings: float) -> list[str]:
     scoring = "neg_log_loss" if rows.has_classes else "r2"
-    search = RFECV(rows.model(), step=0.1, cv=3, scoring=scoring).fit(rows.X.to_numpy(), rows.y)
+    search = RFECV(rows.model(), scoring=scoring, **settings).fit(rows.X.to_numpy(), rows.y)
     return list(rows.X.columns[search.support_])
+
+
+def by_default_rfecv(rows: HeldOut, size: int) -> list[str]:
+    """Five folds and one column a step, but at most 60 steps."""
+    return by_rfecv(rows, size, step=math.ceil(rows.X.shape[1] / 60))
 
 
 def by_catboost(rows: HeldOut, size: int) -> list[str]:
@@ -55,7 +61,8 @@ def by_catboost(rows: HeldOut, size: int) -> list[str]:
 def rivals() -> None:
     """Each cell is the columns, the share of all columns' D2, and the CPU seconds."""
     warnings.simplefilter("ignore")
-    ways = {"sqlfs": by_sqlfs, "RFECV": by_rfecv, "CatBoost": by_catboost}
+    ways = {"sqlfs": by_sqlfs, "RFECV": by_default_rfecv, "CatBoost": by_catboost}
+    ways["RFECV in tenths"] = partial(by_rfecv, step=0.1, cv=3)
     print_heading("Table", "Columns", *ways)
     figures: list[list[tuple[float, float, float]]] = []
     for path in sorted(data_folder("varied").glob("*.parquet")):

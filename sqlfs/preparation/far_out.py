@@ -5,10 +5,13 @@ from sqlfs.preparation.labelled import LabelledRows
 
 MAX_CODES = 3  # Surveys have as many: refused, unknown, not asked.
 _MIN_ROWS, MIN_CODE_SHARE = 5, 0.005  # Anything rarer is an outlier.
+_OUTERMOST = 1000  # So many rows are found without a sort or a count of every value.
 
 
 def far_out_codes(rows: LabelledRows, value: str, target: str) -> list[str]:
     """Warns of frequent values that lie further out than the others spread, or alone below 0."""
+    if MIN_CODE_SHARE * rows.stored >= _OUTERMOST and not _has_a_crowded_end(rows, value):
+        return []
     query = rows.engine.sql(
         "preparation/ends", rows=rows.select({"value": value}), count=MAX_CODES + 1
     )
@@ -26,3 +29,11 @@ def far_out_codes(rows: LabelledRows, value: str, target: str) -> list[str]:
         for code, n in codes.items()
         if code and n >= max(_MIN_ROWS, MIN_CODE_SHARE * rows.stored)
     ]
+
+
+def _has_a_crowded_end(rows: LabelledRows, value: str) -> bool:
+    """Whether the outermost rows have few values, as they must if one of those is a code."""
+    query = rows.engine.sql(
+        "preparation/outermost", rows=rows.select({"value": value}), count=_OUTERMOST
+    )
+    return any(values <= MAX_CODES for (values,) in rows.engine.rows(query))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -71,6 +71,11 @@ class LabelledRows:
         if self.companion:
             return SURVIVAL if self.event else COUNTS
         return REGRESSION if self.number else CLASSIFICATION
+
+    def head(self, count: int) -> "LabelledRows":
+        """Any so many of the table's rows."""
+        first = self.engine.sql("preparation/head", table=self.relation, count=count)
+        return replace(self, relation=f"({first}) as head", row_number=None, stored=count)
 
     def select(self, values: Mapping[str, str]) -> str:
         """A query for `label` and the given expressions, each under its key as a name."""

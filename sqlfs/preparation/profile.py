@@ -209,7 +209,7 @@ def _estimate_many_values(rows: LabelledRows, profiles: Sequence[Profile]) -> li
     estimated = []
     unsure = [p for p in profiles if not (p.is_integer and p.high - p.low < COUNTED_VALUES)]
     # The first rows show most columns of measurements to have many values, and spare a scan.
-    for some in (_head(rows, 4 * COUNTED_VALUES), rows):
+    for some in (rows.head(4 * COUNTED_VALUES), rows):
         asked, unsure = unsure, []
         values = [countable(rows, each) for each in asked]
         estimates = some.aggregate(values, ["approx_count_distinct({0})"])
@@ -238,11 +238,6 @@ def _count_values(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profi
             counts = {"missing": rows.stored - present, "distinct": levels, "unusual": present - n}
             counted[at] = replace(profiles[at], mode=mode, **counts, **_range(profiles[at], *ends))
     return [counted.get(at) or replace(p, missing=rows.stored) for at, p in enumerate(profiles)]
-
-
-def _head(rows: LabelledRows, count: int) -> LabelledRows:
-    first = rows.engine.sql("preparation/head", table=rows.relation, count=count)
-    return replace(rows, relation=f"({first}) as head", row_number=None, stored=count)
 
 
 def countable(rows: LabelledRows, profile: Profile) -> str:
@@ -276,7 +271,7 @@ def _judge_texts(rows: LabelledRows, profiles: Sequence[Profile], roles: Roles) 
         and (each.distinct > FEW_VALUES or each.column in declared)
     }
     # Most columns of text show at once that they have more words than numbers, or only digits.
-    for some in [_head(rows, _HEAD_ROWS), rows] if rows.stored > _HEAD_ROWS else [rows]:
+    for some in [rows.head(_HEAD_ROWS), rows] if rows.stored > _HEAD_ROWS else [rows]:
         for at, cells in screen_texts(some, texts).items():
             is_code = some is rows and cells.keys() == {"digits"}
             if (is_code or cells["word"] > some.stored / 2) and profiles[at].column not in declared:
@@ -303,7 +298,7 @@ def _find_tags(rows: LabelledRows, profiles: Iterable[Profile]) -> list[Profile]
     ]
     if not keys:
         return []
-    head = _head(rows, min(_HEAD_ROWS, _FEW_CELLS // len(keys)))
+    head = rows.head(min(_HEAD_ROWS, _FEW_CELLS // len(keys)))
     cells = rows.engine.arrays(head.select({f"v{at}": p.value(rows) for at, p in enumerate(keys)}))
     reasons = (why_tags(cells[f"v{at}"].tolist()) for at in range(len(keys)))
     return [replace(each, skipped=why) for each, why in zip(keys, reasons, strict=True) if why]

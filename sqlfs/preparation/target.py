@@ -46,8 +46,14 @@ def label_rows(
             _require_rows(target, range(profile.distinct), profile.missing)
             return label_outcomes(rows, roles, profile, value), replace(profile, missing=0)
         return _label_by_bin(rows, roles, options.target_bins)
+    may_be_number = options.task != CLASSIFICATION and target not in roles.nominal
+    if may_be_number and target.family in (Family.FLOAT, Family.DECIMAL, Family.TEMPORAL):
+        # Counting all values of a measurement would take longer than any other step.
+        first = rows.head(4 * _COUNTED).count_values(engine.as_exact(target), _COUNTED)[0]
+        if len(first) > MAX_CLASSES:
+            return _label_by_bin(rows, roles, None)
     counts, stored, unlabelled = rows.count_values(engine.as_exact(target), _COUNTED)
-    if options.task != CLASSIFICATION and target not in roles.nominal:
+    if may_be_number:
         known = f"{rows.has_label} and {engine.as_exact(target)} is not null"
         sized = replace(rows, class_counts=(*counts.values(),), stored=sum(stored.values()))
         is_number, assumed = _guess_task(replace(sized, has_label=known), roles, counts)

@@ -120,8 +120,10 @@ class _Cut:
     def promise(self, judge: str) -> Promise:
         own, forward, likely = self._own, list[int](), None
         if self._passes(own):
-            # The search's own cut is seldom far too long, so one column less is tried first.
-            is_long = own > self._least and self._passes(own - 1)
+            # The search's own cut is seldom far too long, so one column less is tried first, and
+            # only if the cut itself has the confidence that a shorter one needs.
+            is_sure = (shown := self._shown(own)).loss.high <= shown.allowed
+            is_long = is_sure and own > self._least and self._passes(own - 1)
             size = self._first_passing(self._least, own - 1) if is_long else own
         else:
             if (shown := self._shown(own)).loss.mean <= shown.allowed:

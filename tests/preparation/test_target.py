@@ -135,3 +135,14 @@ def test_half_stars_are_a_number_and_codes_with_a_point_are_classes(read, noise)
     task, said = read(noise, codes)
     assert (task, "taken for classes" in said) == ("classification", True)
     assert read(noise, (noise.x0 > 0) + 0.5) == ("classification", "")
+
+
+@pytest.mark.parametrize("code", [None, -999, 999])
+def test_a_code_is_found_among_very_many_measurements_and_behind_two_outliers(rng, code):
+    target = rng.normal(size=210_000)
+    if code:
+        target[-1100:] = code
+        target[:2] = 2 * code, 3 * code
+    result = sqlfs.score(pd.DataFrame({"x": np.arange(len(target)) % 2, "y": target}), "y", ["x"])
+    assert result.task == "regression" and len(result.warnings) == bool(code)
+    assert not code or f"is {code} in 1,100 rows" in result.warnings[0]
