@@ -13,6 +13,7 @@ from sqlfs.results import FeatureResult
 from sqlfs.store.outputs import output_path
 from sqlfs.store.parquet import write_parquet
 from sqlfs.store.selected import find_selected, reopen
+from sqlfs.store.standard_query import standard_query
 from sqlfs.store.tables import create, view_warnings
 
 
@@ -20,12 +21,12 @@ from sqlfs.store.tables import create, view_warnings
 class Applied:
     run_id: int | None
     kind: str
-    """`view`, `table` or `file`."""
+    """`view`, `table`, `file` or `query`, which has no name."""
     name: str
     columns: list[str]
     """Those carried, those selected, their parts, the exposure or event, target and predictions."""
     rows: int | None
-    """None for a view, which is not read."""
+    """None for a view or a query, which is not read."""
     warnings: list[str]
     sql: str | None = None
     """With `sql`, the SELECT."""
@@ -36,14 +37,20 @@ def apply(database: Any, options: ApplyOptions) -> Applied:
     """Make a view, a table or a Parquet file of a run's selected columns and its target.
 
     It has all the rows that the run's source has now, or those of `on`. With `predict`, it also
-    has the model's prediction, in plain SQL that works without sqlfs.
+    has the model's prediction, in plain SQL that works without sqlfs. With `sql`, nothing is
+    made: the result has a SELECT that DuckDB, PostgreSQL and Spark read alike.
     """
-    with open_store(database, write=options.output is None) as store:
+    with open_store(database, write=options.output is None and not options.sql) as store:
         result = store.load_selection(options.run, "run")
         if options.predict and result.model is None:
             raise OptionError(
                 f"Run {result.run_id} has no model to predict with: it ranked by merit, had no "
                 "usable column, or was stored before sqlfs 0.3. Run `sqlfs select` again."
+            )
+        if options.sql:
+            sql, columns, warnings = standard_query(store.engine, result, options)
+            return Applied(
+                result.run_id, "query", "", columns, None, _doubts(result) + warnings, sql
             )
         with reopen(store.engine, result, options) as engine:
             selected = find_selected(engine, result, options)

@@ -1,9 +1,8 @@
 """The seam between the algorithms and a SQL engine."""
 
-import logging
 import secrets
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -11,21 +10,18 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
+from sqlfs.engines.dialect import Dialect, log
 from sqlfs.engines.functions import Functions
 from sqlfs.engines.table import Column, Family, Table
-from sqlfs.engines.templates import bisect_case, double, load_template
-
-log = logging.getLogger("sqlfs.sql")
+from sqlfs.engines.templates import bisect_case
 
 Row = tuple[Any, ...]
 Arrays = dict[str, NDArray[Any]]
 
 
-class Engine(ABC):
+class Engine(Dialect):
     """Runs statements and owns the work tables of one run, which `close` drops."""
 
-    dialect: ClassVar[str]
-    """The folder under sql/ whose files override the shared ones."""
     rows_per_statement: ClassVar[int]
     """How many row visits are worth batching into one statement, given what a statement costs."""
     functions: ClassVar[Functions]
@@ -50,15 +46,6 @@ class Engine(ABC):
         with suppress(*self.when_gone), self.cleanup:
             for work_table in list(self._work_tables):
                 self.release(work_table)
-
-    def sql(self, query: str, /, **placeholders: object) -> str:
-        """The text of sql/<query>.sql with its placeholders filled. The log names the file."""
-        file, template = load_template(query, self.dialect)
-        heading = f"-- {file}\n" if log.isEnabledFor(logging.DEBUG) else ""
-        return heading + template.substitute(placeholders)
-
-    def select(self, columns: str, table: str, where: str = "true") -> str:
-        return self.sql("select", columns=columns, table=table, condition=where)
 
     def materialize(self, statement: str) -> str:
         """Stores a query's rows in a new work table and returns its name."""
@@ -109,12 +96,6 @@ class Engine(ABC):
         lossless = column.family in (Family.INTEGER, Family.FLOAT, Family.BOOLEAN)
         return self.as_number(column) if lossless else self.as_text(column)
 
-    def constant(self, value: str | float) -> str:
-        """A fetched value as a literal of the same type."""
-        if isinstance(value, str):
-            return self.literal(value)
-        return double(value) if isinstance(value, float) else f"({value})"
-
     def recode(self, value: str, codes: Mapping[Any, int]) -> str:
         """SQL for the code of a value that is one of the keys, which are in sorted order."""
         return bisect_case(value, [*map(self.constant, codes)][:-1], [*codes.values()])
@@ -162,27 +143,12 @@ class Engine(ABC):
         """A relation's columns and their types."""
 
     @abstractmethod
-    def quote(self, name: str) -> str:
-        """A name as an identifier."""
-
-    @abstractmethod
-    def literal(self, text: str) -> str:
-        """A string as a literal."""
-
-    @abstractmethod
     def as_seconds(self, column: Column) -> str:
         """A temporal column as a DOUBLE: the seconds since 1970, or of a span of 30-day months."""
 
     @abstractmethod
     def without_nan(self, number: str) -> str:
         """A DOUBLE with NULL in place of NaN."""
-
-    @abstractmethod
-    def as_text(self, column: Column) -> str:
-        """A column as text that compares byte by byte, NULL where missing or NaN.
-
-        An instant is written in UTC.
-        """
 
     @abstractmethod
     def fingerprint(self, values: Sequence[str]) -> str:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from sqlfs.arrays import Floats, Integers
-from sqlfs.engines.base import Arrays, Engine
+from sqlfs.engines.base import Arrays
+from sqlfs.engines.dialect import Dialect
+from sqlfs.engines.duckdb import lists
 from sqlfs.engines.table import Column, Family
-from sqlfs.engines.templates import aliased, balanced, bisect_case, double
+from sqlfs.engines.templates import aliased, balanced, bisect_case
 from sqlfs.results.model import Axis, Lookup, Model, Slope
 
 Input = tuple[str, str | None]
@@ -31,31 +33,38 @@ def inputs_read(model: Model) -> list[Input]:
 
 
 def points_query(
-    engine: Engine,
+    engine: Dialect,
     model: Model,
     rows: str,
     aliases: Mapping[Input, str],
     relation_of: Callable[[Arrays], str],
+    *,
+    with_lists: bool = False,
 ) -> str:
     """The columns of `rows`, and the sums `s0`, `s1` and so on, before any loadings or link.
 
     `aliases` names the column that holds each input: text, or a DOUBLE that is never NaN. The
     query joins what `relation_of` makes of large lookups, and then gives the rows in any order.
+    `with_lists`, which only DuckDB reads, it joins on nothing but a column of thousands of values.
     Other columns that it gives start with `points_`.
     """
-    terms = _Terms(engine, aliases, relation_of)
-    summands = [[double(each)] for each in model.constant]
+    terms = _Terms(engine, aliases, relation_of, with_lists)
+    summands = [[engine.double(each)] for each in model.constant]
     given = [*map(terms.of_slope, model.slopes)]
     given += [terms.of_lookup(each) for each in model.lookups if each.points]
     for points in given:
         for dimension, sql in points.items():
             summands[dimension].append(sql)
+    cells = engine.sql(
+        "measures/cells",
+        rows=engine.step(rows),
+        helpers="".join(f",\n    {sql} as {name}" for name, sql in terms.helpers.items()),
+        bin_joins="".join(terms.bin_joins),
+    )
     return engine.sql(
         "measures/points",
-        rows=rows,
-        helpers="".join(f", {sql} as {name}" for name, sql in terms.helpers.items()),
-        bin_joins="\n".join(terms.bin_joins),
-        point_joins="\n".join(terms.point_joins),
+        cells=engine.step(cells),
+        point_joins="".join(terms.point_joins),
         sums=aliased({f"s{at}": balanced(own, "+") for at, own in enumerate(summands)}),
     )
 
@@ -64,21 +73,27 @@ class _Terms:
     """Gives the SQL of a term's points by dimension, leaving out those in which it has none."""
 
     def __init__(
-        self, engine: Engine, aliases: Mapping[Input, str], relation_of: Callable[[Arrays], str]
+        self,
+        engine: Dialect,
+        aliases: Mapping[Input, str],
+        relation_of: Callable[[Arrays], str],
+        with_lists: bool,
     ) -> None:
         self._engine, self._aliases, self._relation_of = engine, aliases, relation_of
+        self._with_lists = with_lists
         self.helpers: dict[str, str] = {}
         self.bin_joins: list[str] = []
         self.point_joins: list[str] = []
 
     def of_slope(self, slope: Slope) -> dict[int, str]:
+        double = self._engine.double
         low, high, centre = map(double, (slope.low, slope.high, slope.centre))
         value = f"coalesce({self._aliases[slope.name, slope.part]}, {centre})"
         units = self._helper(f"least(greatest({value}, {low}), {high}) - {centre}")
         return {at: f"{double(each)} * {units}" for at, each in enumerate(slope.points) if each}
 
     def of_lookup(self, lookup: Lookup) -> dict[int, str]:
-        bins, points = lookup.as_arrays()
+        double, (bins, points) = self._engine.double, lookup.as_arrays()
         dimensions = np.flatnonzero(points.any(axis=0)).tolist()
         if not dimensions:
             return {}
@@ -92,7 +107,13 @@ class _Terms:
             by_cell = _spread(points, codes, cells).T
             found = [bisect_case(cell, bounds, [*map(double, own)]) for own in by_cell]
         else:
-            joined = self._join(self._cell(lookup), codes, points, self.point_joins)
+            cell = self._cell(lookup)
+            if not self._with_lists:
+                joined = self._join(cell, codes, points, self.point_joins)
+            elif cells <= lists.MAX_LISTED:
+                joined = self._items(f"{cell} + 1", _spread(points, codes, cells))
+            else:
+                joined = self._search(cell, codes, points, self.point_joins)
             found = [f"coalesce({each}, {double(0)})" for each in joined]
         return dict(zip(dimensions, found, strict=True))
 
@@ -112,14 +133,15 @@ class _Terms:
     def _bin(self, axis: Axis) -> str:
         if axis.values is not None:
             return self._by_value(axis, np.arange(axis.size)[:, None], self.bin_joins)[0]
-        value, cuts = self._value(axis), [*map(double, axis.cuts or ())]
+        value, cuts = self._value(axis), [*map(self._engine.double, axis.cuts or ())]
         present = bisect_case(value, cuts, range(1, axis.size))
         return f"case when {value} is null then 0 else {present} end"
 
     def _value(self, axis: Axis) -> str:
         value = self._aliases[axis.name, axis.part]
         if axis.minus:
-            return f"({value} - {double(axis.factor or 0)} * {self._aliases[axis.minus, None]})"
+            factor = self._engine.double(axis.factor or 0)
+            return f"({value} - {factor} * {self._aliases[axis.minus, None]})"
         if axis.has_text:
             return self._engine.as_text(Column(axis.name, value, "VARCHAR", Family.TEXT))
         return value
@@ -128,18 +150,35 @@ class _Terms:
         """For each column of `by_bin`, its entry for a row's value."""
         value, constant = self._value(axis), self._engine.constant
         bins, keys = axis.as_arrays()
-        if len(keys) > _MAX_CASE_VALUES:
-            joined = self._join(value, keys, by_bin[bins], joins)
-            cases = [f"when {each} is not null then {each}" for each in joined]
-        else:
-            tests = [f"when {value} = {constant(key)} then " for key in keys.tolist()]
-            cases = [_cases(tests, map(constant, own)) for own in by_bin[bins].T.tolist()]
-        ends = zip(cases, by_bin[axis.missing_bin].tolist(), by_bin[-1].tolist(), strict=True)
-        return [
-            f"case {listed} when {value} is null then {constant(missing)} "
-            f"else {constant(other)} end"
-            for listed, missing, other in ends
+        ends = zip(by_bin[axis.missing_bin].tolist(), by_bin[-1].tolist(), strict=True)
+        unlisted = [
+            f"when {value} is null then {constant(missing)} else {constant(other)} end"
+            for missing, other in ends
         ]
+        if len(keys) > _MAX_CASE_VALUES:
+            find = (
+                self._search if self._with_lists and len(keys) <= lists.MAX_LISTED else self._join
+            )
+            found = find(value, keys, by_bin[bins], joins)
+            return [*map("coalesce({}, case {})".format, found, unlisted)]
+        tests = [f"when {self._same(value, constant(key), keys)} then " for key in keys.tolist()]
+        cases = [_cases(tests, map(constant, own)) for own in by_bin[bins].T.tolist()]
+        return [*map("case {} {}".format, cases, unlisted)]
+
+    def _same(self, value: str, key: str, keys: np.ndarray) -> str:
+        return self._engine.same_text(value, key) if keys.dtype == object else f"{value} = {key}"
+
+    def _search(
+        self, value: str, keys: np.ndarray, entries: Floats | Integers, joins: list[str]
+    ) -> list[str]:
+        """As `_join`, but in lists."""
+        order = np.argsort(keys)
+        position = lists.position(self._engine, value, keys[order])
+        is_shared = joins is self.point_joins  # A bin is itself a part of a helper.
+        return self._items(self._helper(position) if is_shared else position, entries[order])
+
+    def _items(self, position: str, entries: Floats | Integers) -> list[str]:
+        return [f"{lists.as_list(self._engine, own)}[{position}]" for own in entries.T]
 
     def _join(
         self, value: str, keys: np.ndarray, entries: Floats | Integers, joins: list[str]
@@ -148,7 +187,8 @@ class _Terms:
         columns = {f"points_{at}": own for at, own in enumerate(entries.T)}
         name = f"points_table_{len(self.bin_joins) + len(self.point_joins)}"
         relation = self._relation_of({KEY: keys} | columns)
-        joins.append(f"left join {relation} as {name} on {value} = {name}.{KEY}")
+        is_same = self._same(value, f"{name}.{KEY}", keys)
+        joins.append(f"\nleft join {relation} as {name} on {is_same}")
         return [f"{name}.{column}" for column in columns]
 
 

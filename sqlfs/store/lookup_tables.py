@@ -1,4 +1,4 @@
-"""Where a view keeps the lookups that it joins: in its own text, or in tables beside it."""
+"""The tables beside a view, which hold the lookups that are too large for its text."""
 
 import re
 import secrets
@@ -9,13 +9,9 @@ from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.lineage import mentions
 from sqlfs.engines.duckdb.sources import LOOKUP_PREFIX, is_lookup_name
-from sqlfs.engines.templates import aliased, comma_list
 from sqlfs.errors import EngineError
 from sqlfs.results.schema import OWNER_MARK
-from sqlfs.store.prediction import list_constant
 
-# A view's text is parsed for every query, which takes milliseconds up to this size.
-_MAX_WRITTEN_VALUES = 10_000
 _COMMENT = OWNER_MARK + "a lookup of the view that it is named after; drop it with that view"
 
 
@@ -28,21 +24,10 @@ class LookupTables:
 
     def relation_of(self, columns: Arrays) -> str:
         """What the view's query may read once the tables are `made`."""
-        if sum(map(len, columns.values())) <= _MAX_WRITTEN_VALUES:
-            return self._written(columns)
         # By chance no other table has this name. Without a schema, the view looks in its own.
         name = self._prefix + secrets.token_hex(4)
         self._new[name] = columns
         return name
-
-    def _written(self, columns: Arrays) -> str:
-        lists = {
-            name: f"[{comma_list(map(self._engine.literal, array))}]"
-            if array.dtype == object
-            else list_constant(array.tolist(), "double" if array.dtype.kind == "f" else "bigint")
-            for name, array in columns.items()
-        }
-        return f"(select {aliased({name: f'unnest({own})' for name, own in lists.items()})})"
 
     @contextmanager
     def made(self) -> Iterator[None]:

@@ -1,25 +1,22 @@
 """Writes a model as a query that needs neither sqlfs nor the results tables."""
 
-import json
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sqlfs.engines.base import Arrays
+from sqlfs.engines.duckdb.lists import list_constant
+from sqlfs.engines.standard import StandardSQL, harmless_name
 from sqlfs.engines.table import unused_name
-from sqlfs.engines.templates import aliased, balanced, comma_list, double
+from sqlfs.engines.templates import aliased, balanced, comma_list
 from sqlfs.measures.points import inputs_read, points_query
 from sqlfs.results.base import COUNTS
-from sqlfs.results.model import IDENTITY, LOG, LOGIT
+from sqlfs.results.model import LOG, LOGIT
 from sqlfs.store.reading import Reader
 
 # More columns of probabilities would bury the table's own.
 _MAX_PROBABILITIES = 20
 # The limit keeps a rate finite, also when it is multiplied by an exposure.
-_INVERSE_LINKS = {
-    IDENTITY: "s0",
-    LOG: "exp(least(s0, 600))",
-    LOGIT: "(1 / (1 + exp(least(-s0, 600))))",
-}
+_MAX_POWER = 600
 
 
 class Prediction:
@@ -27,7 +24,8 @@ class Prediction:
         self, reader: Reader, task: str, exposure: str | None, taken: Collection[str]
     ) -> None:
         """`exposure` is SQL over the rows, if they have one. Only counts use it."""
-        self._reader, self._engine, self._model = reader, reader.engine, reader.model
+        self._reader, self._engine, self._model = reader, reader.dialect, reader.model
+        self._is_standard = isinstance(self._engine, StandardSQL)
         self._aliases = {key: f"v{at}" for at, key in enumerate(inputs_read(self._model))}
         parts: dict[str, list[str | None]] = {}
         for name, part in self._aliases:
@@ -44,6 +42,8 @@ class Prediction:
             outputs = self._of_number(task, exposure)
         elif len(self._model.classes) <= _MAX_PROBABILITIES:
             outputs = self._of_few_classes()
+        elif self._is_standard:
+            outputs = self._of_many_classes_without_lists()
         else:
             outputs = self._of_many_classes()
         for wanted, sql in outputs:
@@ -53,7 +53,13 @@ class Prediction:
                 self.warnings.append(f"The name {wanted!r} is taken, so the model's is {name!r}.")
 
     def _of_number(self, task: str, exposure: str | None) -> list[tuple[str, str]]:
-        number = _INVERSE_LINKS[self._model.link]
+        double, exp, number = self._engine.double, self._engine.exp, "s0"
+        if self._model.link == LOG:
+            number = exp(f"least(s0, {_MAX_POWER})")
+        elif self._model.link == LOGIT:
+            number = f"(1 / (1 + {exp(f'least(-s0, {_MAX_POWER})')}))"
+        elif isinstance(self._engine, StandardSQL):
+            number = self._engine.as_double(number)
         for clip, bound in (("greatest", self._model.low), ("least", self._model.high)):
             number = number if bound is None else f"{clip}({number}, {double(bound)})"
         if task != COUNTS:
@@ -63,11 +69,7 @@ class Prediction:
 
     def _of_few_classes(self) -> list[tuple[str, str]]:
         """With a column for each class, which is several times faster than a list."""
-        model, scores = self._model, self._sums()
-        if model.loadings:
-            products = (map("{} * {}".format, map(double, own), scores) for own in model.loadings)
-            self._steps.append({f"score{at}": " + ".join(own) for at, own in enumerate(products)})
-            scores = [*self._steps[-1]]
+        model, scores, double = self._model, self._scores(), self._engine.double
         shares = self._softmax(scores)
         merits = scores
         if model.class_weights:
@@ -75,20 +77,40 @@ class Prediction:
         # The first class that no later one beats.
         *labels, last = map(self._engine.literal, model.classes)
         cases = " ".join(
-            f"when {merits[at]} >= greatest({comma_list(merits[at + 1 :])}) then {label}"
+            f"when {merits[at]} >= {_greatest(merits[at + 1 :])} then {label}"
             for at, label in enumerate(labels)
         )
         # A name cannot hold a NUL.
-        names = ("probability_" + name.replace("\0", "") for name in model.classes)
+        names = ["probability_" + name.replace("\0", "") for name in model.classes]
+        names = [*map(harmless_name, names)] if self._is_standard else names
         prediction = f"case {cases} else {last} end" if labels else last
         return [("prediction", prediction), *zip(names, shares, strict=True)]
 
+    def _scores(self, offsets: Sequence[float] = ()) -> list[str]:
+        """A column for each class, with its points and its offset, if there are any."""
+        double, scores = self._engine.double, self._sums()
+        if loadings := self._model.loadings:
+            products = (map("{} * {}".format, map(double, own), scores) for own in loadings)
+            scores = [" + ".join(own) for own in products]
+        if offsets:
+            scores = [*map("{} + {}".format, scores, map(double, offsets))]
+        if not (loadings or offsets):
+            return scores
+        self._steps.append({f"score{at}": sql for at, sql in enumerate(scores)})
+        return [*self._steps[-1]]
+
+    def _log_weights(self) -> list[float]:
+        return [math.log(each) if each else -math.inf for each in self._model.class_weights]
+
     def _softmax(self, scores: list[str]) -> list[str]:
+        exp = self._engine.exp
         if len(scores) == 2:  # The commonest case, in half the time. An infinite exp gives 0.
-            shares = [f"1 / (1 + exp({other} - {own}))" for own, other in (scores, scores[::-1])]
+            shares = [
+                f"1 / (1 + {exp(f'{other} - {own}')})" for own, other in (scores, scores[::-1])
+            ]
         else:
-            odds = {f"odds{at}": f"exp({score} - top)" for at, score in enumerate(scores)}
-            self._steps += [{"top": f"greatest({comma_list(scores)})"}, odds]
+            odds = {f"odds{at}": exp(f"{score} - top") for at, score in enumerate(scores)}
+            self._steps += [{"top": _greatest(scores)}, odds]
             self._steps.append({"total": balanced([*odds], "+")})
             shares = [f"{own} / total" for own in odds]
         self._steps.append({f"share{at}": sql for at, sql in enumerate(shares)})
@@ -102,13 +124,19 @@ class Prediction:
             loadings = list_constant(model.loadings, "double[]")
             scores = f"list_transform({loadings}, lambda own: list_dot_product(own, sums))"
         self._steps.append({"scores": scores})
-        if model.class_weights:
-            logs = [math.log(each) if each else -math.inf for each in model.class_weights]
+        if logs := self._log_weights():
             # Zipped for speed: DuckDB copies any outer list that a lambda refers to.
             pairs, merits = f"list_zip(scores, {list_constant(logs, 'double')})", "merits"
             self._steps.append({merits: f"list_transform({pairs}, lambda own: own[1] + own[2])"})
         labels = comma_list(map(self._engine.literal, model.classes))
         return [("prediction", f"[{labels}][list_position({merits}, list_max({merits}))]")]
+
+    def _of_many_classes_without_lists(self) -> list[tuple[str, str]]:
+        merits = self._scores(self._log_weights())
+        self._steps.append({"top": _greatest(merits)})
+        labels = map(self._engine.literal, self._model.classes)
+        cases = " ".join(map("when {} = top then {}".format, merits, labels))
+        return [("prediction", f"case {cases} end")]
 
     def _sums(self) -> list[str]:
         return [f"s{at}" for at in range(len(self._model.constant))]
@@ -123,7 +151,7 @@ class Prediction:
     ) -> str:
         """The `columns`, which are SQL over the relation by name, and then the outputs.
 
-        Joins shuffle the rows. `in_order` sorts them back, if there are any.
+        The joins of large lookups shuffle the rows. `in_order` sorts them back, if there are any.
         """
         engine, joined = self._engine, list[str]()
 
@@ -137,14 +165,17 @@ class Prediction:
         rows = engine.select(aliased(values), relation)
         for (name, _), alias in self._aliases.items():
             rows = self._reader.respelt(rows, name, alias, join)
-        rows = points_query(engine, self._model, rows, self._aliases, join)
+        with_lists = not self._is_standard
+        rows = points_query(engine, self._model, rows, self._aliases, join, with_lists=with_lists)
         for step in self._steps:
-            rows = engine.select(f"*, {aliased(step)}", f"({rows})")
+            rows = engine.select(f"*, {aliased(step)}", f"{engine.step(rows)} as earlier")
         outputs = {engine.quote(name): sql for name, sql in (inner | self.outputs).items()}
         order = "order by scored.place asc" if in_order and joined else ""
-        return engine.sql("apply/predict", outputs=aliased(outputs), scored=rows, order=order)
+        return engine.sql(
+            "apply/predict", outputs=aliased(outputs), scored=engine.step(rows), order=order
+        ).rstrip()
 
 
-def list_constant(items: Sequence[object], sql_type: str) -> str:
-    """Numbers as one string to cast, which parses far faster than a literal for each."""
-    return f"(cast('{json.dumps(items)}' as {sql_type}[]))"
+def _greatest(numbers: list[str]) -> str:
+    """Spark's function needs two."""
+    return f"greatest({comma_list(numbers)})" if numbers[1:] else numbers[0]

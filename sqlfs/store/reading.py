@@ -8,8 +8,11 @@ from itertools import chain
 import numpy as np
 
 from sqlfs.engines.base import Arrays
+from sqlfs.engines.dialect import Dialect
+from sqlfs.engines.duckdb import lists
 from sqlfs.engines.duckdb.engine import DuckDBEngine, duckdb_type, family_of
 from sqlfs.engines.table import Column, Family, Table
+from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError
 from sqlfs.measures.points import KEY
 from sqlfs.preparation.labelled import LabelledRows
@@ -26,6 +29,8 @@ class Reader:
         self, engine: DuckDBEngine, table: Table, result: FeatureResult, model: Model
     ) -> None:
         self.engine, self.model, self._table, self._types = engine, model, table, result.sql_types
+        self.dialect: Dialect = engine
+        """That of the SQL which it gives."""
         # That release fitted its models on DuckDB to intervals with years of 365.25 days.
         self._has_long_years = result.version == "0.3.0"
         self._rows = LabelledRows(engine, table.relation)
@@ -108,13 +113,24 @@ class Reader:
         column, was = self._column(name)
         own = (axis.as_arrays()[1] for axis in self._text_axes if axis.name == name)
         labels = np.array([*dict.fromkeys(chain.from_iterable(own))], object)
-        return self.engine.sql(
-            "apply/respelt",
-            rows=rows,
-            text=alias,
-            labels=relation_of({KEY: labels}),
-            meaning=self._meaning(alias, was, column.sql_type),
-            label_meaning=self._meaning(KEY, was, column.sql_type),
+        engine, now = self.engine, column.sql_type
+        shared = {"rows": rows, "text": alias, "meaning": self._meaning(alias, was, now)}
+        of_label = self._meaning(KEY, was, now)
+        if len(labels) > lists.MAX_LISTED:
+            joined = relation_of({KEY: labels})
+            return engine.sql("apply/respelt", **shared, labels=joined, label_meaning=of_label)
+        labels.sort()
+        with engine.scratch():
+            listed = engine.upload({"place": np.arange(len(labels)), KEY: labels})
+            query = engine.sql("apply/meanings", meaning=of_label, labels=listed)
+            [(meanings, sql_type)] = engine.rows(query)
+        spelt = comma_list("null" if each is None else engine.literal(each) for each in meanings)
+        return engine.sql(
+            "apply/respelt_in_order",
+            **shared,
+            position=lists.position(engine, alias, labels),
+            labels=lists.as_list(engine, labels),
+            meanings=f"cast([{spelt}] as {sql_type}[])",
         )
 
     def _meaning(self, text: str, was: str, now: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from sqlfs.engines.base import Arrays
@@ -114,21 +115,21 @@ def find_selected(engine: DuckDBEngine, result: FeatureResult, options: ApplyOpt
 def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) -> Selected:
     origin, sources, prediction = result.origin, [], None
     if options.on is None:
-        table = _find_rows(engine, result)
+        table = find_rows(engine, result)
     else:
         table = engine.describe(find_table(engine, options.on, "on").sql(engine))
         if origin.source_kind == "this database":
             sources = [origin.source_table or origin.source_query or ""]
-    columns = _pick(engine, table, result, options)
+    columns = pick(table, result, options, partial(_part_of, engine))
     if options.predict and result.model:
         reader = Reader(engine, table, result, result.model)
         prediction = Prediction(
-            reader, result.task, _exposure(reader, table, result), taken=columns
+            reader, result.task, exposure_of(reader, table, result), taken=columns
         )
     return Selected(engine, table.relation, columns, [table.relation, *sources], prediction)
 
 
-def _exposure(reader: Reader, table: Table, result: FeatureResult) -> str | None:
+def exposure_of(reader: Reader, table: Table, result: FeatureResult) -> str | None:
     """SQL for what a count's rate is multiplied by; None if the table lacks that column."""
     name = result.options.get("exposure")
     if name is None:
@@ -140,7 +141,7 @@ def _has(table: Table, name: str) -> bool:
     return any(each.name.casefold() == name.casefold() for each in table.columns)
 
 
-def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
+def find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
     origin = result.origin
     if origin.source_kind == "file":
         told = ReadOptions.declared().keys() & result.options.keys()
@@ -155,9 +156,20 @@ def _find_rows(engine: DuckDBEngine, result: FeatureResult) -> Table:
         ) from error
 
 
-def _pick(
-    engine: DuckDBEngine, table: Table, result: FeatureResult, options: ApplyOptions
+def _part_of(engine: DuckDBEngine, column: Column, part: str) -> str:
+    # In UTC, as the selection took it, whatever time zone the reader's session has.
+    value = as_time(engine, column, "TIMESTAMP").sql
+    return f"extract({_DATE_PARTS[part]} from make_timestamp(epoch_us({value})))"
+
+
+def pick(
+    table: Table,
+    result: FeatureResult,
+    options: ApplyOptions,
+    part_of: Callable[[Column, str], str],
 ) -> dict[str, str]:
+    """By name, the SQL of the columns that come before any prediction."""
+
     def still_there(name: str) -> Column:
         try:
             return table.column(name, "apply")
@@ -181,10 +193,7 @@ def _pick(
     for feature in result.columns if options.parts else ():
         for part in feature.parts if feature.name in result.selected else ():
             name = unused_name(f"{feature.name}_{part}", [*picked, *last])
-            # In UTC, as the selection took it, whatever time zone the reader's session has.
-            value = as_time(engine, still_there(feature.name), "TIMESTAMP").sql
-            moment = f"make_timestamp(epoch_us({value}))"
-            picked[name] = f"extract({_DATE_PARTS[part]} from {moment})"
+            picked[name] = part_of(still_there(feature.name), part)
     if not (picked or last or options.predict):
         raise OptionError(f"Run {result.run_id} selected nothing, and {options.on} has no target.")
     return picked | last

@@ -97,7 +97,7 @@ def test_a_key_is_found_in_any_type(path, was, write, now, unknown):
 
 @pytest.mark.parametrize("written", [0, 10_000])
 def test_every_kind_of_lookup_is_scored_on_an_odd_connection(path, rng, monkeypatch, written):
-    monkeypatch.setattr("sqlfs.store.lookup_tables._MAX_WRITTEN_VALUES", written)
+    monkeypatch.setattr("sqlfs.engines.duckdb.lists.MAX_LISTED", written)
     model, rows = points_reference.varied_model(rng, 1), points_reference.varied_rows(rng)
     with open_store(path, write=True) as opened:
         opened.engine.rows(f"create table new as {points_reference.as_query(opened.engine, rows)}")

@@ -31,6 +31,11 @@ class StoredTable(NamedTuple):
         in_schema = f"{self.schema}.{self.name}"
         return [self.name, in_schema, f"{self.catalog}.{in_schema}"]
 
+    def answers_to(self, name: str) -> bool:
+        wanted = name.lower(), name.lower().replace('"', "")
+        spellings = [*self.spellings, f"{self.catalog}.{self.name}"]
+        return any(each.lower() in wanted for each in spellings)
+
     def sql(self, engine: DuckDBEngine, *, with_catalog: bool = False) -> str:
         parts = [self.schema, self.name]
         if with_catalog or not self.in_current_database:
@@ -57,6 +62,10 @@ def stored_tables(engine: DuckDBEngine) -> list[StoredTable]:
     return [StoredTable(*row) for row in engine.rows(engine.sql("sources/tables"))]
 
 
+def has_table(engine: DuckDBEngine, name: str) -> bool:
+    return any(each.answers_to(as_utf8(name)) for each in stored_tables(engine))
+
+
 def find_table(engine: DuckDBEngine, name: str | None, option: str = "table") -> StoredTable:
     """The table or view of that name or, without one, the only table that is not sqlfs's."""
     tables = stored_tables(engine)
@@ -76,17 +85,12 @@ def find_table(engine: DuckDBEngine, name: str | None, option: str = "table") ->
             f"Name the rows with {named('table')} or {named('query')}. {suggest('', choices)}"
         )
     name = as_utf8(name)
-    wanted = name.lower(), name.lower().replace('"', "")
-
-    def names_it(table: StoredTable) -> bool:
-        spellings = [*table.spellings, f"{table.catalog}.{table.name}"]
-        return any(each.lower() in wanted for each in spellings)
 
     def nearness(table: StoredTable) -> tuple[bool, ...]:
         is_exact, is_temporary = name in table.spellings, table.catalog == "temp"
         return is_exact, table.in_current_database, table.in_current_schema, is_temporary
 
-    matches = sorted(filter(names_it, tables), key=nearness, reverse=True)
+    matches = sorted((each for each in tables if each.answers_to(name)), key=nearness, reverse=True)
     if not matches:
         hint = suggest(name, choices) if choices else "The database has no tables."
         raise OptionError(f"{named(option)}: there is no table or view {name!r}. {hint}")

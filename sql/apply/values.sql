@@ -1,0 +1,5 @@
+-- A relation that a query spells out.
+-- Placeholders: rows; names (of their columns).
+(select * from (values
+$rows
+) as listed ($names))
