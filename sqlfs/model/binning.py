@@ -32,6 +32,8 @@ class Bins(NamedTuple):
     """Whether the bins are categories, so that a value that is no cut belongs in none."""
     minus: tuple[int, float] | None = None
     """Another input, and the multiple of it that is subtracted before the cuts apply."""
+    special: tuple[float, ...] = ()
+    """Codes, which have a bin each and no place in the order."""
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -40,6 +42,11 @@ class Bins(NamedTuple):
     @property
     def levels(self) -> int:
         return len(self.cuts) + 2
+
+    @property
+    def ordinary(self) -> Integers:
+        """The bins of neither missing values nor codes."""
+        return 1 + np.delete(np.arange(self.levels - 1), np.searchsorted(self.cuts, self.special))
 
 
 def quantile_cuts(values: Floats, counts: Floats, bins: int) -> Floats:

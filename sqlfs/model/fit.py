@@ -38,6 +38,8 @@ class Fit:
     log_det: float = 0
     origin: "Remainder | _Step | None" = None
     """Its remainder or, until that is needed, the step to it. With None it can only predict."""
+    bounds: Floats | None = None
+    """By bound and function: sums of the coefficients that must not be negative."""
 
     @classmethod
     def empty(cls, moments: Moments) -> "Fit":

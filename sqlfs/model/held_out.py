@@ -11,6 +11,7 @@ from sqlfs.arrays import Floats, Integers
 from sqlfs.model.design import Design
 from sqlfs.model.fit import Fit
 from sqlfs.model.kinds.base import Kind, Linear
+from sqlfs.model.monotone import held_monotone
 from sqlfs.model.predictor import Predictors
 from sqlfs.model.rows import Rows, Split
 from sqlfs.preparation.sample.folds import periods
@@ -53,6 +54,7 @@ def measure(
     """
     if not models or not models[0]:
         return [NOTHING] * len(models)
+    models = [[*map(held_monotone, fits)] for fits in models]
     held = held_rows(design.rows, [fit.moments.split for fit in models[0]])
     judge, predictors = Judge(design, held), Predictors([*chain(*models)])
     splits, scored = list(zip(zip(*models, strict=True), held, strict=True)), []

@@ -8,6 +8,7 @@ import numpy as np
 from sqlfs.arrays import Floats, Integers
 from sqlfs.model.fit import Fit
 from sqlfs.model.kinds.base import Kind, Linear, Regressors
+from sqlfs.model.monotone import LEVEL, within_bounds
 
 # Precisions of a final fit. The first moves D2 by a twentieth of what the cut gives up.
 _TO_MEASURE, _TO_STORE = 5e-4, 1e-6
@@ -65,11 +66,23 @@ class Predictors:
                 # Neighbours on a path differ little, so the last may be the nearer start.
                 near = last and Linear(last.slopes[:, self._place[real.at]], last.constants)
                 start = Linear(slopes[:, is_real], constants)
-                slopes[:, is_real], constants = kind.fitted(
-                    self.regressors(real), start, near, precision
-                )
+                final = kind.fitted(self.regressors(real), start, near, precision)
+                if fit.bounds is not None:
+                    bound = replace(real, bounds=fit.bounds[:, is_real])
+                    final = self._bounded(kind, bound, final, precision)
+                slopes[:, is_real], constants = final
                 last = Linear(self.padded(fit, slopes), constants)
             yield Linear(slopes, constants)
+
+    def _bounded(self, kind: Kind, fit: Fit, free: Linear, precision: float) -> Linear:
+        """Moves a final fit within its bounds, and fits it again along those that it then meets."""
+        assert fit.bounds is not None
+        steps = fit.bounds @ (slopes := within_bounds(fit, free.slopes[0]))
+        met, regressors = fit.bounds[steps <= LEVEL * abs(free.slopes).max()], self.regressors(fit)
+        # The covariance only guides the steps, and none goes where it is so large.
+        stiff = regressors._replace(covariance=regressors.covariance + met.T @ met / LEVEL)
+        final = kind.fitted(stiff, Linear(slopes[None], free.constants), None, precision)
+        return Linear(within_bounds(fit, final.slopes[0])[None], final.constants)
 
     def scaled(self, fit: Fit, scales: Sequence[Floats]) -> Linear:
         """By the first scales. If there are second ones, its final fit, scaled by those."""

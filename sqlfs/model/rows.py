@@ -8,6 +8,8 @@ import numpy as np
 
 from sqlfs.arrays import Floats, Integers, Mask, sum_by
 from sqlfs.model.binning import FINE, Bins, linear_range, quantile_cuts, tame_range
+from sqlfs.model.form import FREE, Form
+from sqlfs.model.steps import card_cuts, sure_codes
 from sqlfs.preparation.sample import Sample
 from sqlfs.preparation.sample.folds import FOLDS, deal, periods
 
@@ -36,7 +38,11 @@ class Split(NamedTuple):
 class Rows:
     """Sums over each fold of rows add up to those of any training set, so splits are cheap."""
 
-    def __init__(self, sample: Sample, seed: int, *, balanced: bool = False) -> None:
+    def __init__(
+        self, sample: Sample, seed: int, *, balanced: bool = False, form: Form = FREE
+    ) -> None:
+        sample, self.form = form.readable(sample), form
+        self.monotone = {at for at, x in enumerate(sample.inputs) if x.feature in form.monotone}
         self.sample, self.classes, self.by_time = sample, sample.classes, sample.times is not None
         own = np.unique(sample.originals)
         if sample.times is None:
@@ -74,6 +80,10 @@ class Rows:
         self.low, self.high, self.centre, self.spread = np.hstack([np.zeros((4, 0)), *scales])
         self._distinct: dict[int, tuple[Floats, Floats]] = {}
         self._bins: dict[tuple[int, int | None], Bins] = {}
+        self.lines: dict[int, Floats] = {}
+        """On a card, by ordered input and bin: the value of `linear`."""
+        for index in range(len(self.values)) if form.is_card else ():
+            self._step(index)
 
     def __len__(self) -> int:
         return len(self.fold)
@@ -158,6 +168,26 @@ class Rows:
         linear /= deviation[:, None]
         return np.array([low, high, low + mean * width, deviation * width])
 
+    def _step(self, index: int) -> None:
+        """Makes `linear` level within each bin, so that a slope and a table are one lookup."""
+        bins = self.bins(index, FINE)
+        if index in self.categories:
+            # A key's table has other bins than its linear term.
+            self.linear[index] *= bins.levels > len(self.categories[index])
+            return
+        is_ordinary = np.isin(bins.codes, bins.ordinary)
+        values, weights = self.values[index, is_ordinary], self.weights[is_ordinary]
+        line = np.zeros(bins.levels)
+        if len(bins.ordinary) > 1:
+            values = values.clip(*linear_range(values[None]))
+            values = (values - np.average(values, weights=weights)) / (np.ptp(values) or 1)
+            sums, sizes = (
+                sum_by(bins.codes[is_ordinary], x, bins.levels) for x in (weights * values, weights)
+            )
+            line = sums / np.maximum(sizes, 1 / HUGE)
+            line /= np.sqrt(sums @ line / len(self)) or 1
+        self.lines[index], self.linear[index] = line, line[bins.codes]
+
     @cached_property
     def distances(self) -> Floats:
         """Each input's standardised distance from its mean, which shows a U-shaped effect."""
@@ -195,8 +225,14 @@ class Rows:
             return Bins(index, cuts, 1 + np.minimum(values, len(cuts)).astype(np.intp))
         is_each = count is None or (count == FINE and len(distinct) <= 2 * FINE)
         cuts = distinct[:-1] if is_each else quantile_cuts(distinct, counts, count or 0)
+        special = distinct[:0]
+        if self.form.is_card and count == FINE:
+            # An infinity is the outermost value, and no code.
+            special = sure_codes(distinct, counts * (abs(distinct) < HUGE))
+            cuts = card_cuts(distinct, counts, special)
         if len(cuts) > 4 * FINE:
             codes = np.searchsorted(cuts, values)
         else:
             codes = (values > cuts[:, None]).sum(0, dtype=np.uint8).astype(np.intp)
-        return Bins(index, cuts, (1 + codes) * ~np.isnan(values), count is None)
+        codes = (1 + codes) * ~np.isnan(values)
+        return Bins(index, cuts, codes, count is None, special=tuple(special.tolist()))

@@ -7,7 +7,9 @@ import numpy as np
 
 from sqlfs.arrays import Floats, Integers
 from sqlfs.model.binning import FINE, Bins, round_between
+from sqlfs.model.card import card_lookup
 from sqlfs.model.fit import Fit
+from sqlfs.model.monotone import LEVEL, held_monotone
 from sqlfs.model.predictor import Predictors
 from sqlfs.model.rows import Rows
 from sqlfs.model.terms import KeyValues, Term
@@ -20,6 +22,7 @@ Names = Sequence[tuple[str, str | None]]
 class Scorecard:
     def __init__(self, fit: Fit, scales: Sequence[Floats]) -> None:
         """`scales` are as `Predictors.scaled` takes them."""
+        fit = held_monotone(fit)
         self._fit, self._design, predictors = fit, fit.moments.design, Predictors([fit])
         rows, kind = self._design.rows, self._design.target.kind
         linear = predictors.scaled(fit, scales)
@@ -47,7 +50,7 @@ class Scorecard:
             constant, points = constant @ basis, points @ basis
             loadings = tuple(map(tuple, basis.tolist()))
         slopes: dict[int, Floats] = defaultdict(lambda: np.zeros(len(constant)))
-        lookups, written = _Lookups(rows, names), []
+        lookups, written = _Lookups(rows, names, LEVEL * abs(points).max(initial=0)), []
         for term, functions, own in self._terms(points):
             for index, slope in zip(term.inputs, term.slopes[functions].T @ own, strict=True):
                 slopes[index] += slope / rows.spread[index]
@@ -67,6 +70,9 @@ class Scorecard:
                 # Its linear term tells the commonest value, in bin 1, from the others.
                 cells = np.arange(1, (bins := rows.bins(index, FINE)).levels)
                 lookups.add([bins], cells, np.outer((cells > 1) - centre, slope))
+            elif slope.any() and rows.form.is_card:
+                line = rows.lines[index] * rows.spread[index]
+                lookups.add([rows.bins(index, FINE)], np.arange(len(line)), np.outer(line, slope))
             elif slope.any():
                 written.append(Slope(*names[index], low, high, centre, tuple(slope.tolist())))
         return Model(
@@ -89,8 +95,9 @@ class Scorecard:
 class _Lookups:
     """Adds up the tables that have the same axes."""
 
-    def __init__(self, rows: Rows, names: Names) -> None:
-        self._rows, self._names = rows, names
+    def __init__(self, rows: Rows, names: Names, level: float) -> None:
+        self._rows, self._names, self._level = rows, names, level
+        self._cards: dict[int, Floats] = {}
         self._tables: dict[tuple[Axis, ...], dict[tuple[int, ...], Floats]] = defaultdict(dict)
         self._keys: dict[int, tuple[KeyValues, Floats]] = {}
 
@@ -98,6 +105,9 @@ class _Lookups:
         self._keys[index] = values, points + self._keys.get(index, ((), 0))[1]
 
     def add(self, axes: Sequence[Bins], cells: Integers, values: Floats) -> None:
+        if len(axes) == 1 and not axes[0].minus and (index := axes[0].input) in self._rows.lines:
+            self._cards[index] = self._cards.get(index, 0) + values
+            return
         table = self._tables[tuple(_axis(self._rows, b, self._names) for b in axes)]
         places = np.array(np.unravel_index(cells, [bins.levels for bins in axes])).T
         # Among categories, missing is a value like any other, so bin 0 is not used.
@@ -107,7 +117,13 @@ class _Lookups:
                 table[place] = table.get(place, 0) + own
 
     def __iter__(self) -> Iterator[Lookup]:
+        for index, points in self._cards.items():
+            yield card_lookup(self._rows, index, self._names[index], points, self._level)
         for axes, table in self._tables.items():
+            if self._rows.form.is_card and len(axes) == 1:
+                # A card has a line for every bin, also if that gets no points.
+                none = np.zeros_like(next(iter(table.values()), 0))
+                table = {(at,): none for at in range(axes[0].size) if table} | table
             yield Lookup(axes, {place: tuple(table[place].tolist()) for place in sorted(table)})
         for index, (values, points) in self._keys.items():
             yield Lookup((Axis(*self._names[index], None, values),), DensePoints(points))

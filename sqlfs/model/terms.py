@@ -123,8 +123,9 @@ def table_term(rows: Rows, index: int, multiplicity_penalty: float) -> Term | No
     shares = sum_by(bins.codes, shares, bins.levels)
     steps = np.eye(bins.levels)
     if index not in rows.categories:
-        # Neighbouring bins have like effects. Missing has an effect that is independent of theirs.
-        steps[1:, 1:] = np.tri(bins.levels - 1) / math.sqrt(bins.levels / 4)
+        # Neighbouring bins have like effects. Those of missing values and codes are independent.
+        ordinary = bins.ordinary
+        steps[np.ix_(ordinary, ordinary)] = np.tri(len(ordinary)) / math.sqrt(bins.levels / 4)
     steps = (steps - shares @ steps) * (shares > 0)[:, None]
     covariance = np.diag(shares) - np.outer(slopes, slopes)
     variances, directions = np.linalg.eigh(steps.T @ covariance @ steps)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from sqlfs.errors import OptionError, named
+from sqlfs.model.form import FREE, Form
 from sqlfs.options import SelectOptions, contradiction
 from sqlfs.preparation.dataset import Dataset
+from sqlfs.search.form import form_of
 from sqlfs.search.forward.choices import UNLIMITED, Extent, total_cost
 from sqlfs.search.units import Units, matching
 
@@ -21,6 +23,7 @@ class Plan:
     limit: Extent = UNLIMITED
     balanced: bool = False
     resamples: int | None = None
+    form: Form = FREE
     purchases: Mapping[frozenset[int], float] = field(default_factory=dict)
     """Sets of features, each with what it costs to use any of them."""
 
@@ -60,6 +63,7 @@ def make_plan(dataset: Dataset, options: SelectOptions, preferred: Sequence[str]
         limit=Extent(budget, options.max_features or UNLIMITED.size),
         balanced=options.class_weight is not None,
         resamples=options.resamples,
+        form=form_of(dataset, options),
         purchases={purchases[pattern]: cost for pattern, cost in costs.items()},
     )
     if plan.balanced and dataset.number:

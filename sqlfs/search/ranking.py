@@ -13,6 +13,7 @@ from sqlfs.preparation.sample.dependence import possible_keys
 from sqlfs.progress import FINISHED, Progress, Stop
 from sqlfs.results.features import DROPPED, SELECTED, SKIPPED, Feature
 from sqlfs.search.checked import search_all_rows
+from sqlfs.search.form import form_of
 from sqlfs.search.forward.order import ranked_units
 from sqlfs.search.history import History
 from sqlfs.search.plan import Plan
@@ -61,7 +62,13 @@ def rank_by_gain(dataset: Dataset, options: RankingOptions, progress: Progress) 
     if not dataset.usable:
         return Ranked(dataset, [], dataset.rows.count, FINISHED, [])
     units = Units.with_families(dataset, ())
-    plan = Plan(units=units, seed=options.seed, kept=dataset.kept, resamples=options.resamples)
+    plan = Plan(
+        units=units,
+        seed=options.seed,
+        kept=dataset.kept,
+        resamples=options.resamples,
+        form=form_of(dataset, options),
+    )
 
     def search(sample: Sample) -> Study:
         stop = Stop()

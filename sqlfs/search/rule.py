@@ -27,7 +27,8 @@ def find_rule(
     baseline = Subset(plan.units.features(start))
     spare = min(SPARE_CELLS // rows.stored, _MAX_RIVALS)
     is_blind = plan.preferred or plan.purchases or rows.companion or candidates.design.rows.by_time
-    if is_blind or not 0 < len(baseline) <= min(spare, plan.limit.size):
+    # A rule is a table over all of its columns.
+    if is_blind or plan.form.is_card or not 0 < len(baseline) <= min(spare, plan.limit.size):
         return None
     critical = critical_evidence(path.peak, len(fitter.choices.unit_of))
     ranked = ranked_units(fitter, path, start)

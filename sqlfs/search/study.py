@@ -69,8 +69,8 @@ def start(dataset: Dataset, plan: Plan, sample: Sample, *, alone: bool = True) -
 
     Unless the sample stands `alone`, the keys that are too fine for it are left to SQL.
     """
-    rows, units = Rows(sample, plan.seed, balanced=plan.balanced), plan.units
-    unit_of = np.array([units.of_feature[each.feature] for each in sample.inputs])
+    rows, units = Rows(sample, plan.seed, balanced=plan.balanced, form=plan.form), plan.units
+    unit_of = np.array([units.of_feature[each.feature] for each in rows.sample.inputs])
     sizes = np.bincount(units.of_feature, minlength=len(units.of_feature)).astype(float)
     choices = Choices(
         unit_of,

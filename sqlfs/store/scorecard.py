@@ -67,6 +67,14 @@ def model_rows(model: Model, sql_types: Mapping[str, str]) -> Iterator[tuple[str
         yield "sqlfs_loadings", own
 
 
+def bin_labels(axis: Axis, sql_types: Mapping[str, str]) -> list[str]:
+    """As `sqlfs_bins` has them, of an axis of a card: ranges of a number, or labels."""
+    if axis.values is not None:
+        return [*("missing" if x is None else str(x) for x in axis.values), "other values"]
+    sql_type = duckdb_type(sql_types.get(axis.name, "DOUBLE"))
+    return [each["label"] for each in _describe(axis, sql_type)]
+
+
 def _points(term: Slope | Lookup, where: Record) -> Iterator[Record | Bulk]:
     if isinstance(term, Slope):
         yield where | {"bins": (0,), "points": term.points}
@@ -127,14 +135,21 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
         yield vars(axis) | {"kind": "slope", "label": label}
     else:
         yield _MISSING
-        for above, upto in pairwise([None, *(axis.cuts or ()), None]):
-            ends = {"over": above, "up to": upto}
+        cuts = axis.cuts or ()
+        # A special code's bin begins at the last double before it.
+        before = {math.nextafter(cut, -math.inf): cut for cut in cuts}
+        for above, upto in pairwise([None, *cuts, None]):
+            ends = {"over": above} | (
+                {"under": before[upto]} if upto in before else {"up to": upto}
+            )
             label = " ".join(f"{word} {write(x)}" for word, x in ends.items() if x is not None)
             # Where the values are whole, name the first and the last that the range holds.
             if names:
                 first = 0 if above is None else math.floor(above) + 1
                 held = [*filter(None, names[first : None if upto is None else int(upto) + 1])]
                 label = " to ".join(dict.fromkeys([held[0], held[-1]]))
+            elif above in before:
+                label = write(before[above])
             elif family_of(sql_type) is Family.INTEGER and above is not None and upto is not None:
                 label = " to ".join(dict.fromkeys(map(write, [above // 1 + 1, upto // 1])))
             yield {"kind": "range", "label": label or "any value", "low": above, "high": upto}

@@ -42,7 +42,7 @@ def propose_blocks(round: Round) -> Iterator[Term]:
     terms = [*round.proposed, *(round.known[at] for at in fitted)]
     seeds = list(dict.fromkeys(term.inputs for term in terms if term.inputs[1:]))
     seen, proposed = set(residuals.chosen).union(*seeds), {term.inputs for term in round.proposed}
-    for block in _breed(round.breeding, residuals, round.pool.tolist(), seeds[:MAX_NEW]):
+    for block in _breed(round.breeding, residuals, round.joinable.tolist(), seeds[:MAX_NEW]):
         if (term := residuals.block(block)) and term.inputs not in proposed:
             proposed.add(term.inputs)
             yield replace(term, bred=frozenset(term.inputs) - seen)

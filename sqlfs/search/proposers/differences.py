@@ -24,7 +24,7 @@ _SLOPES = 3
 def propose_differences(round: Round) -> Iterator[Term]:
     """A slope where the difference tells more than either twin, and a table where it bends."""
     rows, left = round.residuals.rows, round.residuals.leading[0]
-    pool = round.pool[~np.isin(round.pool, list(rows.categories))]
+    pool = round.joinable[~np.isin(round.joinable, list(rows.categories))]
     values, penalty = rows.linear[pool], math.log(len(rows.linear))
     few = values[:, :: stride_for_pairs(len(rows), len(pool))]
     few = few / (np.linalg.norm(few, axis=1, keepdims=True) + 1e-9)

@@ -20,8 +20,10 @@ Inputs = tuple[int, ...]
 
 
 def propose_pairs(round: Round) -> Iterator[Term | None]:
-    if round.fit:
-        pairs = _find_pairs(round.residuals, round.pool, dict(_partners(round.fit)))
+    if round.fit and len(round.joinable):
+        monotone = round.residuals.rows.monotone
+        partners = {own: x for own, x in _partners(round.fit) if monotone.isdisjoint(own)}
+        pairs = _find_pairs(round.residuals, round.joinable, partners)
         yield from (round.residuals.block(dict.fromkeys(p, COARSE)) for p in pairs[:MAX_NEW])
 
 

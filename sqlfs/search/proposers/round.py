@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from sqlfs.arrays import Integers
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.model.fit import Fit
@@ -47,6 +49,16 @@ class Round:
     breeding: Breeding | None
     keys: Mapping[int, KeyTerms] = field(default_factory=dict)
     """By input: those that are learnt from all rows, and not from the sample."""
+
+    @property
+    def joinable(self) -> Integers:
+        """Those of the pool that may share a term with another."""
+        rows = self.residuals.rows
+        return (
+            self.pool[:0]
+            if rows.form.is_additive
+            else self.pool[~np.isin(self.pool, [*rows.monotone])]
+        )
 
 
 Proposer = Callable[[Round], Iterable[Term | None]]

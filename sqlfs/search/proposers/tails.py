@@ -19,7 +19,7 @@ def propose_tails(round: Round) -> Iterator[Term]:
     """In the first round only: later, the tail's rows may have been clipped as wild errors."""
     rows, weights = round.residuals.rows, round.residuals.target.weights
     left, shares = round.residuals.leading[0], weights / weights.sum()
-    for index in () if round.fit else round.pool[:BINNED].tolist():
+    for index in () if round.fit or rows.form.is_card else round.pool[:BINNED].tolist():
         if index in rows.categories or not len(distinct := rows.distinct(index)[0]):
             continue
         low, high = tame_range(distinct)
