@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sqlfs.errors import plural
+from sqlfs.reporting.scorecard import direction
 from sqlfs.results import Effect, FeatureResult
 from sqlfs.results.base import SURVIVAL
 
@@ -27,6 +28,8 @@ class ColumnEffect:
     """
     sizes: list[float]
     """What each bin's mean is over: its exposure, or else its rows."""
+    direction: str | None = None
+    """If the column is monotone: how the prediction moves with it."""
 
     def average(self, label: str | None) -> float:
         total = sum(mean * size for mean, size in zip(self.means[label], self.sizes, strict=True))
@@ -51,7 +54,8 @@ class ColumnEffect:
             return f"on its own it makes no difference ({high} throughout)"
         at_high, at_low = (self.bins[end] for end in ends[label])
         whose = f"{label} is " if len(self.means) > 1 else ""
-        return f"{whose}{high} for “{at_high}”, but {low} for “{at_low}”"
+        held = f"; the prediction {self.direction} with it" if self.direction else ""
+        return f"{whose}{high} for “{at_high}”, but {low} for “{at_low}”{held}"
 
 
 def column_effects(result: FeatureResult) -> list[ColumnEffect]:
@@ -77,6 +81,7 @@ def column_effects(result: FeatureResult) -> list[ColumnEffect]:
             [own[position].rows for position in sorted(own)],
             {c: [means.get((name, position, c), 0) for position in sorted(own)] for c in labels},
             [_size(own[position]) for position in sorted(own)],
+            direction(result, name, labels[0]),
         )
         for name, own in bins.items()
     ]

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from sqlfs.engines.duckdb.files import is_database
 from sqlfs.errors import OptionError, named
+from sqlfs.reporting.effects import column_effects
 from sqlfs.reporting.html import render
 from sqlfs.reporting.plots import described, draw, kinds_of
+from sqlfs.reporting.scorecard import Card, scorecard
 from sqlfs.reporting.summary import summarize
 from sqlfs.reporting.text import amount, file_name, without_folders
 from sqlfs.results import FeatureResult, Result, Selection
@@ -41,6 +43,7 @@ def page_html(result: Result) -> str:
         warnings=_warnings(result),
         pictures=[_picture(result, kind) for kind in first],
         last_pictures=[_picture(result, kind) for kind in last],
+        card=_card(result),
         settings=_settings(result),
         sql=query and without_folders(query),
         max_rows=_MAX_ROWS,
@@ -59,6 +62,12 @@ def _kinds(result: Result) -> tuple[list[str], list[str]]:
         found = result.generations and any(each.found_with for each in result.columns)
         return first, ["history"] if searched or found else []
     return first, ["gains"]
+
+
+def _card(result: Result) -> Card | None:
+    if isinstance(result, FeatureResult) and (effects := column_effects(result)):
+        return scorecard(result, list(effects[0].means))
+    return None
 
 
 def _warnings(result: Result) -> list[str]:

@@ -48,8 +48,13 @@ def test_gains_come_in_order_of_entry(selection):
 
 def test_effects_have_a_panel_for_each_column_on_one_scale(selection):
     income, debt = selection.plot("effects").axes
-    assert labels(income) == ["up to 30", "over 30", "missing (10 rows)"]
-    assert [bar.get_width() for bar in debt.patches] == [0.2, 0.4]
+    assert labels(income) == ["up to 30", "over 30", "missing"]
+    assert [text.get_text() for text in income.texts] == [
+        *("seen", "60%", "8.5%", "100%"),
+        *("rows", "400", "590", "10"),
+    ]
+    assert [bar.get_x() for bar in debt.patches] == pytest.approx([0.3, 0.3])
+    assert [bar.get_width() for bar in debt.patches] == pytest.approx([-0.1, 0.1])
     assert income.get_xlim() == debt.get_xlim()
 
 

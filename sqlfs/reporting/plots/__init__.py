@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 from sqlfs.errors import OptionError, suggest
 from sqlfs.reporting.plots import bars, curves, effects, validation
 from sqlfs.reporting.plots.chart import Chart, styled
-from sqlfs.results import Result, Selection, Validation
+from sqlfs.reporting.scorecard import is_joint, title_of
+from sqlfs.results import FeatureResult, Result, Selection, Validation
+from sqlfs.results.model import Model
 
 _INCHES = 7.5
+_MAX_JOINT = 5
 
 
 class Plot(NamedTuple):
@@ -66,8 +69,23 @@ _COSTS = Plot(
 
 
 def described(result: Result, kind: str) -> Plot:
+    if kind == "effects" and isinstance(result, FeatureResult) and result.model:
+        return PLOTS[kind]._replace(caption=_with_model(result.model))
     has_costs = isinstance(result, Selection) and result.cost is not None
     return _COSTS if kind == "subsets" and has_costs else PLOTS[kind]
+
+
+def _with_model(model: Model) -> str:
+    mark = "thin bar" if len(model.classes) > 2 else "diamond"
+    caption = (
+        f"A bar shows what was seen in those rows, and is pale if they are few. A {mark} shows "
+        "the model's estimate for rows that differ only in this column. Where the two are apart, "
+        "other columns go with this one. Neither shows what causes what."
+    )
+    joint = [*dict.fromkeys(title_of(each) for each in model.lookups if is_joint(each))]
+    more = f" and {len(joint) - _MAX_JOINT} more" if joint[_MAX_JOINT:] else ""
+    left_out = f" The {mark}s leave out the tables over several columns: "
+    return caption + (left_out + "; ".join(joint[:_MAX_JOINT]) + f"{more}." if joint else "")
 
 
 def kinds_of(result: Result) -> list[str]:
