@@ -54,8 +54,8 @@ def holds_tables(source: object) -> bool:
 
 def connect(database: Any, *, write: bool, create: bool = False) -> DuckDBEngine:
     """An engine on a database's path, or on the user's connection."""
-    if duckdb_sources.is_connection(database):
-        return DuckDBEngine(database)
+    if connection := duckdb_sources.as_connection(database):
+        return DuckDBEngine(connection)
     path = as_path(database)
     if path is None:
         raise OptionError(f"Expected a DuckDB file or connection, not a {type(database).__name__}.")

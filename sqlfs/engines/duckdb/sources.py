@@ -45,8 +45,18 @@ class StoredTable(NamedTuple):
         return ".".join(map(engine.quote, parts))
 
 
+def as_connection(source: object) -> duckdb.DuckDBPyConnection | None:
+    """The connection itself, or the one to which a wrapper forwards, as dbt's `session` does."""
+    if isinstance(source, duckdb.DuckDBPyConnection):
+        return source
+    if hasattr(type(source), "columns"):  # A frame would look for a column of any other name.
+        return None
+    owner = getattr(getattr(source, "interrupt", None), "__self__", None)
+    return owner if isinstance(owner, duckdb.DuckDBPyConnection) else None
+
+
 def is_connection(source: object) -> bool:
-    return isinstance(source, duckdb.DuckDBPyConnection)
+    return as_connection(source) is not None
 
 
 def is_lookup_name(name: str) -> bool:
