@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sqlfs.engines.base import Arrays
 from sqlfs.engines.dialect import Dialect
-from sqlfs.engines.table import Column, Family
+from sqlfs.engines.table import Column
 from sqlfs.engines.templates import balanced, comma_list, load_template
 from sqlfs.errors import DataError
 
@@ -78,8 +78,12 @@ class StandardSQL(Dialect):
         return balanced(pieces or ["''"], "||")
 
     def as_text(self, column: Column) -> str:
-        """Of text, integers and booleans. A cast would need a type that they all know."""
-        return column.sql if column.family is Family.TEXT else f"({column.sql} || '')"
+        """Of a column that `text_of` gave."""
+        return column.sql
+
+    def text_of(self, value: str) -> str:
+        """For labels, integers and booleans. Spark needs a length: PostgreSQL's greatest."""
+        return f"cast({value} as varchar(10485760))"
 
     def values(self, columns: Arrays) -> str:
         """Arrays as a relation, which needs an alias."""

@@ -39,7 +39,7 @@ class StandardReader(Reader):
     def inputs(self, name: str, parts: Collection[str | None]) -> dict[str | None, str]:
         column, was = self._column(name)
         if name in self._nominal and self._is_spelt_alike(name):
-            return {None: f"({column.sql} || '')"}
+            return {None: self.dialect.text_of(column.sql)}
         if _is_moment(was):
             if HOUR in parts and column.sql_type == "DATE":
                 self.warnings.append(

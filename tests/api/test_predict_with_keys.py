@@ -190,3 +190,29 @@ def test_many_classes_follow_their_weights(path):
     store(path, Model(classes, (5.0, 1.0, *[0.0] * 24), (), (), class_weights=weights))
     sqlfs.apply(path, view="v", predict=True)
     assert query(path, "select distinct prediction from v") == [("c",)]
+
+
+@pytest.mark.parametrize("now", ["bigint", "double"])
+def test_a_view_without_a_large_key_keeps_the_order_of_its_source(path, rng, now):
+    """With `double`, the labels of `n` are respelt."""
+    texts = Axis("t", None, values=tuple(f"k{at}" for at in rng.permutation(3000)))
+    codes = Axis("n", None, values=tuple(map(str, range(17))))
+    numbers = Axis("x", None, values=tuple(map(float, range(200))))
+    lookups = []
+    for axes in [(texts,), (codes,), (numbers,), (codes, numbers), (texts, codes)]:
+        cells = rng.integers([axis.size for axis in axes], size=(3000, len(axes))).tolist()
+        lookups.append(Lookup(axes, {tuple(cell): (rng.normal(),) for cell in cells}))
+    model = Model((), (0.0,), (), tuple(lookups))
+    query(
+        path,
+        "create table big as select i as place, 'k' || hash(i, 1) % 3300 as t, "
+        f"(hash(i, 2) % 20)::{now} as n, nullif(hash(i, 3) % 220, 5)::bigint as x "
+        "from range(260000) r(i)",
+    )
+    store(path, model, t="VARCHAR", n="BIGINT", x="BIGINT")
+    sqlfs.apply(path, view="v", on="big", carry="place", predict=True)
+    found = np.array(query(path, "set threads = 2; select place, prediction from v"))
+    assert (found[:, 0] == np.arange(260_000)).all()
+    rows = query(path, "select t, n::int::text, x from big limit 9000")
+    expected = points_reference.sums(model, [dict(zip("tnx", row, strict=True)) for row in rows])
+    np.testing.assert_allclose(found[:9000, 1:], expected, atol=1e-12)
