@@ -14,11 +14,13 @@ from sqlfs.errors import (
     in_shell,
 )
 from sqlfs.reporting.text import printable
-from sqlfs.results import Feature, Ranking, Result, Score, Selection, Validation
+from sqlfs.results import Check, Diff, Feature, Ranking, Result, Score, Selection, Validation
 from sqlfs.version import __version__
 
 if TYPE_CHECKING:
     from sqlfs.api.apply import Applied, apply
+    from sqlfs.api.check import check
+    from sqlfs.api.diff import diff
     from sqlfs.api.load import Loaded, load
     from sqlfs.api.rank import rank
     from sqlfs.api.report import report
@@ -26,13 +28,13 @@ if TYPE_CHECKING:
     from sqlfs.api.score import score
     from sqlfs.api.select import select
     from sqlfs.api.validate import validate
-    from sqlfs.reporting.grids import Grid
-    from sqlfs.reporting.summary import Summary, summarize
+    from sqlfs.reporting.grids import Grid, Summary
+    from sqlfs.reporting.summary import summarize
 else:
     # A function that is not listed here has a module of its own name in sqlfs.api.
-    _MODULES = {"Applied": "api.apply", "Loaded": "api.load", "Grid": "reporting.grids"}
+    _MODULES = {"Applied": "api.apply", "Loaded": "api.load", "summarize": "reporting.summary"}
     _MODULES |= dict.fromkeys(["forget", "show"], "api.runs")
-    _MODULES |= dict.fromkeys(["Summary", "summarize"], "reporting.summary")
+    _MODULES |= dict.fromkeys(["Grid", "Summary"], "reporting.grids")
 
     def __getattr__(name: str) -> object:
         """Imports on first use, so that each command loads only what it needs."""
@@ -46,7 +48,9 @@ else:
 
 __all__ = [
     "Applied",
+    "Check",
     "DataError",
+    "Diff",
     "EngineError",
     "Feature",
     "Grid",
@@ -64,6 +68,8 @@ __all__ = [
     "Validation",
     "__version__",
     "apply",
+    "check",
+    "diff",
     "forget",
     "in_shell",
     "load",

@@ -86,12 +86,14 @@ def as_tuple(value: T | Iterable[T]) -> tuple[T, ...]:
 
 @dataclass(frozen=True)
 class Several:
-    """The check for one value or many, which gives a tuple without repeats."""
+    """The check for one value or many, which gives a tuple, by default without repeats."""
 
     each: Check = text
+    repeats: bool = False
 
     def __call__(self, name: str, value: object) -> tuple[Any, ...]:
-        return tuple(dict.fromkeys(self.each(name, one) for one in as_tuple(value)))
+        values = (self.each(name, one) for one in as_tuple(value))
+        return tuple(values if self.repeats else dict.fromkeys(values))
 
 
 @dataclass(frozen=True)

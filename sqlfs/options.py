@@ -34,6 +34,8 @@ GIVEN, LATEST = "given", "latest"
 _BINNINGS = ("mdl", "chimerge", "quantile", "none")
 DEFAULT_TOLERANCE = 0.001
 DEFAULT_RETAIN = 0.99
+DEFAULT_MAX_DRIFT = 0.25
+"""Where credit scoring's rule of thumb for the population stability index sees a major shift."""
 MAX_BINS = 1000
 # What counts and survival cannot be used with, and why. A key is an option, or a method.
 _NEEDS_CLASSES = {
@@ -469,10 +471,48 @@ class ForgetOptions(Options):
             raise OptionError(f"Say which runs to delete, with either {ways}.")
 
 
-class ApplyOptions(InitOptions):
+class UseOptions(InitOptions):
+    """Of the commands that take a stored selection to some rows."""
+
     run: int | None = positional(
         "The run. Default: the last select or rank.", "N", whole(0), default=None, kw_only=False
     )
+
+
+class PageOptions(Options):
+    output: FilePath | None = option("Also write it as a page.", "FILE.html", anything)
+
+
+class CheckOptions(PageOptions, UseOptions):
+    on: str = positional("The table or view to check. It needs no target.", "TABLE", kw_only=True)
+    max_drift: float = option(
+        "A column fails if its population stability index is above this.",
+        "PSI",
+        number(lambda index: index >= 0, "an index of 0 or more"),
+        DEFAULT_MAX_DRIFT,
+    )
+    min_d2: float | None = option(
+        "Fail if D2 is surely below this. Default: if it is far below half of the run's.",
+        "D2",
+        number(lambda d2: -math.inf < d2 <= 1, "a share of at most 1, such as 0.3"),
+    )
+    save: bool = option("Store the check.", check=flag, default=True)
+
+
+class DiffOptions(PageOptions):
+    old: int | None = positional(
+        "The earlier run. Default: the one before the later, for the same target.",
+        "N",
+        whole(0),
+        default=None,
+        kw_only=False,
+    )
+    new: int | None = positional(
+        "The later run. Default: the newest selection.", "N", whole(0), default=None, kw_only=False
+    )
+
+
+class ApplyOptions(UseOptions):
     view: str | None = option("Create a view, which follows the source.", "NAME")
     into: str | None = option("Copy the rows into a table.", "TABLE")
     output: FilePath | None = option("Write the rows to a file.", "FILE.parquet", anything)

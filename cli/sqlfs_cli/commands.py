@@ -8,6 +8,7 @@ import typer
 
 import sqlfs
 from sqlfs import options as declared
+from sqlfs.declaration import Several, as_tuple, option, whole
 from sqlfs_cli.options import command
 from sqlfs_cli.output import Output
 
@@ -132,3 +133,27 @@ def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
         f"The {applied.kind} {applied.name} has {len(applied.columns):,} column(s) for run "
         f"{applied.run_id}{rows}: {', '.join(applied.columns)}.",
     )
+
+
+@command(app, "DATABASE", "bank.duckdb --on clients --min-d2 0.3")
+def check(database: str, options: declared.CheckOptions, out: Output) -> None:
+    """Hold new rows against a run's. Exit with 3 if they fail."""
+    out.show(sqlfs.check.run(database, options))
+
+
+class _DiffFlags(declared.PageOptions):
+    run: int | tuple[int, ...] = option(
+        "The old run and then the new one, or only the new. Default: the newest selection.",
+        "N",
+        Several(whole(0), repeats=True),
+        default=(),
+    )
+
+
+@command(app, "DATABASE", "bank.duckdb")
+def diff(database: str, options: _DiffFlags, out: Output) -> None:
+    """Say which columns entered and left the selection, and why."""
+    *more, old, new = None, None, *as_tuple(options.run)
+    if any(each is not None for each in more):
+        raise sqlfs.OptionError("--run names at most two runs: the old one, and then the new.")
+    out.show(sqlfs.diff(database, old, new, output=options.output))

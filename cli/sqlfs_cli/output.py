@@ -16,6 +16,9 @@ import sqlfs
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+# 1 is a mistake, and 2 a malformed command.
+_NOT_PASSED = 3
+
 
 class _PlainFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -67,14 +70,18 @@ class Output:
 
             write(message)
 
-    def show(self, result: sqlfs.Result | sqlfs.Score) -> None:
+    def show(self, result: sqlfs.Result | sqlfs.Score | sqlfs.Check | sqlfs.Diff) -> None:
         if self.as_json:
             self.tell(result.to_dict(), "")
         else:
             from sqlfs_cli.summaries import print_summary
 
-            print_summary(sqlfs.summarize(result), only_answer=self.quiet)
-        unsaved = result.save_error if isinstance(result, sqlfs.Result) else None
+            is_check = isinstance(result, sqlfs.Check | sqlfs.Diff)
+            print_summary(sqlfs.summarize(result), only_answer=self.quiet, whole=is_check)
+        unsaved = result.save_error if isinstance(result, sqlfs.Result | sqlfs.Check) else None
         self.warn(warning for warning in result.warnings if warning != unsaved)
+        if isinstance(result, sqlfs.Check) and not result.passed:
+            self.warn(filter(None, [unsaved]))
+            sys.exit(_NOT_PASSED)
         if unsaved:
             raise sqlfs.StoreError(unsaved)

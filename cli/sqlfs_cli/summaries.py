@@ -16,12 +16,14 @@ from sqlfs_cli.terminal import console, plain, write
 _MAX_UNSELECTED = 40
 _MAX_NAMES_A_RUN = 6
 _STYLES = {"selected": "green", "has twin": "green", "toss-up": "yellow", "skipped": "dim"}
+_STYLES |= {"added": "green", "removed": "yellow", "failed": "red"}
 
 
-def print_summary(summary: sqlfs.Summary, *, only_answer: bool) -> None:
+def print_summary(summary: sqlfs.Summary, *, only_answer: bool, whole: bool) -> None:
+    """`whole` prints every grid, and all of its rows."""
     lines = summary.sql.split("\n") if summary.sql else summary.answer
     if not (summary.sql or only_answer):
-        write(*_laid_out(summary))
+        write(*_laid_out(summary, whole))
     elif sys.stdout.isatty():
         for line in lines:
             console().print(plain(line), soft_wrap=True)
@@ -31,15 +33,16 @@ def print_summary(summary: sqlfs.Summary, *, only_answer: bool) -> None:
         sys.stdout.buffer.write("".join(f"{line}\n" for line in shown).encode())
 
 
-def _laid_out(summary: sqlfs.Summary) -> Iterator[RenderableType]:
+def _laid_out(summary: sqlfs.Summary, whole: bool) -> Iterator[RenderableType]:
     """The answer first, then the main grid, the findings and the notes."""
     listed = Text(", ").join(_marked(name, summary.doubts.get(name)) for name in summary.columns)
     yield Text.assemble(plain(summary.headline, "bold"), ": " if listed else "", listed)
     if summary.figures:
         yield "; ".join(" ".join(figure) for figure in summary.figures) + "."
-    for grid in summary.grids[:1]:
-        shown = grid.cut(_MAX_UNSELECTED)
-        yield from ("", _table(shown))
+    yield from (plain(failure, "red") for failure in summary.failures)
+    for at, grid in enumerate(summary.grids if whole else summary.grids[:1]):
+        shown = grid if whole else grid.cut(_MAX_UNSELECTED)
+        yield from (plain(grid.title, "bold") if at else "", _table(shown))
         yield from [f"{shown.rest} --json lists them all.", ""] if shown.rest else [""]
     if summary.findings:
         yield plain(summary.lead_in, "bold")

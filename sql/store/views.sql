@@ -1,10 +1,19 @@
 -- The views over the results tables. They name no catalog, so they survive a renaming of the file.
--- Placeholders: schema (with its catalog).
+-- Placeholders: schema (with its catalog); changes (changes.sql, of previous_runs.sql).
 create or replace view $schema.sqlfs_latest as
 select *
 from sqlfs_features
 where run_id = (select max(run_id) from sqlfs_runs where command in ('select', 'rank'))
 order by position asc;
+
+create or replace view $schema.sqlfs_changes as
+select
+    changes.run_id, previous_run_id, later.target, name, change, reason, reason_before,
+    later.d2, earlier.d2 as d2_before
+from ($changes) as changes
+inner join sqlfs_runs as later on later.run_id = changes.run_id
+inner join sqlfs_runs as earlier on earlier.run_id = previous_run_id
+order by changes.run_id asc, change asc, rank asc, name asc;
 
 create or replace view $schema.sqlfs_scorecard as
 with places as (

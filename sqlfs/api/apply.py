@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlfs.api.session import open_store
+from sqlfs.checking.verdict import drift_warnings
 from sqlfs.declaration import command
 from sqlfs.errors import OptionError
 from sqlfs.options import ApplyOptions
 from sqlfs.progress import FINISHED
 from sqlfs.results import FeatureResult
+from sqlfs.store import Store
 from sqlfs.store.outputs import output_path
 from sqlfs.store.parquet import write_parquet
 from sqlfs.store.selected import find_selected, reopen
@@ -49,15 +51,15 @@ def apply(database: Any, options: ApplyOptions) -> Applied:
             )
         if options.sql:
             sql, columns, warnings = standard_query(store.engine, result, options)
-            return Applied(
-                result.run_id, "query", "", columns, None, _doubts(result) + warnings, sql
-            )
+            warnings = _doubts(result) + warnings + _drift(store, result, options)
+            return Applied(result.run_id, "query", "", columns, None, warnings, sql)
         with reopen(store.engine, result, options) as engine:
             selected = find_selected(engine, result, options)
             columns, warnings = list(selected.columns), _doubts(result)
             if selected.prediction:
                 columns += selected.prediction.outputs
                 warnings += selected.prediction.warnings
+            warnings += _drift(store, result, options)
             store.engine.censor = engine.censor  # While it copies, it reports the source's errors.
             rows: int | None
             if options.output is not None:
@@ -69,6 +71,10 @@ def apply(database: Any, options: ApplyOptions) -> Applied:
                 name = ".".join(filter(None, [options.schema, options.view, options.into]))
                 warnings += view_warnings(selected) if kind == "view" else []
     return Applied(result.run_id, kind, name, columns, rows, warnings)
+
+
+def _drift(store: Store, result: FeatureResult, options: ApplyOptions) -> list[str]:
+    return [] if options.on is None else drift_warnings(store.engine, result, options.on)
 
 
 def _doubts(result: FeatureResult) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from sqlfs.errors import named
 from sqlfs.findings.leaks import leak_warnings
 from sqlfs.findings.reasons import Reasons
+from sqlfs.findings.references import references
 from sqlfs.measures.effects import measure_effects
 from sqlfs.model.drift import drifts_along, may_date_the_rows, stability_index
 from sqlfs.model.held_out import Measured
@@ -16,7 +17,7 @@ from sqlfs.model.scorecard import Scorecard
 from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.sample.inputs import input_names
 from sqlfs.results import Feature, SubsetScore
-from sqlfs.results.features import DROPPED, SELECTED, SKIPPED
+from sqlfs.results.features import DROPPED, GROUPS_THE_ROWS, SELECTED, SKIPPED
 from sqlfs.search.answer import Answer
 
 
@@ -52,6 +53,7 @@ class Explanation:
         shown = [self._used.get(feature, [own[feature]])[0] for feature in selected]
         keys = [at for each in answer.members.values() if each.is_by_key for at in each.inputs]
         names = input_names(dataset, self._sample.inputs)
+        model = Scorecard(answer.fit, answer.measured.scales).model(names, dataset.rows.class_names)
         warnings = [*self._sample.warnings, *leak_warnings(dataset, dataset, answer.alone)]
         warnings += answer.fit.moments.design.target.kind.doubts(answer.rows)
         kind, scores = answer.measured.held_out or (None, np.zeros(0))
@@ -70,9 +72,8 @@ class Explanation:
                 **self._rows_seen(),
                 "warnings": warnings,
                 "bin_effects": measure_effects(dataset, answer.rows, shown, keys),
-                "model": Scorecard(answer.fit, answer.measured.scales).model(
-                    names, dataset.rows.class_names
-                ),
+                "model": model,
+                "references": tuple(references(dataset, answer.rows, shown, model)),
             }
         )
 
@@ -99,7 +100,7 @@ class Explanation:
         answer, unit = self._answer, self._units.of_feature[feature]
         profile, member = self._dataset.usable[feature], answer.members.get(unit)
         if profile.column == self._sample.group and not member:
-            return Feature(profile.name, profile.kind, SKIPPED, "groups the rows")
+            return Feature(profile.name, profile.kind, SKIPPED, GROUPS_THE_ROWS)
         parts = [p for i in self._used.get(feature, ()) if (p := self._sample.inputs[i].part)]
         through = f", through its {' and '.join(parts)}" if parts else ""
         substitutes = self._units.features(member.substitutes if member else ())

@@ -26,7 +26,9 @@ PART_NAMES = {
     WEEKDAY: ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
     MONTH: ["", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"],
 }
+MISSING, OTHER = "missing", "other values"
 _MISSING = 2**20
+_EVENTS = {"true", "yes", "y", "1", "1.0"}
 
 
 class _Bins(NamedTuple):
@@ -82,12 +84,12 @@ def measure_effects(
         counts, masses, totals, exposures, lows, highs = zip(*by_class.values(), strict=True)
         low, high = (None, None) if lows[0] is None else (min(lows), max(highs))
         positions[at] += 1
-        text = "missing" if code == _MISSING else bins[at].label(code, low, high)
+        text = MISSING if code == _MISSING else bins[at].label(code, low, high)
         where = dataset.usable[inputs[at].feature].name, positions[at], text, sum(counts)
         if rows.number:
             # Rows that are all censored before the first event have as many as expected: none.
-            mean = _rounded(sum(totals) / sum(exposures)) if sum(exposures) else 1.0
-            exposure = _rounded(sum(exposures) / whole * rows.count) if rows.companion else None
+            mean = rounded(sum(totals) / sum(exposures)) if sum(exposures) else 1.0
+            exposure = rounded(sum(exposures) / whole * rows.count) if rows.companion else None
             effects.append(Effect(*where, None, mean, low, high, exposure))
             continue
         many, mass = len(rows.class_names) > _MAX_LISTED_CLASSES, sum(masses)
@@ -104,7 +106,13 @@ def measure_effects(
     return tuple(effects)
 
 
-def _rounded(value: float) -> float:
+def described_class(classes: Sequence[str], effects: Sequence[Effect]) -> str:
+    """Of two classes, the one named like "yes" or, if there is none, the rarer one."""
+    sizes = {c: sum(e.rows * e.target_mean for e in effects if e.class_ == c) for c in classes}
+    return min(reversed(classes), key=lambda label: (label.lower() not in _EVENTS, sizes[label]))
+
+
+def rounded(value: float) -> float:
     """Threads add doubles in any order, which shows in the last digits."""
     return float(f"{value:.10g}")
 
@@ -112,7 +120,7 @@ def _rounded(value: float) -> float:
 def _by_value(engine: Engine, values: Sequence[str | float], labels: Sequence[str]) -> _Bins:
     whens = " ".join(f"when {engine.constant(value)} then {at}" for at, value in enumerate(values))
     sql = f"case value {whens} else {len(values)} end" if values else "0"
-    return _Bins(sql, lambda code, *_: [*labels, "other values"][code])
+    return _Bins(sql, lambda code, *_: [*labels, OTHER][code])
 
 
 def _bins_of(dataset: Dataset, sample: Rows, index: int, is_key: bool) -> _Bins:

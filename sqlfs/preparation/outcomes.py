@@ -27,7 +27,7 @@ def label_outcomes(rows: LabelledRows, roles: Roles, target: Profile, value: str
     everyone = rows
     rows = replace(rows, number=value, has_label=f"{rows.has_label} and {value} is not null")
     if roles.event:
-        rows = _with_event(rows, roles.event)
+        rows = with_event(rows, roles.event)
         # Many rows are censored on the day that a study ends, however far out that is.
         telling = replace(rows, has_label=f"{rows.has_label} and {rows.event} > 0")
     else:
@@ -103,7 +103,7 @@ def _exposure(rows: LabelledRows, column: Column | None) -> str:
     )
 
 
-def _with_event(rows: LabelledRows, column: Column) -> LabelledRows:
+def with_event(rows: LabelledRows, column: Column) -> LabelledRows:
     """Leaves out the rows whose event is missing."""
     engine, value = rows.engine, rows.engine.as_exact(column)
     counts, _, _ = rows.count_values(value, _MAX_SPELLINGS)

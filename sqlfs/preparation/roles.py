@@ -8,6 +8,7 @@ from itertools import combinations
 from sqlfs.engines.table import Column, Family, Table, require_width
 from sqlfs.errors import DataError, OptionError, named
 from sqlfs.options import ROLE_OPTIONS, ColumnOptions
+from sqlfs.results.features import GROUPS_THE_ROWS
 
 _EXCLUSIVE = [
     *combinations(ROLE_OPTIONS, 2),
@@ -41,7 +42,7 @@ class Roles:
         reasons = {
             self.count: "counts the rows",
             self.weight: "weighs the rows",
-            self.group: "groups the rows",
+            self.group: GROUPS_THE_ROWS,
             self.time: "orders the rows in time",
             self.exposure: "is the exposure",
             self.event: "marks the events",

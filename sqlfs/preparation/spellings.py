@@ -19,7 +19,7 @@ def merge_spellings(counts: Mapping[str, int], target: str) -> tuple[dict[str, s
     clusters = defaultdict(list)
     for label in sorted(counts, key=counts.__getitem__, reverse=True):
         if label.strip() not in MARKS_AMONG_TEXT:
-            clusters[_key(label)].append(label)
+            clusters[spelling_key(label)].append(label)
     classes = {label: label for cluster in clusters.values() for label in cluster}
     merged, twins = [], []
     for usual, *others in clusters.values():
@@ -48,7 +48,7 @@ def merge_spellings(counts: Mapping[str, int], target: str) -> tuple[dict[str, s
     ]
 
 
-def _key(label: str) -> str:
+def spelling_key(label: str) -> str:
     """Signs stay, since A+ and A- are two grades."""
     words = unicodedata.normalize("NFKC", label).casefold().split()
     return " ".join(words).rstrip(".,;") or label

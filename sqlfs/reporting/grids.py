@@ -1,8 +1,8 @@
-"""A result's details as grids of text."""
+"""A summary's parts, and a result's details as grids of text."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sqlfs.reporting.effects import mean_text
@@ -51,6 +51,45 @@ class Grid:
         link = ": " if sum(common.values()) == left_out.total() else ", among them "
         why = link + "; ".join(f"{n:,} {why}" for why, n in common.items()) if common else ""
         return replace(self, rows=rows, rest=f"And {left_out.total():,} more{why}.")
+
+
+@dataclass
+class Summary:
+    headline: str
+    answer: list[str]
+    """For a program: only the selected names, the verdict or the one figure."""
+    columns: list[str] = field(default_factory=list)
+    """The names that the headline speaks of, in order of entry."""
+    figures: list[tuple[str, str]] = field(default_factory=list)
+    """Each is a value and what it is."""
+    lead_in: str = ""
+    """The heading of the findings."""
+    findings: dict[str, str] = field(default_factory=dict)
+    """How the target moves with each of the first columns."""
+    notes: list[str] = field(default_factory=list)
+    """How to read the figures."""
+    grids: list[Grid] = field(default_factory=list)
+    """The main one first."""
+    details: list[str] = field(default_factory=list)
+    """For a reader who knows the method."""
+    sql: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    footer: str = ""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """Those of `columns` that are no sure choice, each as `toss-up` or `has twin`."""
+    failures: list[str] = field(default_factory=list)
+    """Why a check did not pass."""
+
+    @property
+    def toss_ups(self) -> list[str]:
+        """The `columns` that were seldom picked."""
+        return [name for name, status in self.doubts.items() if status == TOSS_UP]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, the main grid's footnote and the details, for a short layout."""
+        footnotes = [grid.footnote for grid in self.grids[:1] if grid.footnote]
+        return [*self.notes, *footnotes, *self.details]
 
 
 def in_order_of_entry(result: FeatureResult) -> list[Feature]:

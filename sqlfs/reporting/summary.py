@@ -1,23 +1,23 @@
 """The one summary of a result, which the terminal, the notebook and the page only lay out."""
 
 import math
-from dataclasses import dataclass, field
 
 from sqlfs.options import DEFAULT_RETAIN
 from sqlfs.progress import FINISHED
+from sqlfs.reporting.checks import check_summary, diff_summary
 from sqlfs.reporting.effects import column_effects, mean_text, subject
 from sqlfs.reporting.grids import (
     HAS_TWIN,
     SURE,
     TOSS_UP,
-    Grid,
+    Summary,
     doubts,
     features_grid,
     measures_grid,
     stability_grid,
 )
 from sqlfs.reporting.text import amount, plural
-from sqlfs.results import FeatureResult, Ranking, Result, Score, Selection, Validation
+from sqlfs.results import Check, Diff, FeatureResult, Ranking, Result, Score, Selection, Validation
 from sqlfs.results.base import COUNTS, SURVIVAL
 from sqlfs.results.features import SELECTED
 from sqlfs.results.validation import NEGLIGIBLE_LOSS
@@ -53,45 +53,12 @@ _JUDGES = {
 }
 
 
-@dataclass
-class Summary:
-    headline: str
-    answer: list[str]
-    """For a program: only the selected names, the verdict or the one figure."""
-    columns: list[str] = field(default_factory=list)
-    """The names that the headline speaks of, in order of entry."""
-    figures: list[tuple[str, str]] = field(default_factory=list)
-    """Each is a value and what it is."""
-    lead_in: str = ""
-    """The heading of the findings."""
-    findings: dict[str, str] = field(default_factory=dict)
-    """How the target moves with each of the first columns."""
-    notes: list[str] = field(default_factory=list)
-    """How to read the figures."""
-    grids: list[Grid] = field(default_factory=list)
-    """The main one first."""
-    details: list[str] = field(default_factory=list)
-    """For a reader who knows the method."""
-    sql: str | None = None
-    warnings: list[str] = field(default_factory=list)
-    footer: str = ""
-    doubts: dict[str, str] = field(default_factory=dict)
-    """Those of `columns` that are no sure choice, each as `toss-up` or `has twin`."""
-
-    @property
-    def toss_ups(self) -> list[str]:
-        """The `columns` that were seldom picked."""
-        return [name for name, status in self.doubts.items() if status == TOSS_UP]
-
-    @property
-    def remarks(self) -> list[str]:
-        """The notes, the main grid's footnote and the details, for a short layout."""
-        footnotes = [grid.footnote for grid in self.grids[:1] if grid.footnote]
-        return [*self.notes, *footnotes, *self.details]
-
-
-def summarize(result: Result | Score) -> Summary:
+def summarize(result: Result | Score | Check | Diff) -> Summary:
     """What a result says, as plain text. Control characters are not escaped: see `printable`."""
+    if isinstance(result, Check):
+        return check_summary(result)
+    if isinstance(result, Diff):
+        return diff_summary(result)
     if isinstance(result, Score):
         headline = f"{_inconsistency(result)} for {result.target}"
         answer = [str(result.inconsistency_rate)]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SELECTED, DROPPED, SKIPPED = "selected", "dropped", "skipped"
+GROUPS_THE_ROWS = "groups the rows"
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,19 @@ class Effect:
     """Of counts, the bin's exposure; of survival, its expected events. Weights average 1."""
 
 
+@dataclass(frozen=True)
+class Reference:
+    """What `check` must know of a selected column besides its effects."""
+
+    name: str
+    labels: list[str]
+    """Those of the sample, unless the model lists them."""
+    seen_rows: int
+    """The rows that the known labels come from."""
+    cluster_rows: float
+    """How many rows are one piece of evidence, as a group or as copies."""
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FeatureResult(Result):
     """A result that selects columns."""
@@ -115,6 +129,7 @@ class FeatureResult(Result):
     """Each column's type when the run read it, by which `apply` reads other rows alike."""
     best_subsets: tuple[SubsetScore, ...] = ()
     bin_effects: tuple[Effect, ...] = ()
+    references: tuple[Reference, ...] = ()
 
     @property
     def selected(self) -> list[str]:

@@ -201,6 +201,61 @@ _SCORECARD = {
     ),
     "bins": _POINTS["bins"],
 }
+_REFERENCES = {
+    **_RUN,
+    **_NAME,
+    "labels": ("varchar[] not null", "Those of the sample, unless sqlfs_bins lists them"),
+    "seen_rows": ("bigint not null", "The rows that the known labels come from"),
+    "cluster_rows": ("double not null", "Rows that are one piece of evidence: a group, or copies"),
+}
+_CHECK = {"check_id": ("integer not null", "The check's number, as in sqlfs_checks"), **_RUN}
+_CHECKS = {
+    **_CHECK,
+    "checked_at": ("timestamp not null", "In UTC"),
+    "source_table": ("varchar not null", "The table or view that was checked, as SQL"),
+    "rows": ("bigint not null", "Its rows"),
+    "passed": ("boolean not null", "Whether there are no failures"),
+    "failures": ("varchar[] not null", "Why it did not pass"),
+    "max_drift": ("double not null", "The drift that a column was allowed"),
+    "min_d2": ("double", "The D2 that was asked for"),
+    "target_rows": ("bigint", "The rows that the model was measured on"),
+    "d2": ("double", "The share of their log loss, squared error or deviance that it removes"),
+    "d2_low": ("double", "The lower end of its 95% interval"),
+    "d2_high": _INTERVAL["d2_high"],
+    "d2_before": ("double", "The run's own D2, on held-out rows"),
+    **{name: _VALIDATION[name] for name in ("auc", "mae")},
+    "calibrated": ("varchar", "What sqlfs_calibration gives the actual and the expected of"),
+    "warnings": ("varchar[] not null", "What the check warned of"),
+}
+_DRIFT = {
+    **_CHECK,
+    **_NAME,
+    "passed": ("boolean not null", "False if its drift is above max_drift, and beyond chance"),
+    "reason": _FEATURES["reason"],
+    "drift": ("double not null", "The population stability index, less what chance gives"),
+    "missing": ("double not null", "The share of the rows without a value"),
+    "missing_before": ("double not null", "The same in the run"),
+    "unseen": ("double", "The share with a label that the run did not see"),
+    "unseen_expected": ("double", "The most of those that the run's rows lead one to expect"),
+}
+_CALIBRATION = {
+    **_CHECK,
+    "tenth": ("integer not null", "From 1, by rising prediction; equal ones stay together"),
+    "rows": ("bigint not null", "The rows in it"),
+    "actual": ("double not null", "Their mean of what sqlfs_checks.calibrated names"),
+    "expected": ("double not null", "The same by the model"),
+}
+_CHANGES = {
+    **_RUN,
+    "previous_run_id": ("", "The last run before it of the same command and target"),
+    "target": _RUNS["target"],
+    **_NAME,
+    "change": ("", "added or removed"),
+    "reason": ("", "Why this run selected the column, or did not"),
+    "reason_before": ("", "The same of the previous run"),
+    "d2": ("", "This run's held-out D2"),
+    "d2_before": ("", "That of the previous run"),
+}
 
 TABLES = {
     "sqlfs_format": Layout("the format of the results tables", _FORMAT),
@@ -213,10 +268,17 @@ TABLES = {
     "sqlfs_bins": Layout("the bins of each term of a run's model", _BINS),
     "sqlfs_points": Layout("the model's points; a combination not listed has none", _POINTS),
     "sqlfs_loadings": Layout("how a model's many classes share a few scores", _LOADINGS),
+    "sqlfs_references": Layout("what a check must know of each selected column", _REFERENCES),
+    "sqlfs_checks": Layout("one row for each check of a table against a run", _CHECKS),
+    "sqlfs_drift": Layout("one row for each check and selected column", _DRIFT),
+    "sqlfs_calibration": Layout("one row for each check and tenth of its rows", _CALIBRATION),
 }
 VIEWS = {
     "sqlfs_latest": Layout("the columns of the newest select or rank run", _FEATURES),
     "sqlfs_scorecard": Layout("each model's points by bin and class, in words", _SCORECARD),
+    "sqlfs_changes": Layout(
+        "the columns that each run added to or removed from the last", _CHANGES
+    ),
 }
 LAYOUTS = TABLES | VIEWS
 OWN_NAMES = tuple(LAYOUTS)

@@ -21,6 +21,7 @@ _DETAILS = {
     "best_subsets": ("sqlfs_subsets", "rowid"),
     "fold_scores": ("sqlfs_validation", "position"),
     "bin_effects": ("sqlfs_effects", "rowid"),
+    "references": ("sqlfs_references", "rowid"),
 }
 
 

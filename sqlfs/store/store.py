@@ -2,15 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
-from sqlfs.engines.base import Arrays
+from sqlfs.engines.base import Arrays, Row
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.templates import aliased, comma_list
 from sqlfs.errors import OptionError, StoreError, named
-from sqlfs.results import FeatureResult, Result
+from sqlfs.results import Check, FeatureResult, Result
 from sqlfs.results.schema import FORMAT_VERSION, LAYOUTS, OWN_NAMES, OWNER_MARK, TABLES, is_ours
 from sqlfs.store.records import from_rows, to_rows
 from sqlfs.store.run_rows import RunRows
@@ -55,11 +56,7 @@ class Store:
 
     def save(self, result: Result) -> int:
         """Writes a run, whole or not at all, and returns its number."""
-        with self.engine.transaction():
-            self._inspect()  # Another thread may have stored a run meanwhile.
-            self.require_writable()
-            if any(each.columns.keys() - self._ours.get(n, ()) for n, each in LAYOUTS.items()):
-                self._migrate()
+        with self._writing():
             [(run_id,)] = self.engine.rows(self._sql("next_run", version=FORMAT_VERSION))
             records = defaultdict(list)
             for table, rows in to_rows(result):
@@ -70,6 +67,25 @@ class Store:
             for table, own in records.items():
                 self._insert(table, own)
         return int(run_id)
+
+    def save_check(self, check: Check) -> int:
+        with self._writing():
+            [(check_id,)] = self.engine.rows(self._sql("next_check", version=FORMAT_VERSION))
+            keys = {"check_id": check_id, "run_id": check.run_id}
+            self._insert("sqlfs_drift", [vars(each) | keys for each in check.columns])
+            self._insert("sqlfs_calibration", [vars(each) | keys for each in check.tenths])
+            self._insert("sqlfs_checks", [vars(check) | keys | {"passed": check.passed}])
+        return int(check_id)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """A transaction, in which the tables have the newest format."""
+        with self.engine.transaction():
+            self._inspect()  # Another thread may have stored a run meanwhile.
+            self.require_writable()
+            if any(each.columns.keys() - self._ours.get(n, ()) for n, each in LAYOUTS.items()):
+                self._migrate()
+            yield
 
     def find(self, result: Result) -> int | None:
         """The number under which a result is stored, if it is."""
@@ -82,13 +98,22 @@ class Store:
 
     def load(self, run_id: int | None) -> Result:
         """A stored run; by default the newest."""
-        run_id = self._newest() if run_id is None else run_id
+        return from_rows(self.run_rows(self.newest() if run_id is None else run_id))
+
+    def run_rows(self, run_id: int) -> RunRows:
         self._require_runs([run_id])
-        return from_rows(RunRows(self.engine, self._schema, self._ours, int(run_id)))
+        return RunRows(self.engine, self._schema, self._ours, int(run_id))
+
+    def changes(self, old: int, new: int) -> list[Row]:
+        """Each one's name, change, reason and reason before."""
+        pair = f"select {int(new)} as run_id, {int(old)} as previous_run_id"
+        changes = self._sql("changes", prefix=f"{self._schema}.", pairs=pair)
+        ordered = f"{changes} order by change asc, rank asc, either.name asc"
+        return [row[2:-1] for row in self.engine.rows(ordered)]
 
     def load_selection(self, run_id: int | None, option: str) -> FeatureResult:
         """A select or rank run; by default the newest. `option` is the one that names it."""
-        result = self.load(self._newest(but="validate") if run_id is None else run_id)
+        result = self.load(self.newest(but="validate") if run_id is None else run_id)
         if not isinstance(result, FeatureResult):
             raise OptionError(
                 f"Run {run_id} is a {result.command} run, which has no single selection. "
@@ -96,7 +121,7 @@ class Store:
             )
         return result
 
-    def _newest(self, but: str | None = None) -> int:
+    def newest(self, but: str | None = None) -> int:
         if runs := [run["run_id"] for run in self.summaries() if run["command"] != but]:
             return int(runs[-1])
         raise StoreError(f"{self.name} has no stored runs to use. Run `sqlfs select` first.")
@@ -134,7 +159,8 @@ class Store:
                 statements += [f"alter table {path} add column {column}" for column in new]
             else:
                 statements.append(f"create table {path} ({comma_list(new)})")
-        statements.append(self._sql("views"))
+        changes = self._sql("changes", prefix="", pairs=self._sql("previous_runs"))
+        statements.append(self._sql("views", changes=changes))
         for name, layout in LAYOUTS.items():
             path, kind = f"{self._schema}.{name}", "table" if name in TABLES else "view"
             statements.append(f"comment on {kind} {path} is {literal(OWNER_MARK + layout.purpose)}")

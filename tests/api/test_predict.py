@@ -10,7 +10,7 @@ import pytest
 import sqlfs
 from sqlfs.api.session import open_store
 from sqlfs.results.model import Axis, Lookup, Model, Slope
-from sqlfs.results.schema import OWN_NAMES
+from sqlfs.results.schema import OWN_NAMES, VIEWS
 from tests.reference import predict
 
 ODD = 'o\'c "$x"; --'
@@ -76,7 +76,7 @@ def test_the_view_predicts_as_the_model_does_without_the_results_tables(task, tm
     sqlfs.apply(path, output=tmp_path / "a.parquet", **options)
     assert applied.warnings == []
     for name in OWN_NAMES[::-1]:
-        is_view = name in ("sqlfs_latest", "sqlfs_scorecard")
+        is_view = name in VIEWS
         query(path, f"drop {'view' if is_view else 'table'} {name}")
     expected = predict(model, new)
     odd = "set TimeZone = 'Asia/Tokyo'; set default_collation = 'nocase'; set integer_division = 1"
@@ -107,7 +107,7 @@ def path(template, tmp_path):
 
 
 def store(path, model, was="BIGINT", **changes):
-    result = replace(sqlfs.show(path), model=model, sql_types={"x": was}, **changes)
+    result = replace(sqlfs.show(path), bin_effects=(), model=model, sql_types={"x": was}, **changes)
     with open_store(path, write=True) as opened:
         opened.save(result)
 

@@ -60,7 +60,7 @@ def test_the_example_in_a_commands_help_runs(clone, name):
 
 def test_the_manual_names_every_command_and_option():
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
-    named = set(re.findall(r"--[a-z-]+|(?<=sqlfs )[a-z]+", manual))
+    named = set(re.findall(r"--[a-z0-9-]+|(?<=sqlfs )[a-z]+", manual))
     flags = {flag for each in COMMANDS.values() for p in each.params for flag in p.opts}
     assert {*COMMANDS, *(flag for flag in flags if flag.startswith("--"))} <= named
 

@@ -74,6 +74,8 @@ def test_every_recipe_gives_the_right_rows(connection, bank):
     ]
     assert all("adds" in reason for *_, reason in why)
     assert [row[:3] for row in rows("How do two runs differ?")] == [("debt", "selected", "skipped")]
+    drifts = [row[2:] for row in rows("How has each column drifted?")]
+    assert drifts == [("debt", 0, 0, 0, True), ("income", 0, 0, 0, True)]
     [(size, columns, d2)] = rows("What is the best subset of five?")
     assert (size, columns) == (2, ["income", "debt"]) and d2 > 0.85
     # One column leaves half of the rows at even odds: 1 - 0.347 / 0.562.

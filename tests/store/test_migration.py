@@ -275,3 +275,11 @@ def test_every_field_reads_back(old, engine):
     assert Store(engine, "memory").load(1) == result
     assert engine.rows("select class from sqlfs_effects where name = 'a'") == [("yes",)]
     assert result.to_dict()["effects"][2]["class"] == result.effects["class"][2] == "yes"
+
+
+def test_old_runs_can_be_compared_but_not_checked_without_bins(old):
+    before = old.read_bytes()
+    assert (sqlfs.diff(old, 1, 2).kept, sqlfs.diff(old, 1, 2).d2) == (["a"], None)
+    with pytest.raises(sqlfs.OptionError, match=r"stored before sqlfs 0\.3"):
+        sqlfs.check(old, 1, on="clients", save=False)
+    assert old.read_bytes() == before

@@ -1,0 +1,28 @@
+"""Compares two sets of counts over the same bins, allowing for chance."""
+
+import math
+
+import numpy as np
+
+from sqlfs.arrays import Floats
+
+
+def drift(before: Floats, now: Floats) -> float:
+    """The population stability index, less its mean on like rows (Yurdakul and Naranjo, 2020)."""
+    counts = np.array([before, now])[:, before + now > 0]
+    # Half a row in each bin keeps an empty one finite.
+    earlier, later = (counts + 0.5) / (counts + 0.5).sum(1, keepdims=True)
+    by_chance = (counts.shape[1] - 1) * (1 / before.sum() + 1 / now.sum())
+    return max(float((later - earlier) @ np.log(later / earlier) - by_chance), 0.0)
+
+
+def log_p_value(before: Floats, now: Floats) -> float:
+    """Bounds that of Fisher's exact test from above, for any number of rows: the probability of
+    these counts, times the number of counts that there could be."""
+    pooled, fewer = before + now, min(before.sum(), now.sum())
+    likelihood = sum(map(_log_choose, pooled, now)) - _log_choose(pooled.sum(), now.sum())
+    return likelihood + _log_choose(fewer + np.count_nonzero(pooled) - 1, fewer)
+
+
+def _log_choose(whole: float, part: float) -> float:
+    return math.lgamma(whole + 1) - math.lgamma(part + 1) - math.lgamma(whole - part + 1)
