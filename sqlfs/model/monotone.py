@@ -1,6 +1,7 @@
 """Holds a fit to the nearest one whose points only rise, or only fall, with some inputs."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from sqlfs.model.fit import Fit
 
 # A step under this share of the largest is level. The functions' values are float32.
 LEVEL = 1e-6
+# SciPy's own limit of three can be too few where bounds are nearly parallel.
+_STEPS_A_BOUND = 100
 
 
 def held_monotone(fit: Fit) -> Fit:
@@ -34,39 +37,39 @@ def held_monotone(fit: Fit) -> Fit:
     others = ~np.isin(fit.at, slopes)
     at = np.r_[fit.at[others], slopes].astype(np.intp)
     free = Fit.solved(fit.moments, at, np.r_[fit.penalty[others], np.ones(len(slopes))])
-    root = _root(free)
-    bounds = []
-    for steps in (_steps(free, index) for index in inputs):
-        moves = [_least_move(root, sign * steps, free.beta[:, 0]) for sign in (1, -1)]
-        bounds.append(steps if moves[0] @ moves[0] <= moves[1] @ moves[1] else -steps)
-    bound = replace(free, bounds=np.vstack(bounds))
-    return replace(bound, beta=within_bounds(bound, free.beta[:, 0])[:, None])
+    projection, beta = Projection(free), free.beta[:, 0]
+    steps = (_steps(free, index) for index in inputs)
+    bounds = np.vstack([min(x, -x, key=partial(projection.cost, beta)) for x in steps])
+    return replace(free, beta=projection.within(beta, bounds)[:, None], bounds=bounds)
 
 
-def within_bounds(fit: Fit, beta: Floats) -> Floats:
-    """The coefficients that keep a fit's bounds, and give the nearest predictions to these."""
-    assert fit.bounds is not None
-    root = _root(fit)
-    return np.asarray(beta + root @ _least_move(root, fit.bounds, beta))
+class Projection:
+    """Finds the coefficients of a fit that keep some bounds, and change its predictions least."""
 
+    def __init__(self, fit: Fit) -> None:
+        matrix = fit.moments.gram.part(fit.at, fit.at) + np.diag(fit.penalty)
+        values, self._axes = np.linalg.eigh(matrix)
+        self._roots = np.sqrt(np.maximum(values, fit.penalty.min()))
 
-def _root(fit: Fit) -> Floats:
-    """Moving the coefficients by this times a vector adds the vector's square to the error."""
-    values, vectors = np.linalg.eigh(fit.moments.gram.part(fit.at, fit.at) + np.diag(fit.penalty))
-    return np.asarray(vectors / np.sqrt(np.maximum(values, fit.penalty.min())))
+    def within(self, beta: Floats, bounds: Floats) -> Floats:
+        return np.asarray(beta + self._axes @ (self._move(beta, bounds) / self._roots))
 
+    def cost(self, beta: Floats, bounds: Floats) -> float:
+        """The squared error that the bounds add."""
+        return float(np.square(self._move(beta, bounds)).sum())
 
-def _least_move(root: Floats, bounds: Floats, beta: Floats) -> Floats:
-    """By the dual problem, which is non-negative least squares."""
-    if (bounds @ beta >= 0).all():
-        return np.zeros(len(beta))
-    # Importing it takes longer than a small selection.
-    from scipy.optimize import nnls
+    def _move(self, beta: Floats, bounds: Floats) -> Floats:
+        """In units whose square is the error, by the dual problem: non-negative least squares."""
+        if (bounds @ beta >= 0).all():
+            return np.zeros(len(beta))
+        # Importing it takes longer than a small selection.
+        from scipy.optimize import nnls
 
-    normals, place = (bounds @ root).T, np.linalg.solve(root, beta)
-    normals /= np.linalg.norm(normals, axis=0) + 1e-300
-    size = np.linalg.norm(place)
-    return np.asarray(size * normals @ nnls(normals, -place / size, maxiter=100 * len(bounds))[0])
+        normals, place = (bounds @ self._axes / self._roots).T, beta @ self._axes * self._roots
+        normals /= np.linalg.norm(normals, axis=0) + 1e-300
+        size = np.linalg.norm(place)
+        pulls = nnls(normals, -place / size, maxiter=_STEPS_A_BOUND * len(bounds))[0]
+        return np.asarray(size * normals @ pulls)
 
 
 def _steps(fit: Fit, index: int) -> Floats:

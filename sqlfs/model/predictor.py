@@ -8,7 +8,7 @@ import numpy as np
 from sqlfs.arrays import Floats, Integers
 from sqlfs.model.fit import Fit
 from sqlfs.model.kinds.base import Kind, Linear, Regressors
-from sqlfs.model.monotone import LEVEL, within_bounds
+from sqlfs.model.monotone import LEVEL, Projection
 
 # Precisions of a final fit. The first moves D2 by a twentieth of what the cut gives up.
 _TO_MEASURE, _TO_STORE = 5e-4, 1e-6
@@ -77,12 +77,13 @@ class Predictors:
     def _bounded(self, kind: Kind, fit: Fit, free: Linear, precision: float) -> Linear:
         """Moves a final fit within its bounds, and fits it again along those that it then meets."""
         assert fit.bounds is not None
-        steps = fit.bounds @ (slopes := within_bounds(fit, free.slopes[0]))
+        projection = Projection(fit)
+        steps = fit.bounds @ (slopes := projection.within(free.slopes[0], fit.bounds))
         met, regressors = fit.bounds[steps <= LEVEL * abs(free.slopes).max()], self.regressors(fit)
         # The covariance only guides the steps, and none goes where it is so large.
         stiff = regressors._replace(covariance=regressors.covariance + met.T @ met / LEVEL)
         final = kind.fitted(stiff, Linear(slopes[None], free.constants), None, precision)
-        return Linear(within_bounds(fit, final.slopes[0])[None], final.constants)
+        return Linear(projection.within(final.slopes[0], fit.bounds)[None], final.constants)
 
     def scaled(self, fit: Fit, scales: Sequence[Floats]) -> Linear:
         """By the first scales. If there are second ones, its final fit, scaled by those."""

@@ -11,7 +11,7 @@ from sqlfs.store.scorecard import bin_labels
 
 # A table with more lines, such as a key's, is left to `sqlfs_scorecard`.
 _MAX_LINES = 50
-_MAX_CLASSES = 6
+_MAX_CLASSES = 5
 
 
 class Table(NamedTuple):
@@ -58,7 +58,9 @@ def scorecard(result: FeatureResult, labels: list[str | None]) -> Card | None:
         model and labels and (result.options.get("additive") or result.options.get("monotone"))
     ):
         return None
-    shown, tables, left_out = labels[:_MAX_CLASSES], [], []
+    # Among more than two classes, the first has no points.
+    shown = [each for each in labels if not labels[1:] or each != model.classes[0]][:_MAX_CLASSES]
+    tables, left_out = [], []
     order = {each.name: each.rank or 0 for each in result.columns}
     for lookup in sorted(model.lookups, key=lambda each: order.get(each.axes[0].name, 0)):
         axis, title = lookup.axes[0], title_of(lookup)
@@ -72,6 +74,9 @@ def scorecard(result: FeatureResult, labels: list[str | None]) -> Card | None:
         tables.append(Table(title, direction(result, axis.name, shown[0]), lines))
     start = [*map(_text, _points(model, Lookup((), {(0,): model.constant}), 0, shown))]
     headings = ["Points"] if len(labels) == 1 else [f"Points of {label}" for label in shown]
+    start = (
+        [f"{x} for {label}" for x, label in zip(start, shown, strict=True)] if labels[1:] else start
+    )
     caption = f"Start from {', '.join(start)}, and add one line from each table. "
     roles = {"Bin": "bin"} | dict.fromkeys(headings, "number")
     return Card(
@@ -95,7 +100,7 @@ def _text(points: float) -> str:
 
 def _meaning(result: FeatureResult, model: Model, labels: list[str | None]) -> str:
     if labels[1:]:
-        more = " The other classes are in sqlfs_scorecard." * bool(labels[_MAX_CLASSES:])
+        more = " The other classes are in sqlfs_scorecard." * bool(labels[1 + _MAX_CLASSES :])
         return f"Each sum is a class's log odds against {model.classes[0]}.{more}"
     if model.classes:
         return f"The sum is the log odds that {result.target} is {labels[0]}."

@@ -69,6 +69,18 @@ def test_the_page_names_the_tables_that_the_pictures_leave_out(rng):
     assert "The scorecard" not in page
 
 
+def test_a_scorecard_of_three_classes_has_points_against_the_first(rng):
+    x = rng.normal(size=2000)
+    frame = pd.DataFrame(
+        {"x": x, "y": np.array([*"pqr"])[np.digitize(x + rng.normal(size=2000), [0, 1])]}
+    )
+    result = sqlfs.select(frame, "y", additive=True)
+    first, *others = result.model.classes
+    page = page_html(result)
+    assert sorted(re.findall(r">Points of (.)</th>", page)) == sorted(others)
+    assert f"log odds against {first}." in page
+
+
 def test_the_pages_scorecard_gives_the_risk_of_the_class_it_describes(rng):
     debt, label = rng.choice([0, 1, 2], ROWS), rng.choice(["<b>", "$x$"], ROWS)
     log_odds = debt + (label == "<b>") - 3

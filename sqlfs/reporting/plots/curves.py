@@ -6,6 +6,7 @@ from typing import Literal
 from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator, MaxNLocator
 
+from sqlfs.options import DEFAULT_RETAIN
 from sqlfs.reporting.plots.chart import ACCENT, MUTED, REFERENCE, Chart
 from sqlfs.reporting.summary import SOUGHT
 from sqlfs.reporting.text import amount, plural
@@ -50,10 +51,12 @@ def _d2_curve(chart: Chart, result: FeatureResult, d2: float, cost: float | None
         place_and_shift = (0, result.d2_all), (0, 4)
         axes.annotate(label, *place_and_shift, textcoords="offset points", color=REFERENCE["color"])
     is_left = place < axes.get_xlim()[1] / 2
+    # Above a point that is short of the best, the label would lie on that line.
+    is_below = bool(result.selected) and (is_left or d2 < DEFAULT_RETAIN * (result.d2_all or 0))
     axes.annotate(
         f"Selected: {plural(len(result.selected), 'column')}, {d2:z.1%}",
         (place, d2),
-        (8 if is_left else -8, -18 if is_left and result.selected else 10),
+        (8 if is_left else -8, -18 if is_below else 10),
         textcoords="offset points",
         horizontalalignment="left" if is_left else "right",
         color=ACCENT,

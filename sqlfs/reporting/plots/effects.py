@@ -75,7 +75,8 @@ def draw(chart: Chart, result: FeatureResult) -> None:
         axes.spines[:].set_visible(False)
     for unused in panels[len(shown) :]:
         unused.remove()
-    keys: list[Any] = [each for each in panels[0].containers if each.get_label()]
+    classes = _coloured(shown[0][0].means).items()
+    keys: list[Any] = [Patch(color=x, label=shortened(str(name), 18)) for x, (name, _) in classes]
     if not others:
         keys = [Patch(color=ACCENT, label="seen"), *panels[0].collections]
         keys[1].set_label(f"all rows: {_texts([average], label, high - low)[0]}")
@@ -145,6 +146,15 @@ def _bars(axes: Axes, effect: ColumnEffect, model: Means, average: float) -> Non
         axes.plot(model[label], range(len(means)), mec="white", mew=0.6, label="model", **_DOT)
 
 
+def _coloured(means: Means) -> dict[str, tuple[str | None, list[float]]]:
+    """By colour: a class and its shares. The rarest classes are pooled."""
+    parts = dict(zip(_CLASS_COLOURS, means.items(), strict=False))
+    if len(means) > len(parts):
+        rest = 1 - np.sum([shares for _, shares in parts.values()], 0)
+        parts["#dddddd"] = "other classes", rest.tolist()
+    return parts
+
+
 def _stack(axes: Axes, effect: ColumnEffect, model: Means) -> None:
     """The model's shares are a thin bar under each."""
     lines = np.arange(len(effect.bins))
@@ -152,14 +162,9 @@ def _stack(axes: Axes, effect: ColumnEffect, model: Means) -> None:
         [(effect.means, -0.14, 0.5), (model, 0.27, 0.2)] if model else [(effect.means, 0, 0.72)]
     )
     for means, shift, height in layers:
-        parts = dict(zip(_CLASS_COLOURS, means.items(), strict=False))
-        if len(means) > len(parts):
-            rest = 1 - np.sum([shares for _, shares in parts.values()], 0)
-            parts["#dddddd"] = "other classes", rest.tolist()
         start = np.zeros(len(lines))
-        for colour, (label, shares) in parts.items():
+        for colour, (_, shares) in _coloured(means).items():
             bars = axes.barh(lines + shift, np.nan_to_num(shares), height, start, color=colour)
-            bars.set_label("" if means is model else shortened(str(label), 18))
             for bar, rows in zip(bars, effect.rows, strict=True):
                 bar.set_alpha(0.4 if rows < MIN_ROWS else 1)
             start = start + np.nan_to_num(shares)
