@@ -11,6 +11,7 @@ from sqlfs.engines.duckdb.init_file import initialised
 from sqlfs.errors import SqlfsError, named
 from sqlfs.options import CheckOptions
 from sqlfs.results import Check
+from sqlfs.store.outputs import output_path
 
 
 @command(CheckOptions)
@@ -19,10 +20,11 @@ def check(database: Any, options: CheckOptions) -> Check:
 
     A column fails if it has drifted by more than `max_drift`, and beyond chance.
     """
+    page = None if options.output is None else output_path(options.output)
     with open_store(database, write=options.save) as store:
         result = store.load_selection(options.run, "run")
         with initialised(store.engine, options.init):
-            pass
+            pass  # What it attaches stays, and its USE does not.
         with store.engine.scratch():
             found = check_rows(store.engine, result, options)
         try:
@@ -30,5 +32,5 @@ def check(database: Any, options: CheckOptions) -> Check:
         except SqlfsError as error:
             why = f"The check was not stored, as with {named('save', False)}. {error}"
             found = replace(found, save_error=why, warnings=[*found.warnings, why])
-    write_page(found, options.output)
+    write_page(found, page)
     return found

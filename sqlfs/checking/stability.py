@@ -8,7 +8,7 @@ from sqlfs.arrays import Floats
 
 
 def drift(before: Floats, now: Floats) -> float:
-    """The population stability index, less its mean on like rows (Yurdakul and Naranjo, 2020)."""
+    """The population stability index, less its mean on like rows: a scaled chi-square's."""
     counts = np.array([before, now])[:, before + now > 0]
     # Half a row in each bin keeps an empty one finite.
     earlier, later = (counts + 0.5) / (counts + 0.5).sum(1, keepdims=True)

@@ -6,7 +6,7 @@ from sqlfs.checking.columns import can_compare, compare_columns
 from sqlfs.checking.new_rows import NewRows, open_rows
 from sqlfs.checking.performance import Performance, measure_model
 from sqlfs.engines.duckdb.engine import DuckDBEngine
-from sqlfs.errors import DataError, OptionError, named
+from sqlfs.errors import DataError, OptionError, SourceError, named
 from sqlfs.options import DEFAULT_MAX_DRIFT, CheckOptions
 from sqlfs.preparation.sample.drawing import FEW_ROWS
 from sqlfs.results import Check, FeatureResult
@@ -80,5 +80,5 @@ def drift_warnings(engine: DuckDBEngine, result: FeatureResult, table: str) -> l
     try:
         with engine.scratch():
             return compare_columns(open_rows(engine, table, result), DEFAULT_MAX_DRIFT).failures
-    except DataError as error:
+    except (DataError, SourceError) as error:
         return [f"The rows were not compared with the run's. {error}"]

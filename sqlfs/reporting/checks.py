@@ -7,13 +7,15 @@ from sqlfs.results import Check, Diff
 from sqlfs.results.base import CLASSIFICATION
 from sqlfs.results.diff import ADDED
 
+_ABOVE = "The columns above one are those that entered before it in that run."
+
 
 def check_summary(check: Check) -> Summary:
     verdict = "passed" if check.passed else "failed"
     rows = f"{plural(check.rows, 'row')} of {table_name(check)}"
     stored = "Not stored" if check.check_id is None else f"Stored as check {check.check_id}"
     summary = Summary(
-        f"The {rows} {verdict} the check against run {check.run_id}",
+        f"{rows} {verdict} the check against run {check.run_id}",
         [verdict],
         failures=check.failures,
         grids=[_columns(check)],
@@ -83,7 +85,7 @@ def diff_summary(diff: Diff) -> Summary:
     summary = Summary(
         f"Run {diff.new} is the first for {diff.target}" if diff.old is None else headline,
         [("+" if each.change == ADDED else "-") + each.name for each in diff.columns],
-        grids=[Grid("What changed", headings, rows)] if rows else [],
+        grids=[Grid("What changed", headings, rows, _ABOVE)] if rows else [],
         warnings=diff.warnings,
     )
     for run, d2 in ((diff.new, diff.d2), (diff.old, diff.d2_before)):
@@ -92,6 +94,12 @@ def diff_summary(diff: Diff) -> Summary:
     if diff.kept and diff.old is not None:
         summary.notes.append(f"Both selected {', '.join(diff.kept)}.")
     for name, values in diff.options.items():
-        was, now = ("not set" if each is None else each for each in values)
+        was, now = map(_setting, values)
         summary.notes.append(f"The option {name} was {was}, and is now {now}.")
     return summary
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "not set" if value is None else str(value)

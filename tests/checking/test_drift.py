@@ -163,3 +163,10 @@ def test_other_types_and_infinities_are_read_as_the_run_read_its_own(job, rng):
     job.select(seen)
     check = job.check(seen.astype({"x": str, "flag": float}))
     assert [each.drift for each in check.columns] == [0, 0] and check.d2 == job.check(seen).d2
+
+
+def test_apply_goes_on_if_the_rows_cannot_be_compared(job, subscribers):
+    job.select(subscribers(500))
+    job.put("new", subscribers(50).assign(spend="much"))
+    [warning] = sqlfs.apply(job.db, on="new", view="v").warnings
+    assert warning.startswith("The rows were not compared with the run's. 'spend' was DOUBLE")

@@ -70,3 +70,10 @@ def test_names_and_labels_stay_text_on_the_page_and_in_a_notebook(job, subscribe
     for html in (*pages, check._repr_html_(), change._repr_html_()):
         assert "&lt;b&gt;" in html and not any(raw in html for raw in (label, '<b>"', "\x1b"))
     assert "failed the check" in pages[0] and "by rising prediction" in pages[0]
+
+
+def test_nothing_is_stored_if_the_page_has_no_folder(job, subscribers, tmp_path):
+    job.select(rows := subscribers(300))
+    with pytest.raises(sqlfs.OptionError, match="does not exist"):
+        job.check(rows, save=True, output=tmp_path / "no" / "check.html")
+    assert job.db.sql("from sqlfs_checks").fetchall() == []
