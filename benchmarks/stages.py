@@ -175,7 +175,7 @@ STAGES = {
     ),
     "The precaution of the cut": (
         partial(patch.object, cut, "_PRECAUTION", 0),
-        _each(real, "ames"),
+        _each(real, "supermarket_spend mine_injuries"),
     ),
     "Near copies": (
         _giving(dependence, "near_copies", None),

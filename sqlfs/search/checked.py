@@ -1,5 +1,6 @@
 """Searches a sample, checks the answer on all rows, and searches again if those ask for it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ from sqlfs.search.study import Study
 
 # A chi-square at which each split finds a column, and its slope is off by 1.5% of what it explains.
 _CLEAR = 64
+# A sample with half the rows that this takes still shows the column nearly always.
+_SLACK = 2
 # The second sample has at most so many rows and cells, which take under a gigabyte in the search.
 _MAX_ROWS, _MAX_CELLS = 600_000, 6_000_000
 
@@ -40,7 +43,10 @@ def search_all_rows(
             if larger := _larger_sample(dataset, first, check, missed):
                 second = search(larger)
                 if second.stopped == FINISHED:
-                    return replace(second, check=check, missed=first.missed, first=first)
+                    # A unit that these rows were enough for, and that stays out, repeats another.
+                    times = math.inf if larger.is_whole else larger.rows / sample.rows
+                    left = frozenset(unit for unit in missed if missed[unit] > _SLACK * times)
+                    return replace(second, check=check, missed=left, first=first)
                 stop.reason = second.stopped
     return replace(first, stopped=stop.reason)
 

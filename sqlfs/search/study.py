@@ -53,7 +53,7 @@ class Study:
     check: Check | None = None
     """Of the first sample's answer, on all rows."""
     missed: frozenset[int] = frozenset()
-    """The units that matter there, and were too faint for that sample."""
+    """The units that matter there, and were too faint for any sample that was drawn."""
     first: "Study | None" = None
     """If this is the search on a second sample, of fewer columns: that on the first."""
 

@@ -180,3 +180,10 @@ def test_the_rows_of_each_step_are_stored_and_said(rng, tmp_path):
     said = sqlfs.summarize(shown).details[0]
     assert f"{shown.sampled_rows:,} of the 100,000" in said
     assert f"again on {shown.second_sample_rows:,} rows" in said
+
+
+def test_the_twin_of_a_faint_cause_is_not_said_to_be_too_faint(rng):
+    frame = normal(rng, ROWS, 25).assign(y=lambda f: rng.normal(0.04 * f.x0), x1=lambda f: f.x0)
+    result = sqlfs.select(frame, "y")
+    assert result.selected == ["x0"] and result.second_sample_rows
+    assert "adds too little" in by_name(result)["x1"].reason
