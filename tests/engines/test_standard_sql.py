@@ -280,6 +280,13 @@ def test_a_fitted_model(db, elsewhere, task):
     same_as_the_view(db, elsewhere, parts=True)
 
 
+def test_the_timestamps_of_a_run_on_spark_are_instants(db, rng):
+    db.execute(f"create table t as {MOMENTS}")
+    origin = sqlfs.results.Origin("DataFrame", "spark")
+    store(db, of_moments(db, ["moment"], rng), MOMENTS, origin=origin)
+    assert "UTC" in sqlfs.apply(db, sql=True, predict=True, on="elsewhere").warnings[1]
+
+
 def test_it_only_reads_and_prints_only_the_query(bank):
     sqlfs.select(bank, "risk")
     before = bank.read_bytes()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sqlfs.engines.dialect import Dialect
 from sqlfs.engines.templates import bisect_case, comma_list
 
-# A view's text is parsed for every query, which takes a tenth of a second at this size.
+# At this size a search takes about ten times as long as a join, too much to pay for the order.
 MAX_LISTED = 5_000
 # Scanning this many values costs about as much as one more CASE would.
 _SCANNED = 64
