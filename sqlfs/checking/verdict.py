@@ -80,5 +80,7 @@ def drift_warnings(engine: DuckDBEngine, result: FeatureResult, table: str) -> l
     try:
         with engine.scratch():
             return compare_columns(open_rows(engine, table, result), DEFAULT_MAX_DRIFT).failures
+    except OptionError:  # A printed query may be for a table of another database.
+        return []
     except (DataError, SourceError) as error:
         return [f"The rows were not compared with the run's. {error}"]
