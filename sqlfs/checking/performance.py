@@ -11,6 +11,7 @@ from sqlfs.engines.table import Column
 from sqlfs.engines.templates import aliased, comma_list
 from sqlfs.errors import plural
 from sqlfs.measures.effects import described_class, rounded
+from sqlfs.model.held_out import student_quantile
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.outcomes import with_event
 from sqlfs.results.base import CLASSIFICATION, COUNTS, REGRESSION, SURVIVAL
@@ -71,12 +72,12 @@ def measure_model(new: NewRows, model: Model, target: Column) -> Performance:
         return Performance(fields)
     fields["d2"] = d2 = rounded(1 - ratio)
     if pieces > 1:
-        # As for held-out rows: Satterthwaite's degrees of freedom, Student's quantile by its
-        # series, and for classes at least the loss of one row that is confidently wrong.
+        # As for held-out rows: Satterthwaite's degrees of freedom, and for classes at least the
+        # loss of one row that is confidently wrong.
         freedom = min(3 * squares * squares / (fourths + 1e-300), pieces - 1) or 1
         least = math.log(count + 1) / (usual * count) if task == CLASSIFICATION else 0
         error = math.sqrt(size * squares * pieces / (pieces - 1) + least**2)
-        margin = (1.96 + 2.37 / freedom + 2.82 / freedom**2) * error
+        margin = student_quantile(freedom) * error
         fields |= {"d2_low": rounded(d2 - margin), "d2_high": min(rounded(d2 + margin), 1.0)}
     return Performance(fields, pieces / size)
 

@@ -5,15 +5,13 @@ import math
 import numpy as np
 
 from sqlfs.arrays import Floats
+from sqlfs.model.drift import population_stability
 
 
 def drift(before: Floats, now: Floats) -> float:
     """The population stability index, less its mean on like rows: a scaled chi-square's."""
-    counts = np.array([before, now])[:, before + now > 0]
-    # Half a row in each bin keeps an empty one finite.
-    earlier, later = (counts + 0.5) / (counts + 0.5).sum(1, keepdims=True)
-    by_chance = (counts.shape[1] - 1) * (1 / before.sum() + 1 / now.sum())
-    return max(float((later - earlier) @ np.log(later / earlier) - by_chance), 0.0)
+    by_chance = (np.count_nonzero(before + now) - 1) * (1 / before.sum() + 1 / now.sum())
+    return max(population_stability(before, now) - float(by_chance), 0.0)
 
 
 def log_p_value(before: Floats, now: Floats) -> float:

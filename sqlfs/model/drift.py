@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from sqlfs.arrays import Floats, sum_by
 from sqlfs.model.binning import FINE
 from sqlfs.model.kinds import kind_of
 from sqlfs.model.learning import cross_fit
@@ -17,12 +18,16 @@ _GENERATION = 30 * 365 * 86_400
 def stability_index(rows: Rows, index: int) -> float:
     """An input's population stability index between the earlier and the later rows, on ten bins."""
     bins, is_later = rows.bins(index, _DECILES), rows.is_later[rows.fold]
-    shares = np.array(
-        [np.bincount(bins.codes, rows.weights * own, bins.levels) for own in (~is_later, is_later)]
+    earlier, later = (
+        sum_by(bins.codes, rows.weights * x, bins.levels) for x in (~is_later, is_later)
     )
-    # Half a row in each bin that occurs at all, so that one that is new stays finite.
-    shares += 0.5 * (shares.sum(0) > 0) + 1e-12
-    earlier, later = shares / shares.sum(1, keepdims=True)
+    return population_stability(earlier, later)
+
+
+def population_stability(before: Floats, now: Floats) -> float:
+    """Of two sets of counts. Each bin that occurs gets half a row, so a new one stays finite."""
+    counts = np.array([before, now])[:, before + now > 0] + 0.5
+    earlier, later = counts / counts.sum(1, keepdims=True)
     return float((later - earlier) @ np.log(later / earlier))
 
 

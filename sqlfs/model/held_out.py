@@ -162,11 +162,15 @@ class Judge:
         pieces = max(int(np.count_nonzero(spread)), 2)
         # The training rows are a sample too: Nadeau and Bengio add test rows over training rows.
         variance = (1 + 1 / 4) * spread.sum() * pieces / (pieces - 1)
-        # Satterthwaite's degrees of freedom, and the start of the series for Student's quantile.
+        # Satterthwaite's degrees of freedom.
         freedom = min(float(3 * spread.sum() ** 2 / (spread @ spread + 1e-300)), pieces - 1) or 1
-        quantile = 1.96 + 2.37 / freedom + 2.82 / freedom**2
-        margin = quantile * math.sqrt(variance + kind.least_spread**2)
+        margin = student_quantile(freedom) * math.sqrt(variance + kind.least_spread**2)
         return 1 - ratio, margin / total, math.sqrt(variance) / total
+
+
+def student_quantile(freedom: float) -> float:
+    """For a 95% interval, by the start of its series. SciPy takes too long to import."""
+    return 1.96 + 2.37 / freedom + 2.82 / freedom**2
 
 
 def _on(kind: Kind, rows: Rows, at: Integers) -> Kind:

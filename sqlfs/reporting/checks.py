@@ -12,10 +12,10 @@ _ABOVE = "The columns above one are those that entered before it in that run."
 
 def check_summary(check: Check) -> Summary:
     verdict = "passed" if check.passed else "failed"
-    rows = f"{plural(check.rows, 'row')} of {table_name(check)}"
+    table = f"{table_name(check)} ({plural(check.rows, 'row')})"
     stored = "Not stored" if check.check_id is None else f"Stored as check {check.check_id}"
     summary = Summary(
-        f"{rows} {verdict} the check against run {check.run_id}",
+        f"{table} {verdict} the check against run {check.run_id}",
         [verdict],
         failures=check.failures,
         grids=[_columns(check)],

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sqlfs.errors import plural
+from sqlfs.measures.effects import described_class
 from sqlfs.reporting.scorecard import direction
 from sqlfs.results import Effect, FeatureResult
 from sqlfs.results.base import SURVIVAL
 
-_EVENTS = {"true", "yes", "y", "1", "1.0"}
 # The mean of fewer rows is mostly noise, so sentences pass over it and pictures mark it.
 MIN_ROWS = 20
 _MIN_RATE = 0.01
@@ -70,8 +70,7 @@ def column_effects(result: FeatureResult) -> list[ColumnEffect]:
         sizes[each.class_] += round(each.rows * each.target_mean) if each.class_ is not None else 0
     labels = [label for label, _ in sizes.most_common()]
     if len(labels) == 2:
-        # Show the class named like "yes" or, if there is none, the rarer one.
-        labels = [max(reversed(labels), key=lambda label: str(label).lower() in _EVENTS)]
+        labels = [described_class([*map(str, labels)], result.bin_effects)]
     numeric = {column.name for column in result.columns if column.kind == "numeric"}
     return [
         ColumnEffect(

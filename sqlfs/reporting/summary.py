@@ -20,7 +20,7 @@ from sqlfs.reporting.text import amount, plural
 from sqlfs.results import Check, Diff, FeatureResult, Ranking, Result, Score, Selection, Validation
 from sqlfs.results.base import COUNTS, SURVIVAL
 from sqlfs.results.features import SELECTED
-from sqlfs.results.validation import NEGLIGIBLE_LOSS
+from sqlfs.results.validation import JUDGE_NAMES, NEGLIGIBLE_LOSS
 
 SOUGHT = {
     "together": "columns that tell only together",
@@ -44,12 +44,6 @@ _SCALES = {
 _DOUBTS = {
     HAS_TWIN: "If a column has a twin, either is needed: the two hold the same information.",
     TOSS_UP: f"A toss-up is selected, but under {SURE:.0%} of the searches picked it or a twin.",
-}
-_JUDGES = {
-    "boosting": "Gradient boosting",
-    "c45": "A C4.5 decision tree",
-    "linear": "A linear model",
-    "forest": "A forest of randomised trees",
 }
 
 
@@ -217,7 +211,7 @@ def _validation(result: Validation) -> Summary:
         if result.options.get("order_by")
         else "trained on one half and tested on the other, ten times over"
     )
-    judge = result.options.get("classifier") or _JUDGES[result.options.get("judge", "c45")]
+    judge = result.options.get("classifier") or JUDGE_NAMES[result.options.get("judge", "c45")]
     notes = [f"{judge} predicted {result.target} in {plural(result.sampled_rows, 'row')}, {split}."]
     if given := result.options.get("features"):
         notes.append(f"The selection was given: {', '.join(given)}.")
