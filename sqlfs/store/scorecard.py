@@ -137,7 +137,7 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
         yield _MISSING
         cuts = axis.cuts or ()
         # A special code's bin begins at the last double before it.
-        before = {math.nextafter(cut, -math.inf): cut for cut in cuts}
+        before = {math.nextafter(cut, -math.inf): cut for cut in cuts if math.isfinite(cut)}
         for above, upto in pairwise([None, *cuts, None]):
             ends = {"over": above} | (
                 {"under": before[upto]} if upto in before else {"up to": upto}
