@@ -29,7 +29,7 @@ def noting(*given):
     limits.update(each["num_threads"] for each in threadpool_info())
     return outcome
 
-judge, limits, folds._try, comparison._CELLS_TO_SHARE = folds._try, set(), noting, 0
+judge, limits, folds.try_columns, comparison._CELLS_TO_SHARE = folds.try_columns, set(), noting, 0
 sqlfs.validate("a.csv", "y", threads=int(sys.argv[1]))
 print(limits)
 """
