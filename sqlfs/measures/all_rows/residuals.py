@@ -54,7 +54,8 @@ class AllResiduals:
             spread = largest * math.sqrt(
                 rows.natural_weights @ np.square(left / largest) / len(rows)
             )
-            self._figures[f"r{at}"] = f"weight * {sql} / {double(spread or 1)}"
+            # A volatile term keeps the planner from slowly copying the model into every sum.
+            self._figures[f"r{at}"] = f"weight * {sql} / {double(spread or 1)} + 0 * random()"
         self.names = list(self._figures)
         """Of the residuals, which are weighted, and scaled to a variance of about 1."""
         # A row's own square is a noisy guide to its variance, so the model's has half the say.
