@@ -100,7 +100,11 @@ class SlopeTests:
         """Each is NULL or 0 where the value is missing, but for one that says so."""
         rows, name = self._rows, f"v{index}"
         values, centre, spread = rows.values[index], rows.centre[index], rows.spread[index] or 1
-        slope = f"({clipped(name, rows.low[index], rows.high[index])} - {double(centre)})"
+        each, low, high = rows.sample.inputs[index], rows.low[index], rows.high[index]
+        profile = self._residuals.dataset.usable[each.feature]
+        is_within = not (each.part or profile.has_infinities or profile.low < low)
+        bounded = name if is_within and profile.high <= high else clipped(name, low, high)
+        slope = f"({bounded} - {double(centre)})"
         yield Figure(f"{slope} * {double(1 / spread)}", rows.linear[index])
         if (is_missing := np.isnan(values)).any():
             yield Figure(f"cast({name} is null as integer)", is_missing.astype(np.float32))

@@ -4,10 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 
 from sqlfs.arrays import Floats
-from sqlfs.engines.templates import aliased, balanced, comma_list, double
+from sqlfs.engines.templates import aliased, balanced, comma_list, double, values_list
 from sqlfs.measures.all_rows.fragments import SETS_PER_SCAN, grouping_sets, of_period
-from sqlfs.measures.all_rows.residuals import AllResiduals, Test
+from sqlfs.measures.all_rows.residuals import PARTS, AllResiduals, Test
+from sqlfs.preparation.dataset import Dataset
 from sqlfs.preparation.labelled import chunks
+from sqlfs.preparation.sample.inputs import Input
+
+# A hash table of so many cells stays in the processor's cache.
+_BUNDLE_CELLS = 4096
+# Spark's grouping sets take 64 columns in all.
+_BUNDLE_COLUMNS = 4
+# No part of a date has more values.
+_HOURS = 24
 
 
 def value_tests(
@@ -22,16 +31,30 @@ def value_tests(
     }
     own |= {"size": f"{size} / {double(scored.mean_size)}"}
     square = balanced([f"{r} * {r}" for r in names], "+")
-    for some in chunks(indices, SETS_PER_SCAN):
-        keys = {f"k{which}": inputs[index].value for which, index in enumerate(some)}
+    totals, shared = aliased({r: f"sum({r})" for r in names}), ["part"] * bool(residuals.part)
+    for bundles in chunks(_bundles(residuals, indices), SETS_PER_SCAN):
+        some = [index for bundle in bundles for index in bundle]
+        keys = {f"k{index}": _exact(residuals.dataset, inputs[index]) for index in some}
         columns = comma_list([*keys, "frequency", "part", aliased(own)])
         values = engine.sql(
-            "all_rows/value_sums_by_part" if residuals.part else "all_rows/value_sums",
+            "all_rows/value_sums",
             rows=engine.select(columns, f"({residuals.query(keys)}) as residuals"),
-            totals=aliased({r: f"sum({r})" for r in names}),
+            names=comma_list(names),
+            totals=totals,
             square=square,
-            **grouping_sets(list(keys), ["part"] * bool(residuals.part)),
+            part="".join(f", {each}" for each in shared),
+            members=values_list((x, at) for at, bundle in enumerate(bundles) for x in bundle),
+            masked=aliased({f"k{x}": f"case when which = {x} then k{x} end" for x in some}),
+            **grouping_sets([[f"k{index}" for index in bundle] for bundle in bundles], shared),
         )
+        if shared:
+            values = engine.sql(
+                "all_rows/value_sums_by_part",
+                by_part=values,
+                keys=comma_list(keys),
+                totals=totals,
+                square=square,
+            )
         # The faintest effect that the rows can show is best found with about this shrinkage.
         shrinkage = double(math.sqrt(count))
         statement = engine.sql(
@@ -45,4 +68,24 @@ def value_tests(
                 between = max(agreement, 0) / pairs / len(names)
                 reliability = between / (between + rows / pairs)
                 gain = count * len(names) * between * reliability
-                yield some[which], Test.of(chi_square, freedom, gain)
+                yield which, Test.of(chi_square, freedom, gain)
+
+
+def _exact(dataset: Dataset, each: Input) -> str:
+    """Integers are grouped much faster as they are than as text or as a DOUBLE."""
+    return each.value if each.part else dataset.usable[each.feature].value(dataset.rows)
+
+
+def _bundles(residuals: AllResiduals, indices: Sequence[int]) -> list[list[int]]:
+    inputs, levels = residuals.scored.rows.sample.inputs, {}
+    for index in indices:
+        profile = residuals.dataset.usable[inputs[index].feature]
+        levels[index] = _HOURS if inputs[index].part else profile.distinct + bool(profile.missing)
+    bundles, most = list[list[int]](), _BUNDLE_CELLS / (PARTS if residuals.part else 1)
+    for index in sorted(indices, key=levels.__getitem__):
+        last = bundles[-1] if bundles else []
+        if 0 < len(last) < _BUNDLE_COLUMNS and math.prod(levels[x] for x in (*last, index)) <= most:
+            last.append(index)
+        else:
+            bundles.append([index])
+    return bundles

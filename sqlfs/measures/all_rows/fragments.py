@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlfs.arrays import Floats
 from sqlfs.engines.templates import bisect_case, comma_list, double
 
-SETS_PER_SCAN = 16
-"""Columns that one statement groups by. Each has a hash table in memory."""
+SETS_PER_SCAN = 15
+"""Grouping sets in one statement. Each has a hash table in memory."""
 
 
 def clipped(value: str, low: float, high: float) -> str:
@@ -20,8 +20,9 @@ def of_period(values: Floats) -> str:
     return bisect_case("period", [*map(str, range(len(values) - 1))], [*map(double, values)])
 
 
-def grouping_sets(keys: Sequence[str], shared: Sequence[str] = ()) -> dict[str, str]:
-    """`sets`, one for each key with the shared columns; `which` of them a row is in; the `keys`."""
-    whens = " ".join(f"when grouping({key}) = 0 then {at}" for at, key in enumerate(keys))
-    sets = comma_list(f"({comma_list([key, *shared])})" for key in keys)
-    return {"sets": sets, "which": f"case {whens} end", "keys": comma_list(keys)}
+def grouping_sets(bundles: Sequence[Sequence[str]], shared: Sequence[str]) -> dict[str, str]:
+    """`sets`, one for each bundle of keys with the shared columns; `which` of them a row is in; and
+    all the `keys`."""
+    whens = " ".join(f"when grouping({own[0]}) = 0 then {at}" for at, own in enumerate(bundles))
+    sets = comma_list(f"({comma_list([*own, *shared])})" for own in bundles)
+    return {"sets": sets, "which": f"case {whens} end", "keys": comma_list(map(comma_list, bundles))}

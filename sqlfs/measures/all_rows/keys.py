@@ -112,7 +112,7 @@ def sum_keys(scored: Scored, indices: Sequence[int]) -> Iterator[tuple[int, KeyS
             rows=scored.query(keys | {"part": strata.sql}, figures),
             stratum="part" if is_stratified else 0,
             sums=aliased({name: f"sum(weight * {name})" for name in figures}),
-            **grouping_sets(list(keys), ["part"] * is_stratified),
+            **grouping_sets([[key] for key in keys], ["part"] * is_stratified),
         )
         table = engine.materialize(statement)
         for which, index in enumerate(some):

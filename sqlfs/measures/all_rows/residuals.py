@@ -15,7 +15,7 @@ from sqlfs.preparation.dataset import Dataset
 
 # Groups, times or copies are gathered into so many parts, whose spread shows how much their rows
 # err alike. With a dozen, not even the plainest effect could stand out.
-_PARTS = 48
+PARTS = 48
 # Where the search has clipped wild errors, this share of the residuals is clipped at either end.
 _WILD = 0.05
 
@@ -38,6 +38,7 @@ class Test(NamedTuple):
 class AllResiduals:
     def __init__(self, dataset: Dataset, fit: Fit) -> None:
         self.scored = scored = Scored(dataset, fit)
+        self.dataset = dataset
         target = fit.moments.design.target
         rows, engine, self._figures = scored.rows, dataset.rows.engine, dict[str, str]()
         expected = scored.null if scored.has_codes else scored.expected
@@ -65,12 +66,12 @@ class AllResiduals:
         self.part = None
         """SQL for a number that rows which err alike share, if any do."""
         if rows.groups is not None:
-            self.part = by_group(engine, rows, _PARTS).sql
+            self.part = by_group(engine, rows, PARTS).sql
         elif rows.by_time:
-            self.part = by_period(dataset, rows, _PARTS).sql
+            self.part = by_period(dataset, rows, PARTS).sql
         elif rows.sample.has_copies:
             self.part = (
-                f"{engine.fingerprint([each.column.sql for each in dataset.usable])} % {_PARTS}"
+                f"{engine.fingerprint([each.column.sql for each in dataset.usable])} % {PARTS}"
             )
 
     def query(self, values: Mapping[str, str]) -> str:

@@ -15,6 +15,13 @@ from sqlfs.preparation.profile import countable
 
 FEW_ROWS = 30
 """Fewer rows, or groups, than this show nothing beyond chance, however clear they look."""
+# Grouping all rows to count their copies takes several scans. So a first draw lets copies raise a
+# row's chance at most so many times, and weights make up for the rest.
+_REACH = 4
+# That adds under 3% to a mean's variance, if the average row has no more copies than this.
+_FEW_COPIES = 0.1
+# Enough to tell that many copies from none by 4.5 standard errors.
+_BUCKETS = 4096
 
 
 class Draw(NamedTuple):
@@ -51,14 +58,22 @@ def fetch_rows(
     by_stratum = np.c_[rates, np.maximum(rates, rare_rate)].ravel()
     rate = engine.functions.lookup((by_stratum * 2**52).astype(int), "2 * label + rare")
     with engine.scratch():
-        statement = engine.sql(
-            "sample/draw",
-            rows=rows.select({"id": identity, "frequency": rows.frequency, "rare": rare}),
-            rate=f"{rate} / {double(2**52)}",
-            uniform=seeded_hash(["id"], draw.seed),
-            name=name,
-        )
-        drawn = engine.materialize(statement)
+        for reach in [_REACH] * (rows.stored == rows.count) + [rows.count]:
+            statement = engine.sql(
+                "sample/draw",
+                rows=rows.select({"id": identity, "frequency": rows.frequency, "rare": rare}),
+                rate=f"{rate} / {double(2**52)}",
+                uniform=seeded_hash(["id"], draw.seed),
+                reach=reach,
+                buckets=_BUCKETS,
+                name=name,
+            )
+            drawn = engine.materialize(statement)
+            [sums] = engine.rows(engine.sql("sample/copies", drawn=drawn, name=name))
+            stored, left, squares = (float(each or 0) for each in sums)
+            # Copies share a bucket, so the buckets vary by 1 plus the copies that a row has.
+            if squares - left**2 / _BUCKETS <= (1 + _FEW_COPIES) * left:
+                break
         statement = engine.sql(
             "sample/drawn",
             table=rows.relation,
@@ -69,7 +84,7 @@ def fetch_rows(
             values=aliased(values),
         )
         # Grouping by every column is slow, so it is left to Python unless there are many copies.
-        if (engine.rows(f"select sum(stored) from {drawn}")[0][0] or 0) > 2 * size:
+        if stored > 2 * size:
             names = [key for key in (*values, "rate") if key not in ("frequency", "mass")]
             statement = engine.sql("sample/merged", rows=statement, names=comma_list(names))
         return engine.arrays(statement)
