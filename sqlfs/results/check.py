@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from sqlfs.results.base import Displayable
-from sqlfs.results.frames import as_frame
+from sqlfs.results.frames import as_frame, frame_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,19 +76,12 @@ class Check(Displayable):
     tenths: tuple[Tenth, ...] = ()
     save_error: str | None = field(default=None, compare=False)
 
+    features = frame_of("columns", CheckedColumn, "A row for each selected column.")
+    bins = frame_of("bin_shares", BinShare, "The shares that `drift` compares.")
+
     @property
     def passed(self) -> bool:
         return not self.failures
-
-    @property
-    def features(self) -> "pd.DataFrame":
-        """A row for each selected column."""
-        return as_frame(self.columns, CheckedColumn)
-
-    @property
-    def bins(self) -> "pd.DataFrame":
-        """The shares that `drift` compares."""
-        return as_frame(self.bin_shares, BinShare)
 
     @property
     def calibration(self) -> "pd.DataFrame | None":

@@ -1,13 +1,10 @@
 """The result of `diff`."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlfs.results.base import Displayable
-from sqlfs.results.frames import as_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sqlfs.results.frames import frame_of
 
 ADDED, REMOVED = "added", "removed"
 
@@ -38,6 +35,8 @@ class Diff(Displayable):
     warnings: list[str]
     columns: tuple[Change, ...]
 
+    changes = frame_of("columns", Change)
+
     @property
     def added(self) -> list[str]:
         return [each.name for each in self.columns if each.change == ADDED]
@@ -50,10 +49,6 @@ class Diff(Displayable):
     def reasons(self) -> dict[str, str]:
         """By name: why it was added or removed."""
         return {each.name: each.reason for each in self.columns}
-
-    @property
-    def changes(self) -> "pd.DataFrame":
-        return as_frame(self.columns, Change)
 
     def to_dict(self) -> dict[str, Any]:
         plain = {"added": self.added, "removed": self.removed} | asdict(self)

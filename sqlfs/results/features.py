@@ -1,14 +1,11 @@
 """What `select` and `rank` say of each column and each size."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlfs.results.base import Result, as_row
-from sqlfs.results.frames import as_frame
+from sqlfs.results.frames import frame_of
 from sqlfs.results.model import Model
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SELECTED, DROPPED, SKIPPED = "selected", "dropped", "skipped"
 GROUPS_THE_ROWS = "groups the rows"
@@ -131,6 +128,10 @@ class FeatureResult(Result):
     bin_effects: tuple[Effect, ...] = ()
     references: tuple[Reference, ...] = ()
 
+    features = frame_of("columns", Feature, "`columns` as a DataFrame.")
+    subsets = frame_of("best_subsets", SubsetScore, "The best subset seen of each size or cost.")
+    effects = frame_of("bin_effects", Effect, "The target in the bins of each selected column.")
+
     @property
     def selected(self) -> list[str]:
         return [column.name for column in self.columns if column.status == SELECTED]
@@ -139,21 +140,6 @@ class FeatureResult(Result):
     def link(self) -> str | None:
         """That of the model, if there is one."""
         return self.model.link if self.model else None
-
-    @property
-    def features(self) -> "pd.DataFrame":
-        """`columns` as a DataFrame."""
-        return as_frame(self.columns, Feature)
-
-    @property
-    def subsets(self) -> "pd.DataFrame":
-        """The best subset seen of each size or, with costs, of each cost."""
-        return as_frame(self.best_subsets, SubsetScore)
-
-    @property
-    def effects(self) -> "pd.DataFrame":
-        """How the target moves across the bins of each selected column."""
-        return as_frame(self.bin_effects, Effect)
 
     def to_dict(self) -> dict[str, Any]:
         return {

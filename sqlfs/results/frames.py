@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from importlib.util import find_spec
 from types import UnionType
-from typing import TYPE_CHECKING, Any, get_args, get_origin
+from typing import TYPE_CHECKING, Any, cast, get_args, get_origin
 
 from sqlfs.results.base import as_row
 
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 _PLAIN = {float: "float64", int: "int64", bool: "bool"}
 _OPTIONAL = {float: "float64", int: "Int64", bool: "boolean"}
 _ITEMS = {float: "double", int: "int64", str: "string"}
+
+
+def frame_of(records: str, record_type: type, doc: str | None = None) -> "pd.DataFrame":
+    """A property, which gives the records under that attribute as a DataFrame."""
+    getter = property(lambda result: as_frame(getattr(result, records), record_type), doc=doc)
+    return cast("pd.DataFrame", getter)
 
 
 def as_frame(records: Iterable[Any], record_type: type) -> "pd.DataFrame":

@@ -1,13 +1,9 @@
 """The results of `select` and `rank`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sqlfs.results.features import FeatureResult
-from sqlfs.results.frames import as_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sqlfs.results.frames import frame_of
 
 
 @dataclass(frozen=True)
@@ -52,10 +48,9 @@ class Selection(FeatureResult):
     judge_loss_high: float | None = None
     """With 95% confidence, the selection loses no more of it than this."""
 
-    @property
-    def history(self) -> "pd.DataFrame":
-        """A row for each generation of the genetic search."""
-        return as_frame(self.generations, Generation)
+    history = frame_of(
+        "generations", Generation, "A row for each generation of the genetic search."
+    )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

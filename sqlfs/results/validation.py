@@ -2,13 +2,10 @@
 
 from dataclasses import asdict, dataclass, fields
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlfs.results.base import SURVIVAL, Result
-from sqlfs.results.frames import as_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sqlfs.results.frames import frame_of
 
 ALL, MAJORITY = "all", "majority"
 JUDGE_NAMES = {
@@ -92,6 +89,8 @@ class Validation(Result):
     """How many rows were trained and tested on."""
     fold_scores: tuple[Fold, ...]
 
+    folds = frame_of("fold_scores", Fold, "A row for each fold and variant.")
+
     @property
     def variants(self) -> list[Variant]:
         """All columns, each selection, and the floor: the prediction from no column."""
@@ -122,11 +121,6 @@ class Validation(Result):
     @property
     def concordance(self) -> float | None:
         return self.selected.concordance
-
-    @property
-    def folds(self) -> "pd.DataFrame":
-        """A row for each fold and variant."""
-        return as_frame(self.fold_scores, Fold)
 
     @property
     def verdict(self) -> str:
