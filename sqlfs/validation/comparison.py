@@ -38,10 +38,7 @@ class Comparison:
 
 
 def compare(
-    table: Table,
-    dataset: Dataset,
-    options: ValidateOptions,
-    progress: Progress,
+    table: Table, dataset: Dataset, options: ValidateOptions, progress: Progress
 ) -> Comparison:
     n_classes = 0 if dataset.rows.number else len(dataset.rows.class_names)
     judge_name, judge = choose_judge(options.judge, options.classifier, n_classes)

@@ -3,21 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Mask
+from sqlfs.arrays import Mask
 from sqlfs.progress import Progress
 from sqlfs.results.validation import ALL, MAJORITY, Fold
 from sqlfs.threads import helping, one_thread
-from sqlfs.validation.examples import Examples
-from sqlfs.validation.judges import Judge, Prediction
+from sqlfs.validation.judges import Judge
 from sqlfs.validation.local_sample import LocalSample
-from sqlfs.validation.scoring import measure
 from sqlfs.validation.significance import five_by_two_tests, interval, mcnemar_test
 from sqlfs.validation.splits import TrainTest, tested_ratio
+from sqlfs.validation.trials import Trials, Waiting
 
 Chooser = Callable[[Mask], Mapping[str, Sequence[str]]]
 """Names the columns of each variant, from the training rows alone."""
@@ -33,8 +31,7 @@ def cross_validate(
     helpers: int = 0,
 ) -> tuple[Fold, ...]:
     """So many other threads train judges, while this one chooses the later folds' columns."""
-    everything, chosen = frozenset(sample.names), list[dict[str, frozenset[str]]]()
-    examples, started = cache(sample.examples), {}
+    waiting = list[tuple[int, str, Waiting]]()
 
     def report(doing: str, folds_done: float, start: float) -> None:
         share = start + 0.42 * folds_done / len(splits)
@@ -42,64 +39,24 @@ def cross_validate(
 
     # On a sample, a judge's own threads gain little, and they lose a great deal on a busy machine.
     with one_thread(), helping(helpers) as start:
-
-        def begin(number: int, names: frozenset[str]) -> None:
-            if (number, names) not in started:
-                given = examples(names), sample.shares, splits[number - 1], judge, seed + number
-                started[number, names] = start(partial(try_columns, *given))
-
-        for number, split in enumerate(splits, 1):
-            report("selecting", number - 1, 0.1)
-            begin(number, everything)
-            named = {ALL: everything, **choose(split.train), MAJORITY: []}
-            chosen.append({variant: frozenset(names) for variant, names in named.items()})
-            for names in chosen[-1].values():
-                begin(number, names)
-        tried: dict[tuple[int, frozenset[str]], tuple[Fold, Mask]] = {}
+        trials = Trials(sample, splits, judge, seed + 1, start, progress)
+        for at, split in enumerate(splits):
+            report("selecting", at, 0.1)
+            trials.begin(at, sample.names)
+            named = {ALL: sample.names, **choose(split.train), MAJORITY: []}
+            waiting += [(at + 1, variant, trials.begin(at, own)) for variant, own in named.items()]
+        begun = trials.begun.values()
         # From the last, which the helpers reach last.
-        for key in reversed(started) if helpers else started:
-            report("judging", len(splits) * len(tried) / len(started), 0.52)
-            tried[key] = started[key]()
+        for done, wait in enumerate(reversed(begun) if helpers else begun):
+            report("judging", len(splits) * done / len(begun), 0.52)
+            wait()
     folds, hits = [], defaultdict[str, list[Mask]](list)
-    for number, variants in enumerate(chosen, 1):
-        for variant, names in variants.items():
-            (fold, right), columns = tried[number, names], [n for n in sample.names if n in names]
-            folds.append(replace(fold, fold=number, variant=variant, columns=columns))
-            hits[variant].append(right)
+    for number, variant, wait in waiting:
+        fold, right = wait()
+        folds.append(replace(fold, fold=number, variant=variant))
+        hits[variant].append(right)
     overall = {name: _overall(sample, folds, hits, name, tested_ratio(splits)) for name in hits}
     return tuple(replace(fold, **overall[fold.variant]) for fold in folds)
-
-
-def try_columns(
-    examples: Examples, drawn: Floats, split: TrainTest, judge: Judge, seed: int
-) -> tuple[Fold, Mask]:
-    """The figures of some columns, and which test rows they got right.
-
-    `drawn` is the share of each class that is in the sample.
-    """
-    train, test = examples.take(split.train), examples.take(split.test)
-    if examples.values.size and train.varies:
-        prediction = judge(train, test.values, seed)
-    else:
-        prediction = Prediction(np.tile(train.floor, (len(test), 1)), nodes=1)
-    floor, estimates, votes = train.floor, prediction.estimates, prediction.votes
-    if train.n_classes:
-        # A class that the model ruled out or never saw must cost much, but not infinitely much.
-        is_unseen = np.bincount(train.labels, minlength=train.n_classes) == 0
-        least = np.where(is_unseen, floor, floor / (len(train) + 1))
-        floor, estimates = (_restored(each, drawn) for each in (floor, estimates.clip(least)))
-        test = replace(test, weights=test.weights / drawn[test.labels])
-    is_distorted = np.ptp(drawn) > 0
-    guesses = (estimates if votes is None or is_distorted else votes).argmax(axis=1)
-    figures: dict[str, Any] = measure(test, estimates, guesses, floor)
-    return Fold(0, "", nodes=prediction.nodes, columns=[], **figures), guesses == test.targets
-
-
-def _restored(shares: Floats, drawn: Floats) -> Floats:
-    """Prior correction: class shares as in the table, from a sample that favours rare classes."""
-    odds = shares / drawn
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return odds
 
 
 def _overall(

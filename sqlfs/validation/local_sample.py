@@ -87,8 +87,6 @@ def localise(dataset: Dataset, sample: Sample) -> LocalSample:
     parts = values, levels, targets, sample.classes, weights, clusters
     kind = OUTCOMES.get(sample.task)
     examples = kind(*parts, sample.companion[taken]) if kind else Examples(*parts)
-    times, owners = (
-        None if sample.times is None else sample.times[taken],
-        [owners[at] for at in order],
-    )
+    times = None if sample.times is None else sample.times[taken]
+    owners = [owners[at] for at in order]
     return LocalSample(profiles, examples, owners, shares, times, sample.groups is not None)

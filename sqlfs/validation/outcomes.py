@@ -44,10 +44,9 @@ class Counts(Examples):
         """Rates weighted by their exposure, which have the Poisson likelihood of the counts."""
         exposures = self.exposures(np.ones(len(self)))
         rates, weights = self.counts / exposures.clip(_TINY), self.weights * exposures
+        rows = Examples(self.values, self.levels, rates, 0, weights, self.clusters)
         # A row that is censored before the first event was never at risk.
-        return Examples(self.values, self.levels, rates, 0, weights, self.clusters).take(
-            exposures > 0
-        )
+        return rows.take(exposures > 0)
 
     def take(self, rows: Mask) -> Self:
         return replace(super().take(rows), companion=self.companion[rows])

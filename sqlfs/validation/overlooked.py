@@ -22,9 +22,8 @@ def overlooked(trials: Trials, selected: ByFold, others: Mapping[int, Sequence[s
     names = {name for unit in suspects for name in others[unit]}
 
     def gaps(without: Sequence[str]) -> list[float]:
-        return trials.loss(
-            [names.union(own).difference(without) for own in selected[:2]], "d2"
-        ).gaps
+        columns = [names.union(own).difference(without) for own in selected[:2]]
+        return trials.loss(columns, "d2").gaps
 
     least = max(_NOTABLE * trials.loss(selected, "d2").mean, 0)
     rises = {unit: np.subtract(gaps(others[unit]), gaps(())) for unit in suspects}

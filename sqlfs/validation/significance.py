@@ -20,10 +20,8 @@ def interval(
     if len(figures) < 2:
         return None, None
     error = math.sqrt((1 / len(figures) + test_ratio) * np.var(figures, ddof=1))
-    mean, margin = (
-        float(np.mean(figures)),
-        float(stdtrit(len(figures) - 1, (1 + level) / 2)) * error,
-    )
+    margin = float(stdtrit(len(figures) - 1, (1 + level) / 2)) * error
+    mean = float(np.mean(figures))
     return mean - margin, mean + margin
 
 

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlfs.arrays import Mask
+import numpy as np
+
+from sqlfs.arrays import Floats, Mask
 from sqlfs.errors import DataError, named
 from sqlfs.progress import Progress
 from sqlfs.results.validation import Fold
-from sqlfs.validation.folds import try_columns
-from sqlfs.validation.judges import Judge
+from sqlfs.validation.judges import Judge, Prediction
 from sqlfs.validation.local_sample import LocalSample
+from sqlfs.validation.scoring import measure
 from sqlfs.validation.significance import interval
 from sqlfs.validation.splits import TrainTest, tested_ratio
 
-Start = Callable[[Callable[[], tuple[Fold, Mask]]], Callable[[], tuple[Fold, Mask]]]
-"""Begins a job, perhaps in another thread, and gives a function that waits for its result."""
+Waiting = Callable[[], tuple[Fold, Mask]]
+"""Gives the result of `try_columns`, once there is one."""
 ByFold = Sequence[Collection[str]]
 """The columns of each of the first folds."""
 
@@ -37,19 +40,23 @@ class Loss(NamedTuple):
         return fmean(self.gaps)
 
 
+@dataclass(frozen=True)
 class Trials:
-    def __init__(
-        self,
-        sample: LocalSample,
-        splits: Sequence[TrainTest],
-        judge: Judge,
-        seed: int,
-        start: Start,
-        progress: Progress,
-    ) -> None:
-        self.sample, self.splits, self.judge, self.seed = sample, splits, judge, seed
-        self._start, self._progress = start, progress
-        self._tried: dict[tuple[int, frozenset[str]], Fold] = {}
+    sample: LocalSample
+    splits: Sequence[TrainTest]
+    judge: Judge
+    seed: int
+    start: Callable[[Waiting], Waiting]
+    """Begins a job, perhaps in another thread."""
+    progress: Progress
+    begun: dict[tuple[int, frozenset[str]], Waiting] = field(default_factory=dict)
+
+    def begin(self, fold: int, names: Collection[str]) -> Waiting:
+        """The same columns are tried only once in a fold."""
+        if (key := (fold, frozenset(names))) not in self.begun:
+            given = self.sample, key[1], self.splits[fold], self.judge, self.seed + fold
+            self.begun[key] = cache(self.start(partial(try_columns, *given)))
+        return self.begun[key]
 
     def loss(self, columns: ByFold, metric: str) -> Loss:
         folds = self._folds(columns), self._folds([self.sample.names] * len(columns))
@@ -64,14 +71,40 @@ class Trials:
 
     def _folds(self, columns: ByFold) -> list[Fold]:
         keys = [(at, frozenset(own) & {*self.sample.names}) for at, own in enumerate(columns)]
-        if new := [key for key in keys if key not in self._tried]:
-            self._progress.check_time()
-            self._progress.report(f"Judging {len(new[0][1]):,} columns", 0.9)
-        started = {key: self._start(partial(self._try, *key)) for key in new}
+        if new := [key for key in keys if key not in self.begun]:
+            self.progress.check_time()
+            self.progress.report(f"Judging {len(new[0][1]):,} columns", 0.9)
+        waiting = [self.begin(*key) for key in keys]
         # From the last, which other threads reach last.
-        self._tried |= {key: started[key]()[0] for key in reversed(new)}
-        return [self._tried[key] for key in keys]
+        return [wait()[0] for wait in reversed(waiting)][::-1]
 
-    def _try(self, fold: int, names: frozenset[str]) -> tuple[Fold, Mask]:
-        given = self.sample.examples(names), self.sample.shares, self.splits[fold]
-        return try_columns(*given, self.judge, self.seed + fold)
+
+def try_columns(
+    sample: LocalSample, names: Collection[str], split: TrainTest, judge: Judge, seed: int
+) -> tuple[Fold, Mask]:
+    """The figures of some columns, and which test rows they got right."""
+    examples, drawn = sample.examples(names), sample.shares
+    train, test = examples.take(split.train), examples.take(split.test)
+    if examples.values.size and train.varies:
+        prediction = judge(train, test.values, seed)
+    else:
+        prediction = Prediction(np.tile(train.floor, (len(test), 1)), nodes=1)
+    floor, estimates, votes = train.floor, prediction.estimates, prediction.votes
+    if train.n_classes:
+        # A class that the model ruled out or never saw must cost much, but not infinitely much.
+        is_unseen = np.bincount(train.labels, minlength=train.n_classes) == 0
+        least = np.where(is_unseen, floor, floor / (len(train) + 1))
+        floor, estimates = (_restored(each, drawn) for each in (floor, estimates.clip(least)))
+        test = replace(test, weights=test.weights / drawn[test.labels])
+    is_distorted = np.ptp(drawn) > 0
+    guesses = (estimates if votes is None or is_distorted else votes).argmax(axis=1)
+    figures: dict[str, Any] = measure(test, estimates, guesses, floor)
+    columns = [name for name in sample.names if name in names]
+    return Fold(0, "", nodes=prediction.nodes, columns=columns, **figures), guesses == test.targets
+
+
+def _restored(shares: Floats, drawn: Floats) -> Floats:
+    """Prior correction: class shares as in the table, from a sample that favours rare classes."""
+    odds = shares / drawn
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds

@@ -22,14 +22,15 @@ UNGUARDED_SCRIPT = """
 import sys
 import sqlfs
 from threadpoolctl import threadpool_info
-from sqlfs.validation import comparison, folds
+from sqlfs.validation import comparison, trials
 
 def noting(*given):
     outcome = judge(*given)
     limits.update(each["num_threads"] for each in threadpool_info())
     return outcome
 
-judge, limits, folds.try_columns, comparison._CELLS_TO_SHARE = folds.try_columns, set(), noting, 0
+judge, limits = trials.try_columns, set()
+trials.try_columns, comparison._CELLS_TO_SHARE = noting, 0
 sqlfs.validate("a.csv", "y", threads=int(sys.argv[1]))
 print(limits)
 """

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlfs.arrays import Floats, Integers
+from sqlfs.arrays import Floats, Integers, sum_by
 from sqlfs.validation.c45.nodes import TOLERANCE
 
 LARGEST_MIN_SIDE = 25
@@ -44,14 +44,10 @@ def score_nominal(codes: Integers, width: int, node: NodeClasses, min_leaf: floa
     classes, class_weights = _sum_by_key(
         cell_columns * n_classes + cell_classes, cell_weights, n_columns * n_classes
     )
-
-    def per_column(columns: Integers, amounts: Floats) -> Floats:
-        return np.bincount(columns, amounts, n_columns).astype(np.float64, copy=False)
-
-    known = per_column(cell_columns, cell_weights)
-    branch_terms = per_column(branches // width, _xlogx(branch_weights))
-    before = _xlogx(known) - per_column(classes // n_classes, _xlogx(class_weights))
-    after = branch_terms - per_column(cell_columns, _xlogx(cell_weights))
+    known = sum_by(cell_columns, cell_weights, n_columns)
+    branch_terms = sum_by(branches // width, _xlogx(branch_weights), n_columns)
+    before = _xlogx(known) - sum_by(classes // n_classes, _xlogx(class_weights), n_columns)
+    after = branch_terms - sum_by(cell_columns, _xlogx(cell_weights), n_columns)
     heavy_branches = branches[branch_weights >= min_leaf - TOLERANCE]
     admissible = np.bincount(heavy_branches // width, minlength=n_columns) >= 2
     return Scores(
@@ -128,8 +124,8 @@ def _sum_by_key(keys: Integers, weights: Floats, n_keys: int) -> tuple[Integers,
     """The keys that occur, and the weight of each."""
     if n_keys > 8 * len(keys):
         present, positions = np.unique(keys, return_inverse=True)
-        return present, np.bincount(positions, weights).astype(np.float64, copy=False)
-    sums = np.bincount(keys, weights).astype(np.float64, copy=False)
+        return present, sum_by(positions, weights)
+    sums = sum_by(keys, weights)
     present = np.flatnonzero(sums)
     return present, sums[present]
 

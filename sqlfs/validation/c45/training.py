@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sqlfs.arrays import Floats
+from sqlfs.arrays import Floats, sum_by
 from sqlfs.errors import DataError
 from sqlfs.validation.c45.nodes import Rows
 
@@ -16,19 +16,18 @@ class TrainingSet:
         values: ArrayLike,
         labels: ArrayLike,
         levels: Sequence[int],
-        weights: ArrayLike | None = None,
+        weights: ArrayLike | None,
     ) -> None:
         self.levels = np.asarray(levels, dtype=np.intp)
         self.columns = by_column(values, len(self.levels))
-        self.n_rows: int = self.columns.shape[1]
-        codes = np.asarray(labels)
-        if self.n_rows == 0:
+        n_rows, codes = self.columns.shape[1], np.asarray(labels)
+        if n_rows == 0:
             raise DataError("A tree cannot grow on no rows. Pass at least one.")
-        if codes.shape != (self.n_rows,) or codes.dtype.kind not in "biu" or codes.min() < 0:
+        if codes.shape != (n_rows,) or codes.dtype.kind not in "biu" or codes.min() < 0:
             raise DataError(
-                f"The labels must be {self.n_rows} integer codes from 0 up, one for each row."
+                f"The labels must be {n_rows} integer codes from 0 up, one for each row."
             )
-        self.rows = Rows.whole(self.n_rows)
+        self.rows = Rows.whole(n_rows)
         if weights is not None:
             self.rows.weights[:] = np.asarray(weights)
         self.n_classes = int(codes.max()) + 1
@@ -38,8 +37,7 @@ class TrainingSet:
             self._check_codes(column)
 
     def class_weights(self, rows: Rows) -> Floats:
-        weights = np.bincount(self.labels[rows.indexes], rows.weights, self.n_classes)
-        return weights.astype(np.float64, copy=False)
+        return sum_by(self.labels[rows.indexes], rows.weights, self.n_classes)
 
     def _check_codes(self, column: int) -> None:
         values, count = self.columns[column], self.levels[column]

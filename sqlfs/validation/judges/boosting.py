@@ -9,8 +9,8 @@ from sklearn.metrics import mean_poisson_deviance
 
 from sqlfs.arrays import Floats, Mask
 from sqlfs.validation.examples import Examples
-from sqlfs.validation.judges.base import MAX_VALUE, Prediction, spread
-from sqlfs.validation.judges.encoding import target_encoded
+from sqlfs.validation.judges.base import Prediction, spread
+from sqlfs.validation.judges.encoding import for_trees
 from sqlfs.validation.outcomes import Counts
 from sqlfs.validation.scoring import loss
 
@@ -32,7 +32,9 @@ _MIN_SHARE_PRESENT = 20 / _BINNED_ROWS
 def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
     are_rates, train = isinstance(train, Counts), train.plain
     watched, weights = train.watched(seed), train.unequal_weights
-    values, asked, is_nominal = _inputs(train, test, _can_be_binned(train.take(~watched)), seed)
+    is_many = train.levels > _MAX_NATIVE_LEVELS
+    is_native = ~is_many & _can_be_binned(train.take(~watched))
+    values, asked = for_trees(train, test, is_native, is_many, seed)
     guess = Prediction(np.tile(train.floor, (len(test), 1)))
     if not watched.any() or not values.size or not np.ptp(train.targets[~watched]):
         return guess
@@ -44,7 +46,8 @@ def boosting(train: Examples, test: Floats, seed: int) -> Prediction:
         # In units of the mean count above 0, so that the penalty is as much as a few events.
         centre, scale = 0, train.floor[0] / np.mean(train.targets > 0)
     targets = (train.targets - centre) / scale
-    model = _model(train, is_nominal, seed)
+    # Two values need no order, and the library is faster on numbers.
+    model = _model(train, np.flatnonzero(train.levels[is_native] > 2).tolist(), seed)
     if are_rates:
         model.set_params(**_poisson(targets, train.weights / train.weights.mean()))
     model.fit(
@@ -73,20 +76,6 @@ def _can_be_binned(rows: Examples) -> Mask:
     return np.asarray(present > (_MIN_SHARE_PRESENT if len(rows) > _BINNED_ROWS else 0))
 
 
-def _inputs(
-    train: Examples, test: Floats, usable: Mask, seed: int
-) -> tuple[Floats, Floats, list[bool]]:
-    is_many = train.levels > _MAX_NATIVE_LEVELS
-    is_native = ~is_many & usable
-    encoded = target_encoded(train, test, is_many, seed)
-    values, asked = (
-        np.hstack([raw[:, is_native].clip(-MAX_VALUE, MAX_VALUE), means])
-        for raw, means in zip((train.values, test), encoded, strict=True)
-    )
-    # Two values need no order, and the library is faster on numbers.
-    return values, asked, [*(train.levels[is_native] > 2), *[False] * encoded[0].shape[1]]
-
-
 def _poisson(rates: Floats, weights: Floats) -> dict[str, Any]:
     mean, order = np.average(rates, weights=weights), np.argsort(-rates)
     deviance = mean_poisson_deviance(rates, np.full_like(rates, mean), sample_weight=weights)
@@ -96,7 +85,7 @@ def _poisson(rates: Floats, weights: Floats) -> dict[str, Any]:
     return {"loss": "poisson", "l2_regularization": penalty, "tol": _MIN_GAIN * deviance / 2}
 
 
-def _model(train: Examples, is_nominal: list[bool], seed: int) -> Any:
+def _model(train: Examples, nominal: list[int], seed: int) -> Any:
     trees_a_round = train.n_classes if train.n_classes > 2 else 1
     kind = HistGradientBoostingClassifier if train.n_classes else HistGradientBoostingRegressor
     return kind(
@@ -107,7 +96,7 @@ def _model(train: Examples, is_nominal: list[bool], seed: int) -> Any:
         l2_regularization=_PENALTY,
         max_features=0.5,
         max_bins=127,
-        categorical_features=is_nominal if any(is_nominal) else None,
+        categorical_features=nominal or None,
         early_stopping=True,
         n_iter_no_change=25 if trees_a_round == 1 else 10,
         tol=_MIN_GAIN * trees_a_round * (loss(train, train.floor) if train.n_classes else 0.5),

@@ -4,6 +4,7 @@ import numpy as np
 
 from sqlfs.arrays import Floats, Integers, Mask
 from sqlfs.validation.examples import Examples
+from sqlfs.validation.judges.base import MAX_VALUE
 
 _PARTS = 5
 # A value's mean counts as much as the overall mean once it has this many rows.
@@ -17,6 +18,14 @@ def target_vectors(rows: Examples, width: int) -> Floats:
     if rows.n_classes <= width:
         return np.eye(rows.n_classes)[rows.labels]
     return np.random.default_rng(0).normal(size=(rows.n_classes, width))[rows.labels]
+
+
+def for_trees(
+    train: Examples, test: Floats, plain: Mask | slice, encoded: Mask, seed: int
+) -> tuple[Floats, ...]:
+    """The training and the test values: the `plain` columns, and then the `encoded` ones' means."""
+    both = zip((train.values, test), target_encoded(train, test, encoded, seed), strict=True)
+    return tuple(np.hstack([raw[:, plain].clip(-MAX_VALUE, MAX_VALUE), own]) for raw, own in both)
 
 
 def target_encoded(

@@ -6,19 +6,15 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from sqlfs.arrays import Floats
 from sqlfs.validation.examples import Examples
-from sqlfs.validation.judges.base import MAX_VALUE, Prediction, calibration
-from sqlfs.validation.judges.encoding import target_encoded, target_vectors
+from sqlfs.validation.judges.base import Prediction, calibration
+from sqlfs.validation.judges.encoding import for_trees, target_vectors
 
 _TREES = 50
 _POWERS = (1, 1.5, 2, 3)
 
 
 def forest(train: Examples, test: Floats, seed: int) -> Prediction:
-    encoded = target_encoded(train, test, train.levels > 2, seed)
-    values, asked = (
-        np.hstack([raw.clip(-MAX_VALUE, MAX_VALUE), means])
-        for raw, means in zip((train.values, test), encoded, strict=True)
-    )
+    values, asked = for_trees(train, test, slice(None), train.levels > 2, seed)
     watched = train.watched(seed)
     rows = train.take(~watched)
     trees = ExtraTreesRegressor(

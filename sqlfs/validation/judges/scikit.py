@@ -31,12 +31,10 @@ _MAX_SCORE = 100
 
 def scikit_judge(estimator: Any, train: Examples, test: Floats, seed: int) -> Prediction:
     def learn(rows: Examples, asked: Floats) -> Prediction:
-        values, asked = _as_numbers(rows, asked)
-        return _fit(estimator, rows, values, asked)
+        return _fit(estimator, rows, *_as_numbers(rows, asked))
 
-    if train.plain.unequal_weights is not None and not has_fit_parameter(
-        estimator, "sample_weight"
-    ):
+    is_weighted = train.plain.unequal_weights is not None
+    if is_weighted and not has_fit_parameter(estimator, "sample_weight"):
         cause = train.role if isinstance(train, Counts) else "weight"
         raise OptionError(
             f"{estimator!r} takes no sample_weight, which {named(cause)} needs. Choose another."
@@ -82,9 +80,8 @@ def _log_linear(penalty: float, rows: Counts, values: Floats, asked: Floats) -> 
     ridge = np.r_[0, np.full(values.shape[1], penalty / np.count_nonzero(rows.counts))]
 
     def rates(slopes: Floats, of: Floats) -> Floats:
-        return np.asarray(
-            floor * np.exp((slopes[0] + of @ slopes[1:]).clip(-_MAX_SCORE, _MAX_SCORE))
-        )
+        scores = (slopes[0] + of @ slopes[1:]).clip(-_MAX_SCORE, _MAX_SCORE)
+        return np.asarray(floor * np.exp(scores))
 
     def objective(slopes: Floats) -> tuple[float, Floats]:
         own = rates(slopes, values)
@@ -109,9 +106,8 @@ def _as_numbers(train: Examples, test: Floats) -> tuple[Floats, Floats]:
 
 def _fit(estimator: Any, train: Examples, values: Floats, asked: Floats) -> Prediction:
     weights = {} if train.unequal_weights is None else {"sample_weight": train.unequal_weights}
-    fitted = clone(estimator).fit(
-        values, train.labels if train.n_classes else train.targets, **weights
-    )
+    targets = train.labels if train.n_classes else train.targets
+    fitted = clone(estimator).fit(values, targets, **weights)
     nodes = getattr(getattr(fitted, "tree_", None), "node_count", None)
     predicted = np.reshape(fitted.predict(asked), (-1, 1))
     if not train.n_classes:
