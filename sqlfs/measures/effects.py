@@ -28,6 +28,8 @@ PART_NAMES = {
 }
 MISSING, OTHER = "missing", "other values"
 _MISSING = 2**20
+# Where a value has so many rows, adding them up first takes less time than binning each.
+_COPIES_TO_SUM = 500
 _EVENTS = {"true", "yes", "y", "1", "1.0"}
 
 
@@ -51,7 +53,13 @@ def measure_effects(
         "mass": rows.mass,
         "number": rows.event or rows.number or "0",
     }
-    values = {f"v{at}": each.value for at, each in enumerate(inputs)}
+    profiles = [dataset.usable[each.feature] for each in inputs]
+    # Integers are grouped fastest as they are.
+    values = {
+        f"v{at}": profiles[at].value(rows) if each.is_integer else each.value
+        for at, each in enumerate(inputs)
+    }
+    is_summed = [each.distinct * _COPIES_TO_SUM <= rows.stored for each in profiles]
     narrow = None
     if rows.event and inputs:
         timed = rows.select(carried | values | {"duration": str(rows.number)})
@@ -68,7 +76,10 @@ def measure_effects(
         rows.engine.sql(
             "measures/effects",
             feature=at,
-            rows=rows.select(carried | {"value": values[f"v{at}"]}),
+            rows=rows.select(carried | {"stored": values[f"v{at}"]}),
+            value="cast(stored as double)" if inputs[at].is_integer else "stored",
+            sum="sum" * is_summed[at],
+            grouping=f"group by stored{', label' * (not rows.number)}" * is_summed[at],
             bin=f"case when value is null then {_MISSING} else {bins[at].sql} end",
             bound="value" if bins[at].has_ranges else "cast(null as double)",
             label=0 if rows.number else "label",

@@ -67,8 +67,10 @@ class Inconsistency:
             raise contradiction(named("class_weight"), "a numeric target, which has no classes")
         if not encoded.classes:
             weights = Weights((), 1, rows.count, _MAX_SQUARES / masses[0] / TARGET_STEPS**2)
-            total = cls(encoded, weights, Progress()).of(Subset())
-            return cls(encoded, replace(weights, total=max(total, 1)), progress)
+            count = cls(encoded, weights, Progress())
+            count.weights = replace(weights, total=max(count.of(Subset()), 1))
+            count._progress = progress
+            return count
         by_class = (1,) * len(masses)
         if options.class_weight:
             each_class = min(math.lcm(*masses), _MAX_WEIGHT // len(masses))

@@ -22,6 +22,11 @@ KEY = "points_key"
 # long as a join, and needs no table.
 _MAX_CASE_VALUES = 16
 _MAX_CASE_POINTS = 128
+# A list of more entries takes longer to plan than a CASE takes on a million rows.
+_MAX_SPAN = 500
+# A key that has at least one in so many numbers of its range gets a row for every number. Then an
+# inner join will do, which DuckDB answers by indexing, seven times faster than by hashing.
+_SPARSEST = 2
 
 
 def inputs_read(model: Model) -> list[Input]:
@@ -40,15 +45,18 @@ def points_query(
     relation_of: Callable[[Arrays], str],
     *,
     with_lists: bool = False,
+    spans: Mapping[Input, range] | None = None,
 ) -> str:
     """The columns of `rows`, and the sums `s0`, `s1` and so on, before any loadings or link.
 
     `aliases` names the column that holds each input: text, or a DOUBLE that is never NaN. The
     query joins what `relation_of` makes of large lookups, and then gives the rows in any order.
     `with_lists`, which only DuckDB reads, it joins on nothing but a column of thousands of values.
+    `spans` has the inputs that are known to be whole numbers in a range, which index their points.
     Other columns that it gives start with `points_`.
     """
     terms = _Terms(engine, aliases, relation_of, with_lists)
+    terms.spans = spans or {}
     summands = [[engine.double(each)] for each in model.constant]
     given = [*map(terms.of_slope, model.slopes)]
     given += [terms.of_lookup(each) for each in model.lookups if each.points]
@@ -81,6 +89,8 @@ class _Terms:
     ) -> None:
         self._engine, self._aliases, self._relation_of = engine, aliases, relation_of
         self._with_lists = with_lists
+        self._can_index = engine.dialect == "duckdb"
+        self.spans: Mapping[Input, range] = {}
         self.helpers: dict[str, str] = {}
         self.bin_joins: list[str] = []
         self.point_joins: list[str] = []
@@ -100,20 +110,17 @@ class _Terms:
         sizes = [axis.size for axis in lookup.axes]
         codes, points = np.ravel_multi_index(tuple(bins.T), sizes), points[:, dimensions]
         first, cells = lookup.axes[0], math.prod(sizes)
-        if len(sizes) == 1 and len(first.values or ()) > _MAX_CASE_VALUES:
-            found = self._by_value(first, _spread(points, codes, cells), self.point_joins)
+        if len(sizes) == 1 and (len(first.values or ()) > _MAX_CASE_VALUES or len(dimensions) == 1):
+            found = self._by_bin(first, _spread(points, codes, cells), self.point_joins)
+        elif self._can_index and cells <= lists.MAX_LISTED:
+            found = self._items(f"{self._cell(lookup)} + 1", _spread(points, codes, cells))
         elif cells * len(dimensions) <= _MAX_CASE_POINTS:
             cell, bounds = self._cell(lookup), [*map(str, range(cells - 1))]
             by_cell = _spread(points, codes, cells).T
             found = [bisect_case(cell, bounds, [*map(double, own)]) for own in by_cell]
         else:
-            cell = self._cell(lookup)
-            if not self._with_lists:
-                joined = self._join(cell, codes, points, self.point_joins)
-            elif cells <= lists.MAX_LISTED:
-                joined = self._items(f"{cell} + 1", _spread(points, codes, cells))
-            else:
-                joined = self._search(cell, codes, points, self.point_joins)
+            find = self._search if self._with_lists else self._join
+            joined = find(self._cell(lookup), codes, points, self.point_joins)
             found = [f"coalesce({each}, {double(0)})" for each in joined]
         return dict(zip(dimensions, found, strict=True))
 
@@ -131,11 +138,26 @@ class _Terms:
         return self._helper(code)
 
     def _bin(self, axis: Axis) -> str:
+        return self._by_bin(axis, np.arange(axis.size)[:, None], self.bin_joins)[0]
+
+    def _by_bin(self, axis: Axis, by_bin: Floats | Integers, joins: list[str]) -> list[str]:
+        """For each column of `by_bin`, its entry for a row's bin."""
+        value, constant = self._value(axis), self._engine.constant
+        span = None if axis.minus or axis.has_text else self.spans.get((axis.name, axis.part))
+        if span:
+            offset = f"coalesce(cast({value} as bigint) - ({span.start - 1}), 0)"
+            if self._can_index and len(span) <= _MAX_SPAN:
+                return self._items(f"{offset} + 1", by_bin[_bins_of(axis, span)])
+            if _MAX_SPAN < len(span) <= _SPARSEST * axis.size:
+                keys, entries = np.arange(len(span) + 1), by_bin[_bins_of(axis, span)]
+                return self._join(offset, keys, entries, joins, "inner")
         if axis.values is not None:
-            return self._by_value(axis, np.arange(axis.size)[:, None], self.bin_joins)[0]
-        value, cuts = self._value(axis), [*map(self._engine.double, axis.cuts or ())]
-        present = bisect_case(value, cuts, range(1, axis.size))
-        return f"case when {value} is null then 0 else {present} end"
+            return self._by_value(axis, by_bin, joins)
+        cuts = [*map(self._engine.double, axis.cuts or ())]
+        return [
+            f"case when {value} is null then {missing} else {bisect_case(value, cuts, others)} end"
+            for missing, *others in (map(constant, own) for own in by_bin.T.tolist())
+        ]
 
     def _value(self, axis: Axis) -> str:
         value = self._aliases[axis.name, axis.part]
@@ -181,19 +203,35 @@ class _Terms:
         return [f"{lists.as_list(self._engine, own)}[{position}]" for own in entries.T]
 
     def _join(
-        self, value: str, keys: np.ndarray, entries: Floats | Integers, joins: list[str]
+        self,
+        value: str,
+        keys: np.ndarray,
+        entries: Floats | Integers,
+        joins: list[str],
+        kind: str = "left",
     ) -> list[str]:
         """For each column of `entries`, its entry for the key that equals a value, or NULL."""
         columns = {f"points_{at}": own for at, own in enumerate(entries.T)}
         name = f"points_table_{len(self.bin_joins) + len(self.point_joins)}"
         relation = self._relation_of({KEY: keys} | columns)
         is_same = self._same(value, f"{name}.{KEY}", keys)
-        joins.append(f"\nleft join {relation} as {name} on {is_same}")
+        joins.append(f"\n{kind} join {relation} as {name} on {is_same}")
         return [f"{name}.{column}" for column in columns]
 
 
 def _cases(tests: Iterable[str], outcomes: Iterable[str]) -> str:
     return " ".join(map(str.__add__, tests, outcomes))
+
+
+def _bins_of(axis: Axis, span: range) -> Integers:
+    """Of the missing value, and then of each number in a span."""
+    numbers = np.arange(span.start, span.stop)
+    if axis.values is None:
+        return np.r_[0, 1 + np.searchsorted(axis.cuts or (), numbers)]
+    (bins, keys), found = axis.as_arrays(), np.full(len(span), axis.size - 1)
+    is_within = (span.start <= keys) & (keys < span.stop)
+    found[keys[is_within].astype(np.intp) - span.start] = bins[is_within]
+    return np.r_[axis.missing_bin, found]
 
 
 def _spread(points: Floats, codes: Integers, cells: int) -> Floats:

@@ -9,7 +9,7 @@ from sqlfs.engines.base import Engine
 from sqlfs.engines.templates import aliased, balanced, bisect_case, comma_list, double, seeded_hash
 from sqlfs.preparation.coding import Coding
 from sqlfs.preparation.labelled import LabelledRows
-from sqlfs.preparation.profile import Profile
+from sqlfs.preparation.profile import COUNTED_VALUES, Profile
 
 Subset = frozenset[int]
 
@@ -129,12 +129,19 @@ def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | 
         low, high = number.low / 2, number.high / 2
         share = f"({rows.number} / 2 - {double(low)}) / {double(high - low)}"
         target = f"cast(floor({share} * {TARGET_STEPS} + 0.5e0) as bigint)"
+    words = _pack(fields, {feature: coding.code for feature, coding in codings.items()})
     statement = rows.engine.sql(
         "preparation/encode",
         rows=replace(rows, label=target).select(values | {"mass": rows.mass}),
         joins=" ".join(coding.join for coding in codings.values() if coding.join),
-        **_pack(fields, {feature: coding.code for feature, coding in codings.items()}),
+        packed=aliased(words),
     )
+    # Hardly any rows are equal in a target of very many values.
+    if not number or number.distinct <= COUNTED_VALUES:
+        names = comma_list(words)
+        statement = rows.engine.sql(
+            "measures/merged", table=f"({statement}) as packed", masked_words=names, words=names
+        )
     table, classes = rows.engine.materialize(statement), 0 if number else len(rows.class_names)
     return Encoded(rows.engine, table, {f: (field,) for f, field in fields.items()}, classes)
 
@@ -160,7 +167,4 @@ def _pack(fields: Mapping[int, BitField], codes: Mapping[int, str]) -> dict[str,
     for feature, field in fields.items():
         term = f"(cast({codes[feature]} as bigint) * {2**field.shift})"
         terms.setdefault(field.word, []).append(term)
-    return {
-        "packed": comma_list(f"{balanced(terms[word], '|')} as w{word}" for word in terms),
-        "words": comma_list(f"w{word}" for word in terms),
-    }
+    return {f"w{word}": balanced(own, "|") for word, own in terms.items()}

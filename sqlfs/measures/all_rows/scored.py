@@ -1,11 +1,13 @@
 """Scores all rows with a fit to the sample."""
 
+import pickle
 from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from sqlfs.arrays import Floats, sum_by
+from sqlfs.engines.base import Arrays
 from sqlfs.engines.templates import aliased, comma_list, double
 from sqlfs.measures.all_rows.amounts import Figure, amounts_of, codes_of, means_of, ones, size_of
 from sqlfs.measures.all_rows.fragments import of_period
@@ -29,6 +31,13 @@ class Scored:
             by_period(dataset, rows),
             input_names(dataset, rows.sample.inputs),
         )
+        self._uploads: dict[bytes, str] = {}
+        self._spans = {
+            name: range(int(profile.low), int(profile.high) + 1)
+            for name, each in zip(self._names, rows.sample.inputs, strict=True)
+            if each.is_integer
+            and max(-(profile := dataset.usable[each.feature]).low, profile.high) < 2**53
+        }
         self.has_codes = isinstance(fit.moments.design.target.kind, ManyClasses)
         unit = rows.sample.weights.sum() / table.count
         masses = sum_by(rows.sample.originals, rows.sample.masses)[rows.drawn]
@@ -69,9 +78,15 @@ class Scored:
         read = {alias: inputs[name].value for name, alias in aliases.items()}
         rows = table.select(carried | read | {"number": table.event or table.number or "0"})
         if not self.has_codes:
-            rows = points_query(engine, self.model, rows, aliases, engine.upload)
+            rows = points_query(engine, self.model, rows, aliases, self._upload, spans=self._spans)
         columns = comma_list([*carried, aliased(figures)])
         return engine.select(columns, f"({rows}) as scored")
+
+    def _upload(self, columns: Arrays) -> str:
+        """Once, however many queries join it."""
+        if (key := pickle.dumps(columns)) not in self._uploads:
+            self._uploads[key] = self.table.engine.upload(columns)
+        return self._uploads[key]
 
     def _at_level(self, expected: Figure, observed: Figure) -> Figure:
         """Moved to the target's level in each period, so that a trend counts for no column."""
