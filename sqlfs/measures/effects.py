@@ -10,7 +10,7 @@ import numpy as np
 
 from sqlfs.engines.base import Engine
 from sqlfs.engines.table import SHORT_ROWS, Family
-from sqlfs.engines.templates import bisect_case, double, union_all
+from sqlfs.engines.templates import bisect_case, comma_list, double, union_all
 from sqlfs.model.binning import quantile_cuts, round_between
 from sqlfs.model.rows import Rows
 from sqlfs.preparation.dataset import Dataset
@@ -130,7 +130,9 @@ def rounded(value: float) -> float:
 
 def _by_value(engine: Engine, values: Sequence[str | float], labels: Sequence[str]) -> _Bins:
     whens = " ".join(f"when {engine.constant(value)} then {at}" for at, value in enumerate(values))
-    sql = f"case value {whens} else {len(values)} end" if values else "0"
+    # Most rows of a key have none of the values, which one test shows faster than a test for each.
+    listed = f"value in ({comma_list(map(engine.constant, values))})"
+    sql = f"case when {listed} then case value {whens} end else {len(values)} end" if values else "0"
     return _Bins(sql, lambda code, *_: [*labels, OTHER][code])
 
 
