@@ -8,7 +8,6 @@ from sqlfs.engines.duckdb.sources import find_table, open_table
 from sqlfs.engines.table import Column, Table
 from sqlfs.engines.templates import aliased
 from sqlfs.errors import OptionError, SourceError
-from sqlfs.measures.points import inputs_read, points_query
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.roles import Roles
 from sqlfs.preparation.weights import weigh_rows
@@ -53,12 +52,8 @@ class NewRows:
     def summed(self, model: Model, columns: Mapping[str, str], condition: str) -> str:
         """A query for some expressions, and the sums `s0`, `s1` and so on of a model's points."""
         engine, reader = self.engine, self.reader(model)
-        aliases = {key: f"v{at}" for at, key in enumerate(inputs_read(model))}
-        values = {v: reader.inputs(name, [part])[part] for (name, part), v in aliases.items()}
-        rows = engine.select(aliased({**columns, **values}), self.table.relation, condition)
-        for (name, _), alias in aliases.items():
-            rows = reader.respelt(rows, name, alias, engine.upload)
-        return points_query(engine, model, rows, aliases, engine.upload)
+        rows = engine.select(aliased({**columns, **reader.values}), self.table.relation, condition)
+        return reader.summed(rows, engine.upload)
 
 
 def open_rows(engine: DuckDBEngine, name: str, result: FeatureResult) -> NewRows:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from sqlfs.checking.classes import class_number
 from sqlfs.checking.new_rows import NewRows
-from sqlfs.engines.duckdb.lists import list_constant
 from sqlfs.engines.table import Column
 from sqlfs.engines.templates import aliased, comma_list
 from sqlfs.errors import plural
@@ -17,7 +16,7 @@ from sqlfs.preparation.outcomes import with_event
 from sqlfs.results.base import CLASSIFICATION, COUNTS, REGRESSION, SURVIVAL
 from sqlfs.results.check import Tenth
 from sqlfs.results.model import Model
-from sqlfs.store.prediction import Prediction
+from sqlfs.store.prediction import Prediction, class_scores
 
 # Each class's AUC takes a sort of all rows.
 _MAX_AUC_CLASSES = 20
@@ -109,10 +108,7 @@ def _of_classes(
     new: NewRows, model: Model, rows: LabelledRows, target: Column, carried: dict[str, str]
 ) -> _Losses:
     engine, classes = new.engine, model.classes
-    scores = f"[{comma_list(f's{at}' for at in range(len(model.constant)))}]"
-    if model.loadings:
-        loadings = list_constant(model.loadings, "double[]")
-        scores = f"list_transform({loadings}, lambda own: list_dot_product(own, {scores}))"
+    scores = class_scores(model, f"[{comma_list(f's{at}' for at in range(len(model.constant)))}]")
     numbers = range(1, len(classes) + 1) if len(classes) <= _MAX_AUC_CLASSES else range(0)
     number, share, calibrated = "likeliest", "top", "Share of rows that have their likeliest class"
     if len(classes) == 2:

@@ -1,7 +1,7 @@
 """The sum of a model's points for each row, in SQL that every engine reads alike."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from sqlfs.results.model import Axis, Lookup, Model, Slope
 
 Input = tuple[str, str | None]
 """A column, and a calendar part of it or None."""
+Aliases = Mapping[Input, str]
+RelationOf = Callable[[Arrays], str]
+"""Makes arrays a relation that a query can join."""
 
 KEY = "points_key"
 """The first column of every relation that is joined. Its values are distinct."""
@@ -36,8 +39,8 @@ def points_query(
     engine: Dialect,
     model: Model,
     rows: str,
-    aliases: Mapping[Input, str],
-    relation_of: Callable[[Arrays], str],
+    aliases: Aliases,
+    relation_of: RelationOf,
     *,
     with_lists: bool = False,
 ) -> str:
@@ -73,11 +76,7 @@ class _Terms:
     """Gives the SQL of a term's points by dimension, leaving out those in which it has none."""
 
     def __init__(
-        self,
-        engine: Dialect,
-        aliases: Mapping[Input, str],
-        relation_of: Callable[[Arrays], str],
-        with_lists: bool,
+        self, engine: Dialect, aliases: Aliases, relation_of: RelationOf, with_lists: bool
     ) -> None:
         self._engine, self._aliases, self._relation_of = engine, aliases, relation_of
         self._with_lists = with_lists
@@ -156,13 +155,12 @@ class _Terms:
             for missing, other in ends
         ]
         if len(keys) > _MAX_CASE_VALUES:
-            find = (
-                self._search if self._with_lists and len(keys) <= lists.MAX_LISTED else self._join
-            )
-            found = find(value, keys, by_bin[bins], joins)
+            is_listed = self._with_lists and len(keys) <= lists.MAX_LISTED
+            found = (self._search if is_listed else self._join)(value, keys, by_bin[bins], joins)
             return [*map("coalesce({}, case {})".format, found, unlisted)]
         tests = [f"when {self._same(value, constant(key), keys)} then " for key in keys.tolist()]
-        cases = [_cases(tests, map(constant, own)) for own in by_bin[bins].T.tolist()]
+        outcomes = (map(constant, own) for own in by_bin[bins].T.tolist())
+        cases = [" ".join(map(str.__add__, tests, own)) for own in outcomes]
         return [*map("case {} {}".format, cases, unlisted)]
 
     def _same(self, value: str, key: str, keys: np.ndarray) -> str:
@@ -190,10 +188,6 @@ class _Terms:
         is_same = self._same(value, f"{name}.{KEY}", keys)
         joins.append(f"\nleft join {relation} as {name} on {is_same}")
         return [f"{name}.{column}" for column in columns]
-
-
-def _cases(tests: Iterable[str], outcomes: Iterable[str]) -> str:
-    return " ".join(map(str.__add__, tests, outcomes))
 
 
 def _spread(points: Floats, codes: Integers, cells: int) -> Floats:

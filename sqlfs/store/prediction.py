@@ -1,16 +1,16 @@
 """Writes a model as a query that needs neither sqlfs nor the results tables."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.lists import list_constant
 from sqlfs.engines.standard import StandardSQL, harmless_name
 from sqlfs.engines.table import unused_name
 from sqlfs.engines.templates import aliased, balanced, comma_list
-from sqlfs.measures.points import inputs_read, points_query
+from sqlfs.measures.points import RelationOf
 from sqlfs.results.base import COUNTS
-from sqlfs.results.model import LOG, LOGIT
+from sqlfs.results.model import LOG, LOGIT, Model
 from sqlfs.store.reading import Reader
 
 # More columns of probabilities would bury the table's own.
@@ -26,13 +26,7 @@ class Prediction:
         """`exposure` is SQL over the rows, if they have one. Only counts use it."""
         self._reader, self._engine, self._model = reader, reader.dialect, reader.model
         self._is_standard = isinstance(self._engine, StandardSQL)
-        self._aliases = {key: f"v{at}" for at, key in enumerate(inputs_read(self._model))}
-        parts: dict[str, list[str | None]] = {}
-        for name, part in self._aliases:
-            parts.setdefault(name, []).append(part)
-        inputs = {name: reader.inputs(name, own) for name, own in parts.items()}
-        self._values = {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
-        self._values["exposure"] = exposure or "null"
+        self._values = reader.values | {"exposure": exposure or "null"}
         self._steps: list[dict[str, str]] = []
         """From the sums to the outputs. Each adds columns that the next may use."""
         self.warnings = list(reader.warnings)
@@ -119,11 +113,7 @@ class Prediction:
     def _of_many_classes(self) -> list[tuple[str, str]]:
         model, merits = self._model, "scores"
         self._steps.append({"sums": f"[{comma_list(self._sums())}]"})
-        scores = "sums"
-        if model.loadings:
-            loadings = list_constant(model.loadings, "double[]")
-            scores = f"list_transform({loadings}, lambda own: list_dot_product(own, sums))"
-        self._steps.append({"scores": scores})
+        self._steps.append({"scores": class_scores(model, "sums")})
         if logs := self._log_weights():
             # Zipped for speed: DuckDB copies any outer list that a lambda refers to.
             pairs, merits = f"list_zip(scores, {list_constant(logs, 'double')})", "merits"
@@ -142,12 +132,7 @@ class Prediction:
         return [f"s{at}" for at in range(len(self._model.constant))]
 
     def query(
-        self,
-        relation: str,
-        columns: Mapping[str, str],
-        relation_of: Callable[[Arrays], str],
-        *,
-        in_order: bool,
+        self, relation: str, columns: Mapping[str, str], relation_of: RelationOf, *, in_order: bool
     ) -> str:
         """The `columns`, which are SQL over the relation by name, and then the outputs.
 
@@ -163,10 +148,7 @@ class Prediction:
         values = {inner[name]: sql for name, sql in columns.items()} | self._values
         values |= {"place": "row_number() over ()"} if in_order else {}
         rows = engine.select(aliased(values), relation)
-        for (name, _), alias in self._aliases.items():
-            rows = self._reader.respelt(rows, name, alias, join)
-        with_lists = not self._is_standard
-        rows = points_query(engine, self._model, rows, self._aliases, join, with_lists=with_lists)
+        rows = self._reader.summed(rows, join, with_lists=not self._is_standard)
         for step in self._steps:
             rows = engine.select(f"*, {aliased(step)}", f"{engine.step(rows)} as earlier")
         outputs = {engine.quote(name): sql for name, sql in (inner | self.outputs).items()}
@@ -174,6 +156,14 @@ class Prediction:
         return engine.sql(
             "apply/predict", outputs=aliased(outputs), scored=engine.step(rows), order=order
         ).rstrip()
+
+
+def class_scores(model: Model, sums: str) -> str:
+    """SQL for the list of each class's points, from that of the sums."""
+    if not model.loadings:
+        return sums
+    loadings = list_constant(model.loadings, "double[]")
+    return f"list_transform({loadings}, lambda own: list_dot_product(own, {sums}))"
 
 
 def _greatest(numbers: list[str]) -> str:

@@ -1,20 +1,20 @@
 """Reads a table's columns as a run read its own, also where their types differ from the run's."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from sqlfs.engines.base import Arrays
 from sqlfs.engines.dialect import Dialect
 from sqlfs.engines.duckdb import lists
 from sqlfs.engines.duckdb.engine import DuckDBEngine, duckdb_type, family_of
 from sqlfs.engines.table import Column, Family, Table
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError
-from sqlfs.measures.points import KEY
+from sqlfs.measures.points import KEY, RelationOf, inputs_read, points_query
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
 from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
@@ -41,12 +41,29 @@ class Reader:
         # Listed values say best how a column was read: a key of integers has numbers.
         self._nominal -= {axis.name for axis in axes if axis.values not in (None, (), (None,))}
         self._nominal |= {axis.name for axis in self._text_axes}
+        self._aliases = {key: f"v{at}" for at, key in enumerate(inputs_read(model))}
         self.warnings: list[str] = []
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        """By alias, the SQL of each input that the model reads."""
+        parts: dict[str, list[str | None]] = {}
+        for name, part in self._aliases:
+            parts.setdefault(name, []).append(part)
+        inputs = {name: self.inputs(name, own) for name, own in parts.items()}
+        return {alias: inputs[name][part] for (name, part), alias in self._aliases.items()}
+
+    def summed(self, rows: str, relation_of: RelationOf, *, with_lists: bool = False) -> str:
+        """The `points_query` of a query that has the `values`."""
+        engine, aliases = self.dialect, self._aliases
+        for (name, _), alias in aliases.items():
+            rows = self._respelt(rows, name, alias, relation_of)
+        return points_query(engine, self.model, rows, aliases, relation_of, with_lists=with_lists)
 
     def inputs(self, name: str, parts: Collection[str | None]) -> dict[str | None, str]:
         """SQL for a column's value, under None, and for a date's parts. The model reads `parts`.
 
-        A label is yet to be `respelt`.
+        A label is yet to be respelt, which `summed` does.
         """
         if name in self._nominal:
             return {None: self._as_label(name)}
@@ -90,7 +107,7 @@ class Reader:
         if was != column.sql_type and self._needs_respelling(name):
             with engine.scratch():
                 rows = engine.select(f"{text} as v", self._table.relation)
-                rows = self.respelt(rows, name, "v", engine.upload)
+                rows = self._respelt(rows, name, "v", engine.upload)
                 counts = engine.select("count(v), count(*) filter (v_is_label)", f"({rows})")
                 self._judge(column, was, counts, "other values")
         return text
@@ -104,9 +121,7 @@ class Reader:
             return False
         return any(axis.name == name for axis in self._text_axes)
 
-    def respelt(
-        self, rows: str, name: str, alias: str, relation_of: Callable[[Arrays], str]
-    ) -> str:
+    def _respelt(self, rows: str, name: str, alias: str, relation_of: RelationOf) -> str:
         """A query whose column `alias` is an input, with any labels spelt as the model's are."""
         if not self._needs_respelling(name):
             return rows

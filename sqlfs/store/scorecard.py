@@ -50,18 +50,7 @@ def model_rows(model: Model, sql_types: Mapping[str, str]) -> Iterator[tuple[str
         axes: Sequence[Axis | Slope] = [term] if isinstance(term, Slope) else term.axes
         for place, axis in enumerate(axes, 1):
             where = {"term": number, "axis": place, "name": axis.name, "part": axis.part}
-            sql_type = duckdb_type(sql_types.get(axis.name, "DOUBLE"))
-            if isinstance(axis, Axis) and axis.minus:
-                where |= {"minus": axis.minus, "factor": axis.factor}
-                sql_type = "DOUBLE"
-            bins: Iterable[Record | Bulk]
-            if isinstance(axis, Axis) and axis.values is not None:
-                bins = _value_bins(axis, sql_type, where)
-            else:
-                bins = (
-                    where | own | {"bin": at} for at, own in enumerate(_describe(axis, sql_type))
-                )
-            yield from (("sqlfs_bins", each) for each in bins)
+            yield from (("sqlfs_bins", each) for each in _bins(axis, sql_types, where))
     for at, loadings in enumerate(model.loadings):
         own = {"position": at + 1, "class": model.classes[at], "loadings": loadings}
         yield "sqlfs_loadings", own
@@ -82,6 +71,15 @@ def _points(term: Slope | Lookup, where: Record) -> Iterator[Record | Bulk]:
         bins, points = term.as_arrays()
         for part in _parts(len(bins)):
             yield from _rows(where, {"bins": bins[part], "points": points[part]})
+
+
+def _bins(axis: Axis | Slope, types: Mapping[str, str], where: Record) -> Iterable[Record | Bulk]:
+    sql_type = duckdb_type(types.get(axis.name, "DOUBLE"))
+    if isinstance(axis, Axis) and axis.values is not None:
+        return _value_bins(axis, sql_type, where)
+    if isinstance(axis, Axis) and axis.minus:
+        where, sql_type = where | {"minus": axis.minus, "factor": axis.factor}, "DOUBLE"
+    return (where | own | {"bin": at} for at, own in enumerate(_describe(axis, sql_type)))
 
 
 def _value_bins(axis: Axis, sql_type: str, where: Record) -> Iterator[Record | Bulk]:
@@ -139,9 +137,8 @@ def _describe(axis: Axis | Slope, sql_type: str) -> Iterator[Record]:
         # A special code's bin begins at the last double before it.
         before = {math.nextafter(cut, -math.inf): cut for cut in cuts if math.isfinite(cut)}
         for above, upto in pairwise([None, *cuts, None]):
-            ends = {"over": above} | (
-                {"under": before[upto]} if upto in before else {"up to": upto}
-            )
+            upper = {"under": before[upto]} if upto in before else {"up to": upto}
+            ends = {"over": above} | upper
             label = " ".join(f"{word} {write(x)}" for word, x in ends.items() if x is not None)
             # Where the values are whole, name the first and the last that the range holds.
             if names:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import DuckDBEngine
 from sqlfs.engines.duckdb.files import open_database, open_memory
 from sqlfs.engines.duckdb.init_file import initialised
@@ -14,6 +13,7 @@ from sqlfs.engines.duckdb.sources import as_subquery, find_table
 from sqlfs.engines.table import Column, Table, unused_name
 from sqlfs.engines.templates import aliased
 from sqlfs.errors import EngineError, OptionError, SourceError, named
+from sqlfs.measures.points import RelationOf
 from sqlfs.options import ApplyOptions, ReadOptions
 from sqlfs.results import FeatureResult
 from sqlfs.sources.files.listing import is_pattern
@@ -43,11 +43,11 @@ class Selected:
             return f"select * from {self.copy}"
         return self._query(self.engine.upload, in_order=True)
 
-    def view_query(self, relation_of: Callable[[Arrays], str]) -> str:
+    def view_query(self, relation_of: RelationOf) -> str:
         # To number and sort the rows, a view would have to read them all for any query.
         return self._query(relation_of, in_order=False)
 
-    def _query(self, relation_of: Callable[[Arrays], str], *, in_order: bool) -> str:
+    def _query(self, relation_of: RelationOf, *, in_order: bool) -> str:
         if prediction := self.prediction:
             return prediction.query(self.relation, self.columns, relation_of, in_order=in_order)
         quoted = {self.engine.quote(name): sql for name, sql in self.columns.items()}
@@ -123,9 +123,7 @@ def _select(engine: DuckDBEngine, result: FeatureResult, options: ApplyOptions) 
     columns = pick(table, result, options, partial(_part_of, engine))
     if options.predict and result.model:
         reader = Reader(engine, table, result, result.model)
-        prediction = Prediction(
-            reader, result.task, exposure_of(reader, table, result), taken=columns
-        )
+        prediction = Prediction(reader, result.task, exposure_of(reader, table, result), columns)
     return Selected(engine, table.relation, columns, [table.relation, *sources], prediction)
 
 

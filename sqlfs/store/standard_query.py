@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
 from sqlfs.engines.duckdb.engine import DuckDBEngine, duckdb_type, family_of
 from sqlfs.engines.duckdb.init_file import initialised
@@ -28,16 +27,10 @@ _NAME = r'"((?:[^"]|"")+)"|([^."]+)'
 _NO_MODEL = Model((), (0.0,), (), ())
 
 
-class StandardQuery(NamedTuple):
-    sql: str
-    columns: list[str]
-    warnings: list[str]
-
-
 def standard_query(
     own: DuckDBEngine, result: FeatureResult, options: ApplyOptions
-) -> StandardQuery:
-    """`own` is the engine of the database that stores the run."""
+) -> tuple[str, list[str], list[str]]:
+    """With its columns, and warnings. `own` is the engine of the database that stores the run."""
     dialect, model = StandardSQL(), (options.predict and result.model) or _NO_MODEL
     table, warnings = _describe(own, dialect, result, options)
     table = _qualified(dialect, table, result, options)
@@ -57,7 +50,7 @@ def standard_query(
         quoted = {dialect.quote(name): sql for name, sql in columns.items()}
         sql = dialect.select(aliased(quoted), table.relation)
         names, warnings = [*columns], warnings + reader.warnings
-    return StandardQuery(sql, names, [*dict.fromkeys(warnings + _caveats(dialect, names))])
+    return sql, names, [*dict.fromkeys(warnings + _caveats(dialect, names))]
 
 
 def _describe(

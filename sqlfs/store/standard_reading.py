@@ -1,10 +1,9 @@
 """Reads a table's columns as a run read its own, in standard SQL, or says why that cannot be."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
-from sqlfs.engines.base import Arrays
 from sqlfs.engines.duckdb.engine import DuckDBEngine, family_of
 from sqlfs.engines.standard import StandardSQL
 from sqlfs.engines.table import Column, Family, Table
@@ -99,10 +98,8 @@ class StandardReader(Reader):
             for part, sql in parts.items()
         }
 
-    def respelt(
-        self, rows: str, name: str, alias: str, relation_of: Callable[[Arrays], str]
-    ) -> str:
-        return rows
+    def _needs_respelling(self, name: str) -> bool:
+        return False
 
     def _is_spelt_alike(self, name: str) -> bool:
         """Whether every engine writes the column's values as the model's labels are written."""

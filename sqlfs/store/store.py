@@ -36,9 +36,8 @@ class Store:
         self._ours = {each[0]: each[2] for each in existing if is_ours(*each)}
         self._theirs = sorted({each[0] for each in existing} - self._ours.keys())
         if "sqlfs_format" in self._ours:
-            [(version,)] = engine.rows(
-                engine.select("max(version)", f"{self._schema}.sqlfs_format")
-            )
+            query = engine.select("max(version)", f"{self._schema}.sqlfs_format")
+            [(version,)] = engine.rows(query)
             if (version or 0) > FORMAT_VERSION:
                 raise StoreError(
                     f"The results in {self.name} have format {version}, newer than the format "
@@ -180,10 +179,8 @@ class Store:
             copy = engine.materialize(f"select * from {path} order by rowid asc")
             engine.rows(self._sql("migrate_to_2", table=table, definition=definition, copy=copy))
         for name, is_unique, keys, comment in indexes:
-            index = engine.quote(name)
-            engine.rows(
-                f"create {'unique ' * is_unique}index {index} on {path} ({comma_list(keys)})"
-            )
+            index, unique = engine.quote(name), "unique " * is_unique
+            engine.rows(f"create {unique}index {index} on {path} ({comma_list(keys)})")
             if comment:
                 engine.rows(f"comment on index {self._schema}.{index} is {engine.literal(comment)}")
 
@@ -195,9 +192,8 @@ class Store:
         for start in range(0, len(records), _ROWS_PER_INSERT):
             batch = records[start : start + _ROWS_PER_INSERT]
             rows = [{name: each.get(name) for name in types} for each in batch]
-            self.engine.rows(
-                self._sql("insert", table=table, rows=as_json(rows), types=as_json([types]))
-            )
+            query = self._sql("insert", table=table, rows=as_json(rows), types=as_json([types]))
+            self.engine.rows(query)
 
     def _insert_bulk(self, table: str, bulk: Bulk, run_id: int) -> None:
         engine, arrays = self.engine, Arrays()
