@@ -17,6 +17,8 @@ class Constraint:
         self.held = held
         """The columns that every subset contains."""
         self.best = self.candidates = Subset(ranked)
+        self.lower_bound = len(held)
+        """No passing subset is smaller. It holds also when a search is cut short."""
         self._ranks = {feature: rank for rank, feature in enumerate(ranked)}
         self._counts: dict[Subset, int] = {}
 

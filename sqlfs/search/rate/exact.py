@@ -6,11 +6,11 @@ subset that meets the constraints so far is a lower bound; if it fails, it yield
 
 import math
 import random
-from collections.abc import Callable
 from itertools import compress
 
 import numpy as np
 
+from sqlfs.measures.conflicts import Conflicts
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import Progress
 from sqlfs.search.rate.constraint import Constraint
@@ -21,16 +21,9 @@ _FIRST_SOLVER_SECONDS = 2.0
 
 class ExactSearch:
     def __init__(
-        self,
-        constraint: Constraint,
-        conflicts: Callable[[Subset], list[Subset]] | None,
-        lower_bound: int,
-        seed: int,
-        progress: Progress,
+        self, constraint: Constraint, conflicts: Conflicts | None, seed: int, progress: Progress
     ) -> None:
-        """`conflicts` gives constraints that a subset breaks; it may miss some, or be None."""
-        self.lower_bound = lower_bound
-        """No passing subset is smaller. It holds also when `run` is cut short."""
+        """`conflicts` gives constraints that a subset breaks; it may miss some."""
         self._constraint, self._conflicts, self._progress = constraint, conflicts, progress
         self._rng = random.Random(seed)
         self._clauses: dict[Subset, None] = {}
@@ -40,11 +33,9 @@ class ExactSearch:
     def run(self) -> None:
         constraint = self._constraint
         trial: Subset | None = constraint.held
-        while self.lower_bound < len(constraint.best):
+        while (least := constraint.lower_bound) < (most := len(constraint.best)):
             self._progress.check_time()
-            self._progress.report(
-                f"Proving: {self.lower_bound} to {len(constraint.best)} columns", 0.85
-            )
+            self._progress.report(f"Proving: {least} to {most} columns", 0.85)
             if trial is None:
                 self._solver_seconds *= 2
             elif constraint.passes(trial):
@@ -79,7 +70,7 @@ class ExactSearch:
             ones,
             constraints=[
                 LinearConstraint(meets.reshape(-1, len(free)), lb=1),
-                LinearConstraint(ones, lb=self.lower_bound - len(constraint.held), ub=math.inf),
+                LinearConstraint(ones, lb=constraint.lower_bound - len(constraint.held)),
                 LinearConstraint(ones, ub=smaller),
             ],
             integrality=np.ones(len(free), dtype=int),
@@ -88,9 +79,9 @@ class ExactSearch:
         )
         is_infeasible = solved.status == 2
         if is_infeasible:
-            self.lower_bound = len(constraint.best)
+            constraint.lower_bound = len(constraint.best)
         if solved.x is None:
             return None
         bound = len(constraint.held) + math.ceil(max(solved.mip_dual_bound or 0, 0) - 1e-6)
-        self.lower_bound = max(self.lower_bound, bound)
+        constraint.lower_bound = max(constraint.lower_bound, bound)
         return constraint.held.union(compress(free, solved.x > 0.5))

@@ -79,23 +79,20 @@ class RateSearches:
             count = count.by_units(units.members)
         most, constraint = self._most_units(pool), Constraint(count, pool, plan.kept, 0)
         genetic = SmallestSearch(constraint, count, most, plan.seed, self.history, progress)
-        prover: SmallestSearch | ExactSearch = genetic
         selected = Subset(plan.fitting(unit for unit in pool if unit in start))
         with stop:
             allowed = count.allowed(tolerance)
             constraint.limit = count.of(units.of(baseline)) + allowed
             selected = genetic.run(start)
-            if self._options.method == "exact" and prover.lower_bound < len(constraint.best):
+            if self._options.method == "exact" and constraint.lower_bound < len(constraint.best):
                 # With a tolerance, any one pair of rows may be merged.
-                by_pairs = count.encoded.classes and not allowed
-                conflicts = (
-                    Conflicts(count.focus(constraint.held), count.weights) if by_pairs else None
-                )
-                prover = ExactSearch(constraint, conflicts, prover.lower_bound, plan.seed, progress)
-                prover.run()
+                conflicts = None
+                if count.encoded.classes and not allowed:
+                    conflicts = Conflicts(count.focus(constraint.held), count.weights)
+                ExactSearch(constraint, conflicts, plan.seed, progress).run()
         selected = constraint.best if len(constraint.best) <= most else selected
         # The search counts a family as one, so its lower bound says nothing about columns.
-        proof = Proof(prover.lower_bound, candidates) if len(candidates) == len(pool) else None
+        proof = Proof(constraint.lower_bound, candidates) if len(candidates) == len(pool) else None
         return Found(Subset(units.features(selected)), baseline, tolerance, proof, stop.reason)
 
     def lanzi(self) -> Found:

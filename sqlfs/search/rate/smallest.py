@@ -9,7 +9,7 @@ from sqlfs.measures.inconsistency import Inconsistency
 from sqlfs.preparation.encoded import Subset
 from sqlfs.progress import Progress
 from sqlfs.search.genetic import Genetic
-from sqlfs.search.history import History
+from sqlfs.search.history import Cost, History
 from sqlfs.search.rate.constraint import Constraint
 
 _VISITS = 10_000_000
@@ -36,14 +36,12 @@ class SmallestSearch:
         self._constraint, self._count, self._max_size = constraint, count, max_size
         self._history, self._progress = history, progress
         self._seed, self._rng = seed, random.Random(seed)
-        self.lower_bound = len(constraint.held)
-        """No passing subset is smaller."""
 
     def run(self, hint: Subset) -> Subset:
         """A smallest passing subset or, if none fits `max_size`, the best that does fit."""
         constraint = self._constraint
         if not constraint.passes(constraint.held):
-            self.lower_bound += 1
+            constraint.lower_bound += 1
             self._count.focus(constraint.held)
             constraint.eliminate(constraint.candidates, spare_last=hint)
         if len(constraint.best) > self._max_size:
@@ -60,10 +58,12 @@ class SmallestSearch:
         self._prove_if_cheap(stored)
         return constraint.best
 
-    def _genetic(self, constraint: Constraint) -> Genetic:
-        return Genetic(
-            "smallest", constraint.free, constraint.held, self._max_size, self._rng, self._history
-        )
+    def _breed(self, constraint: Constraint, cost: Cost, seeds: list[Subset], rows: int) -> Subset:
+        """The more `rows` a count visits, the fewer subsets are tried."""
+        evaluations = max(_MIN_EVALUATIONS, min(int(_VISITS / max(rows, 1)), _MAX_EVALUATIONS))
+        free, held = constraint.free, constraint.held
+        genetic = Genetic("smallest", free, held, self._max_size, self._rng, self._history)
+        return genetic.evolve(cost, seeds, evaluations, _PATIENCE)
 
     def _evolve(self, constraint: Constraint, stored: int) -> None:
         total, rows = self._count.weights.total, self._count.weights.row_count
@@ -80,7 +80,7 @@ class SmallestSearch:
         if trials * stored <= _VISITS:
             greedy = self._add_greedily(constraint, len(constraint.candidates))
             seeds.append(constraint.eliminate(greedy))
-        self._genetic(constraint).evolve(cost, seeds, self._evaluations(stored), _PATIENCE)
+        self._breed(constraint, cost, seeds, stored)
         constraint.eliminate(constraint.best)
 
     def _add_greedily(self, constraint: Constraint, most: int) -> Subset:
@@ -130,8 +130,7 @@ class SmallestSearch:
         room = self._max_size - len(constraint.held)
         strongest = constraint.held.union(constraint.free[:room])
         seeds = [strongest, self._add_greedily(constraint, self._max_size)]
-        stored = self._count.focus(constraint.held).stored
-        return self._genetic(constraint).evolve(cost, seeds, self._evaluations(stored), _PATIENCE)
+        return self._breed(constraint, cost, seeds, self._count.focus(constraint.held).stored)
 
     def _prove_if_cheap(self, stored: int) -> None:
         """If no subset with one column less passes, no smaller one can."""
@@ -139,13 +138,10 @@ class SmallestSearch:
         most = min(1.5 * _VISITS / max(stored, 1), _MAX_PROOF_SUBSETS)
         while (extra := len(constraint.best) - len(constraint.held) - 1) >= 0:
             if math.comb(len(constraint.free), extra) > max(most, 1):
-                self.lower_bound = len(constraint.held) + 1
+                constraint.lower_bound = len(constraint.held) + 1
                 return
             smaller = [constraint.held.union(each) for each in combinations(constraint.free, extra)]
             if all(constraint.excess(smaller)):
                 break
             constraint.eliminate(constraint.best)
-        self.lower_bound = len(constraint.best)
-
-    def _evaluations(self, stored: int) -> int:
-        return max(_MIN_EVALUATIONS, min(int(_VISITS / max(stored, 1)), _MAX_EVALUATIONS))
+        constraint.lower_bound = len(constraint.best)
