@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlfs.results import FeatureResult
-from sqlfs.results.model import IDENTITY, LOG, Lookup, Model
+from sqlfs.results.model import IDENTITY, LOG, Lookup, Model, Points
 from sqlfs.store.scorecard import bin_labels
 
 # A table with more lines, such as a key's, is left to `sqlfs_scorecard`.
@@ -39,24 +39,22 @@ def title_of(lookup: Lookup) -> str:
 def direction(result: FeatureResult, name: str, label: str | None) -> str | None:
     """Whether the prediction of a number or class "only rises" or "only falls" with a column."""
     patterns = result.options.get("monotone", ())
-    if not any(name == p or fnmatchcase(name.casefold(), p.casefold()) for p in patterns):
+    is_held = any(name == p or fnmatchcase(name.casefold(), p.casefold()) for p in patterns)
+    if not (is_held and (model := result.model)):
         return None
-    for lookup in result.model.lookups if result.model else ():
-        if (axis := lookup.axes[0]).name == name and axis.cuts and result.model:
+    for lookup in model.lookups:
+        if (axis := lookup.axes[0]).name == name and axis.cuts:
             # The first and the last range are never a code's.
-            first, last = (
-                _points(result.model, lookup, at, [label])[0] for at in (1, axis.size - 1)
-            )
+            ends = (lookup.points.get((at,)) for at in (1, axis.size - 1))
+            first, last = (_of_labels(model, points, [label])[0] for points in ends)
             return None if first == last else "only rises" if first < last else "only falls"
     return None
 
 
 def scorecard(result: FeatureResult, labels: list[str | None]) -> Card | None:
     """`labels` are the classes that the page describes, or None for a number."""
-    model = result.model
-    if not (
-        model and labels and (result.options.get("additive") or result.options.get("monotone"))
-    ):
+    model, options = result.model, result.options
+    if not (model and labels and (options.get("additive") or options.get("monotone"))):
         return None
     # Among more than two classes, the first has no points.
     shown = [each for each in labels if not labels[1:] or each != model.classes[0]][:_MAX_CLASSES]
@@ -70,32 +68,29 @@ def scorecard(result: FeatureResult, labels: list[str | None]) -> Card | None:
         texts = bin_labels(axis, result.sql_types)
         # Missing values come last, as in the pictures.
         places = sorted(range(axis.size), key=lambda at: at == axis.missing_bin)
-        lines = [[texts[at], *map(_text, _points(model, lookup, at, shown))] for at in places]
+        lines = [[texts[at], *_texts(model, lookup.points.get((at,)), shown)] for at in places]
         tables.append(Table(title, direction(result, axis.name, shown[0]), lines))
-    start = [*map(_text, _points(model, Lookup((), {(0,): model.constant}), 0, shown))]
-    headings = ["Points"] if len(labels) == 1 else [f"Points of {label}" for label in shown]
-    start = (
-        [f"{x} for {label}" for x, label in zip(start, shown, strict=True)] if labels[1:] else start
-    )
+    start, headings = _texts(model, model.constant, shown), ["Points"]
+    if labels[1:]:
+        start = [f"{x} for {label}" for x, label in zip(start, shown, strict=True)]
+        headings = [f"Points of {label}" for label in shown]
     caption = f"Start from {', '.join(start)}, and add one line from each table. "
+    caption += _meaning(result, model, labels)
     roles = {"Bin": "bin"} | dict.fromkeys(headings, "number")
-    return Card(
-        caption + _meaning(result, model, labels), roles, tables, [*dict.fromkeys(left_out)]
-    )
+    return Card(caption, roles, tables, [*dict.fromkeys(left_out)])
 
 
-def _points(model: Model, lookup: Lookup, at: int, labels: list[str | None]) -> list[float]:
-    """Of two classes, the log odds of the one against the other."""
-    points = np.array(lookup.points.get((at,), np.zeros(len(model.constant))))
+def _of_labels(model: Model, listed: Points | None, labels: list[str | None]) -> list[float]:
+    """A bin's points. Of two classes, the log odds of the one against the other."""
+    points = np.array(listed or np.zeros(len(model.constant)))
     points = np.array(model.loadings) @ points if model.loadings else points
     points = points - points[::-1] if len(model.classes) == 2 else points
     return [points[0 if label is None else model.classes.index(label)] for label in labels]
 
 
-def _text(points: float) -> str:
-    return (
-        f"{points:+z,.3f}" if 0.001 <= abs(points) < 1e12 else f"{points:+.3g}" if points else "0"
-    )
+def _texts(model: Model, listed: Points | None, labels: list[str | None]) -> list[str]:
+    own = _of_labels(model, listed, labels)
+    return [f"{x:+z,.3f}" if 0.001 <= abs(x) < 1e12 else f"{x:+.3g}" if x else "0" for x in own]
 
 
 def _meaning(result: FeatureResult, model: Model, labels: list[str | None]) -> str:
