@@ -132,7 +132,9 @@ def _by_value(engine: Engine, values: Sequence[str | float], labels: Sequence[st
     whens = " ".join(f"when {engine.constant(value)} then {at}" for at, value in enumerate(values))
     # Most rows of a key have none of the values, which one test shows faster than a test for each.
     listed = f"value in ({comma_list(map(engine.constant, values))})"
-    sql = f"case when {listed} then case value {whens} end else {len(values)} end" if values else "0"
+    sql = (
+        f"case when {listed} then case value {whens} end else {len(values)} end" if values else "0"
+    )
     return _Bins(sql, lambda code, *_: [*labels, OTHER][code])
 
 

@@ -25,4 +25,8 @@ def grouping_sets(bundles: Sequence[Sequence[str]], shared: Sequence[str]) -> di
     all the `keys`."""
     whens = " ".join(f"when grouping({own[0]}) = 0 then {at}" for at, own in enumerate(bundles))
     sets = comma_list(f"({comma_list([*own, *shared])})" for own in bundles)
-    return {"sets": sets, "which": f"case {whens} end", "keys": comma_list(map(comma_list, bundles))}
+    return {
+        "sets": sets,
+        "which": f"case {whens} end",
+        "keys": comma_list(map(comma_list, bundles)),
+    }
