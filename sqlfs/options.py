@@ -47,6 +47,19 @@ _NEEDS_CLASSES = {
     **dict.fromkeys(["merit", "class_weight"], "which needs classes"),
     "target_bins": "which makes classes of the target",
 }
+HEADINGS = {
+    "Main options": "target features table query",
+    "Columns": "exclude exclude_like keep family nominal numeric",
+    "Size and cost": "max_features top retain cost budget prefer_run",
+    "Kind of target": "task exposure event target_bins class_weight",
+    "Groups, time and weights": "group order_by weight count",
+    "Model": "judge max_loss max_rows additive monotone",
+    "Method": "method resamples screen tolerance discretize bins raw sample",
+    "Data files": "delimiter header encoding sheet missing decimal date_format",
+    "Running": "seed time_limit threads memory_limit init engine master",
+    "Output": "results save json quiet verbose help",
+}
+"""How --help groups and orders the options. One that is not listed is a main option."""
 
 Names = Sequence[str]
 """One name or several; a tuple once it is checked."""
@@ -77,22 +90,22 @@ def contradiction(first: str, second: str) -> OptionError:
 class FileOptions(Options):
     """Each overrides what the reader would detect in a data file."""
 
-    delimiter: str | None = option("What separates a file's values.", "CHAR")
+    delimiter: str | None = option("The character between a file's fields.", "CHAR")
     header: int | None = option(
-        "The line that holds a file's names, from 1; 0 if none.",
+        "The line that holds the column names, counted from 1; 0 if none.",
         "N",
         whole(0),
-        without="No line of a file holds names.",
+        without="The file has no line of column names.",
     )
     encoding: str | None = option("A file's encoding, such as cp1252.", "NAME")
     sheet: str | None = option("An Excel file's sheet.", "NAME")
-    missing: Names = names("Text that means no value in a file.", "MARK")
+    missing: Names = names("Text that marks a missing value in a file.", "MARK")
     decimal: str | None = option("A file's decimal mark.", ".|,", one_of(".", ","))
-    date_format: str | None = option("A file's dates, such as %d/%m/%Y.", "FORMAT")
+    date_format: str | None = option("A file's date format, such as %d/%m/%Y.", "FORMAT")
 
 
 class NominalOptions(Options):
-    nominal: Names = names("Treat a column's values as labels.")
+    nominal: Names = names("Treat a column as categories.")
 
 
 class ReadOptions(NominalOptions, FileOptions):
@@ -101,18 +114,18 @@ class ReadOptions(NominalOptions, FileOptions):
 
 class EngineOptions(Options):
     threads: int | None = option("How many cores a run may use.", "N", whole(1))
-    memory_limit: str | None = option("Such as 2GB. DuckDB spills to disk beyond it.", "SIZE")
+    memory_limit: str | None = option("DuckDB spills to disk above this, such as 2GB.", "SIZE")
 
 
 class InitOptions(Options):
-    init: str | None = option("Statements to run first, such as ATTACH.", "FILE.sql")
+    init: str | None = option("SQL statements to run first, such as ATTACH.", "FILE.sql")
 
 
 class SourceOptions(ReadOptions, EngineOptions, InitOptions):
     table: str | None = option("The table or view, if there are several.", "NAME")
     query: str | None = option("A SELECT that gives the rows.", "SQL")
     engine: str | None = option("duckdb or spark.", "NAME", one_of("duckdb", "spark"))
-    master: str | None = option("Spark's master.", "URL")
+    master: str | None = option("The URL of Spark's master.", "URL")
 
     def _check(self) -> None:
         if self.table is not None and self.query is not None:
@@ -125,7 +138,9 @@ class StoreOptions(Options):
     results: Any = option(
         "Store the run in this database, not in the source.", "FILE.duckdb", anything
     )
-    save: bool | None = option("Store the run. A database file does by default.", check=flag)
+    save: bool | None = option(
+        "Store the run. Runs on a database file are stored by default.", check=flag
+    )
 
     def _check(self) -> None:
         if self.results is not None and self.save is False:
@@ -151,17 +166,17 @@ class ColumnOptions(NominalOptions):
         "counts",
         "survival",
     )
-    exposure: str | None = option("The target is a count over this much time or size.", "COL")
-    event: str | None = option("The target is a time; this says if the event happened then.", "COL")
+    exposure: str | None = option("The time or size over which the target was counted.", "COL")
+    event: str | None = option("For a time target: 1 if the event happened, 0 if censored.", "COL")
     count: str | None = option("Each row stands for that many rows.", "COL")
-    weight: str | None = option("How much each row matters.", "COL")
+    weight: str | None = option("The weight of each row.", "COL")
     group: str | bool | None = option(
         "Rows that share this value are not independent, and are held out together.",
         "COL",
         text_or_false,
         without="Do not detect a group column.",
     )
-    order_by: str | None = option("Hold out the later rows, by this time.", "COL")
+    order_by: str | None = option("Hold out the latest rows, by this date or number.", "COL")
 
     def _check(self) -> None:
         if self.target_bins and self.task == "regression":
@@ -216,7 +231,7 @@ class CountOptions(Options):
 class RunOptions(Options):
     seed: int = option("The seed of every random choice.", "N", whole(0, 2**63 - 1), default=0)
     time_limit: float | None = option(
-        "Stop after so many seconds, with the best so far.", "SECONDS", _seconds
+        "Stop after this time, with the best result so far.", "SECONDS", _seconds
     )
 
 
@@ -224,14 +239,14 @@ class ResampleOptions(RunOptions):
     resamples: int | None = option(
         "How often the search is repeated on part of the rows.", "N", whole(1, 1000)
     )
-    additive: bool = switch("Let no term read two columns, as in a regression or a scorecard.")
-    monotone: Names = names("The prediction only rises or only falls with this number, or glob.")
+    additive: bool = switch("Fit a scorecard, with no interactions between columns.")
+    monotone: Names = names("Make the prediction monotone in this numeric column, or glob.")
 
 
 class SearchOptions(ResampleOptions):
-    method: str = choice("ga, lanzi (the paper's) or exact (a proof).", *SEARCH_METHODS)
+    method: str = choice("ga, lanzi (as published) or exact (proves the minimum).", *SEARCH_METHODS)
     screen: bool = option(
-        "Drop the columns that tell no more than chance would.", check=flag, default=True
+        "Drop the columns that predict no better than chance.", check=flag, default=True
     )
     tolerance: float | None = option(
         "The allowed rise of the inconsistency rate. Default: 0.001, or 0 without screening.",
@@ -240,7 +255,7 @@ class SearchOptions(ResampleOptions):
     )
     max_features: int | None = option("Select at most N columns.", "N", whole(1))
     retain: float | None = option(
-        "The share of all columns' D2 to keep. Default: 0.99, or more if that is uncertain.",
+        "The share of the best held-out D2 to keep. Default: 0.99, or more if D2 is uncertain.",
         "SHARE",
         number(lambda share: 0 < share <= 1, "a share above 0 and at most 1"),
     )
@@ -250,7 +265,7 @@ class SearchOptions(ResampleOptions):
         "PATTERN=AMOUNT",
         Pairs(_amount),
     )
-    budget: float | None = option("Select the best that costs at most this.", "AMOUNT", _amount)
+    budget: float | None = option("Select the best subset within this cost.", "AMOUNT", _amount)
 
     def _check(self) -> None:
         if self.budget is not None and not self.cost:
@@ -273,9 +288,9 @@ class SearchOptions(ResampleOptions):
 
 
 class MeritOptions(RunOptions):
-    raw: bool = switch("Order by the paper's merit, uncorrected for chance.")
+    raw: bool = switch("Order by contextual merit, uncorrected for chance.")
     sample: int | str | None = option(
-        "How many rows look for neighbours.", "N|all", whole_or("all", 2)
+        "The number of rows whose neighbours merit searches for.", "N|all", whole_or("all", 2)
     )
 
     def ranking_method(self, given: str) -> str:
@@ -296,7 +311,7 @@ class MeritOptions(RunOptions):
 
 class RankingOptions(MeritOptions, ResampleOptions):
     method: str = choice(
-        "gain or merit. auto is gain, unless an option of merit is given.", "auto", *RANKING_METHODS
+        "gain or merit. auto is gain, unless raw or sample is given.", "auto", *RANKING_METHODS
     )
     top: int | None = option("Select the first N. Default: the useful ones.", "N", whole(1))
 
@@ -319,7 +334,7 @@ class SelectOptions(SearchOptions, CountOptions, JobOptions):
         whole_or(LATEST, 1),
     )
     judge: str | None = option(
-        "The model that must keep the promise: boosting, linear or c45. Default: sqlfs's own.",
+        "The model that decides the size: boosting, linear or c45. Default: sqlfs's own.",
         "NAME",
         one_of(*JUDGES),
     )
@@ -371,7 +386,7 @@ class ScoreOptions(CountOptions, JobOptions):
     group: None = field(default=None, init=False)
     order_by: None = field(default=None, init=False)
     results: Any = field(default=None, init=False)
-    save: bool | None = option("Store the result. A score never does.", check=one_of(False))
+    save: bool | None = option("Store the result. A score is never stored.", check=one_of(False))
 
     def _check(self) -> None:
         if self.outcome:
@@ -383,18 +398,18 @@ class ScoreOptions(CountOptions, JobOptions):
 
 class ValidateOptions(SelectOptions, MeritOptions):
     method: str = choice(
-        "How to select: a method of select or of rank. auto goes by the other options.",
+        "Any method of select or rank. auto infers it from the other options.",
         "auto",
         *SEARCH_METHODS,
         *RANKING_METHODS,
         GIVEN,
     )
-    features: Names | None = option("Judge these columns, and select none.", "COL", Several())
+    features: Names | None = option("Validate these columns; do not select.", "COL", Several())
     top: int | Iterable[int] = option(
-        "Judge a ranking's first N. Several make a sweep.", "N", Several(whole(1)), default=()
+        "Validate the first N columns of a ranking.", "N", Several(whole(1)), default=()
     )
     max_rows: int = option("Use a sample of about N rows.", "N", whole(10), default=20_000)
-    judge: str = choice("The model that judges.", *JUDGES)
+    judge: str = choice("The model to train: boosting, linear or c45.", *JUDGES)
     prefer_run: None = field(default=None, init=False)
     max_loss: None = field(default=None, init=False)
     monotone: Names = field(default=(), init=False)
@@ -492,7 +507,7 @@ class CheckOptions(PageOptions, UseOptions):
         DEFAULT_MAX_DRIFT,
     )
     min_d2: float | None = option(
-        "Fail if D2 is surely below this. Default: if it is far below half of the run's.",
+        "Fail if D2's 95% interval is below this. Default: if D2 is far below half the run's.",
         "D2",
         number(lambda d2: -math.inf < d2 <= 1, "a share of at most 1, such as 0.3"),
     )

@@ -137,7 +137,7 @@ def apply(database: str, options: declared.ApplyOptions, out: Output) -> None:
 
 @command(app, "DATABASE", "bank.duckdb --on clients --min-d2 0.3")
 def check(database: str, options: declared.CheckOptions, out: Output) -> None:
-    """Hold new rows against a run's. Exit with 3 if they fail."""
+    """Check new rows for drift from a run. Exit with 3 if they fail."""
     out.show(sqlfs.check.run(database, options))
 
 

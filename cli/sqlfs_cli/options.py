@@ -6,9 +6,11 @@ from types import GenericAlias
 from typing import Any, get_args
 
 import typer
+from typer.core import TyperCommand
 
 from sqlfs.declaration import Option, Options, Pairs, Several
 from sqlfs.errors import as_flag
+from sqlfs.options import HEADINGS
 from sqlfs_cli.output import Output
 
 Body = Callable[[str, Any, Output], None]
@@ -18,15 +20,29 @@ def _parameter(name: str, kind: object, info: object) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=info, annotation=kind)
 
 
-def _switch(name: str, flag: str, help: str) -> inspect.Parameter:
-    return _parameter(name, bool, typer.Option(False, flag, help=help))
+def _switch(name: str, help: str) -> inspect.Parameter:
+    return _parameter(name, bool, typer.Option(False, as_flag(name.removeprefix("as_")), help=help))
 
 
 _OUTPUT = [
-    _switch("as_json", "--json", "Print one JSON object."),
-    _switch("quiet", "--quiet", "No progress, and only the answer."),
-    _switch("verbose", "--verbose", "Log each SQL statement."),
+    _switch("as_json", "Print one JSON object."),
+    _switch("quiet", "Print only the answer, with no progress."),
+    _switch("verbose", "Log each SQL statement."),
 ]
+
+
+class _Grouped(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        flags = (each for each in self.get_params(ctx) if each.param_type_name == "option")
+        records = {str(each.name).removeprefix("as_"): each.get_help_record(ctx) for each in flags}
+        sections = {
+            heading: [records.pop(n) for x in names.split() for n in (x, f"no_{x}") if n in records]
+            for heading, names in HEADINGS.items()
+        }
+        next(iter(sections.values())).extend(records.values())
+        for heading in filter(sections.get, sections):
+            with formatter.section(heading):
+                formatter.write_dl(sections[heading])
 
 
 def command(app: typer.Typer, arguments: str, example: str) -> Callable[[Body], None]:
@@ -55,7 +71,7 @@ def command(app: typer.Typer, arguments: str, example: str) -> Callable[[Body], 
         help = inspect.getdoc(body)
         if "source" in names:
             help = f"{help}\n\nSOURCE is a .duckdb file or a data file."
-        app.command(body.__name__, help=help, epilog=epilog)(callback)
+        app.command(body.__name__, cls=_Grouped, help=help, epilog=epilog)(callback)
 
     return register
 
@@ -70,11 +86,11 @@ def _flags(group: type[Options], arguments: list[str]) -> Iterator[inspect.Param
             kind = next((kind for kind in (str, int, float) if kind in kinds), str)
             yield _parameter(name, GenericAlias(list, kind), _valued(parameter, option))
         elif parameter.default is False:
-            yield _switch(name, as_flag(name), option.help)
+            yield _switch(name, option.help)
         else:
             without = f"Do not {option.help[0].lower()}{option.help[1:]}"
         if without:
-            yield _switch(f"no_{name}", as_flag(name, False), without)
+            yield _switch(f"no_{name}", without)
 
 
 def _valued(parameter: inspect.Parameter, option: Option) -> object:
