@@ -1,6 +1,8 @@
 """Writes a made-up table whose first columns cause the last one, `target`.
 
-python -m benchmarks.shapes SHAPE ROWS COLUMNS FILE
+python -m benchmarks.shapes SHAPE ROWS COLUMNS FILE [FILE ...]
+
+In a file named `counts` or `survival`, a target of two classes becomes the risk of such an outcome.
 """
 
 import sys
@@ -11,6 +13,8 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 from numpy.random import Generator
 from scipy.special import expit
 
@@ -82,9 +86,25 @@ SHAPES: dict[str, Callable[[Generator, int, int], pd.DataFrame]] = {
 }
 
 
+def counts(rng: Generator, table: pd.DataFrame) -> pd.DataFrame:
+    years = rng.uniform(0.1, 3, len(table))
+    return table.assign(target=rng.poisson(years * (0.1 + 0.4 * table["target"])), exposure=years)
+
+
+def survival(rng: Generator, table: pd.DataFrame) -> pd.DataFrame:
+    time, end = rng.exponential(1 / (0.1 + 0.4 * table["target"])), rng.uniform(1, 5, len(table))
+    return table.assign(target=np.minimum(time, end), event=time <= end)
+
+
+OUTCOMES = {"counts": counts, "survival": survival}
+
+
 def write(table: pd.DataFrame, path: Path) -> None:
     if path.suffix == ".csv":
-        table.round(6).to_csv(path, index=False)
+        with path.open("wb") as file:
+            file.write(",".join(table.columns).encode() + b"\n")
+            plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+            pyarrow.csv.write_csv(pa.table(table.round(6)), file, plain)
     elif path.suffix == ".parquet":
         table.to_parquet(path, row_group_size=len(table))
     else:
@@ -93,5 +113,8 @@ def write(table: pd.DataFrame, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    shape, rows, columns, file = sys.argv[1:]
-    write(SHAPES[shape](np.random.default_rng(0), int(rows), int(columns)), Path(file))
+    shape, rows, columns, *files = sys.argv[1:]
+    rng = np.random.default_rng(0)
+    table = SHAPES[shape](rng, int(rows), int(columns))
+    for path in map(Path, files):
+        write(OUTCOMES[path.stem](rng, table) if path.stem in OUTCOMES else table, path)
