@@ -16,7 +16,7 @@ _TALL_ROWS = 100_000
 _SHORT_LABEL_CLASSES = 32
 # Such a table is scanned in two halves, so that two threads share it. A smaller one does not repay
 # planning two scans, and a larger one has several row groups anyway.
-_ROWS_TO_HALVE = range(20_000, 2**20)
+_ROWS_TO_HALVE = range(20_000, 2**21)
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
