@@ -3,7 +3,7 @@
 import tempfile
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from timeit import timeit
 
 import lightgbm
@@ -46,6 +46,16 @@ def against_elimination() -> None:
         ratios.append(rfecv / ours)
         print_row(name, f"{ours:.2f}", f"{ours / fit:.2f}", f"{rfecv:.1f}", f"{ratios[-1]:.1f}")
     print_row("**Geometric mean**", "", "", "", f"{geometric_mean(ratios):.1f}")
+
+
+def large_against_a_fit() -> None:
+    """Each is the median of three runs, taken in turns."""
+    print_heading("Table", "`select`, s", "LightGBM, s", "Fits")
+    for name in ("grocery_discount", "shelf_display"):
+        path = data_folder("large") / f"{name}.classification.parquet"
+        runs = [(_select(path).checked().seconds, _fit("lightgbm", path)) for _ in range(3)]
+        ours, fit = map(median, zip(*runs, strict=True))
+        print_row(name, f"{ours:.2f}", f"{fit:.2f}", f"{ours / fit:.2f}")
 
 
 def wide_against_a_fit() -> None:

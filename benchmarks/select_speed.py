@@ -110,6 +110,30 @@ def by_size() -> None:
         print_row(label, f"{run.seconds:.1f}", *ratios, run.megabytes, run.found(table))
 
 
+def _with_a_key(rows: int) -> Planted:
+    """Twenty integers of 3 to 24 values and a key of 500,000. Four and the key cause a number."""
+    small = {f"x{at}": f"hash(i, {at}) % {3 + at % 8 * 3}" for at in range(20)}
+    columns = small | {"key": "hash(i, 20) % 500000"}
+    drawn = ", ".join(f"({sql})::integer as {name}" for name, sql in columns.items())
+    causes = "0.5 * x0 + 0.2 * x1 - 0.1 * x2 + 0.3 * (x3 > 5)::integer + hash(key) % 1000 / 300"
+    noise = "(hash(i, 21) % 100000 + hash(i, 22) % 100000) / 25000"
+    query = f"select {drawn}, {causes} + {noise} as class from range({rows}) as t(i)"
+    return Planted(query=query, columns=[*columns], true_columns={"x0", "x1", "x2", "x3", "key"})
+
+
+def in_scans() -> None:
+    """A scan is one query that sums each column times the target."""
+    print_heading("Rows", "Seconds", "One scan, s", "Scans", "Peak MB", "Columns")
+    for rows in (scaled(4_000_000), scaled(40_000_000)):
+        table = _with_a_key(rows)
+        sums = ", ".join(f"sum({name} * class)" for name in table.columns)
+        with _stored(table) as database:
+            run = _sqlfs("select", database, "--memory-limit", "2GB")
+            scan = _sql(database, f"select {sums} from t", repeats=3)
+        cells = f"{run.seconds:.1f}", f"{scan:.2f}", f"{run.seconds / scan:.0f}", run.megabytes
+        print_row(f"{rows:,}", *cells, run.found(table))
+
+
 def wide_tables() -> None:
     print_heading("Wide table", "Seconds", "Peak MB", "Columns")
     for columns in (500, 5000):

@@ -17,12 +17,14 @@ def merit() -> None:
 if __name__ == "__main__":
     parts = {
         "elimination": real_speed.against_elimination,
+        "real-large": real_speed.large_against_a_fit,
         "real-wide": real_speed.wide_against_a_fit,
         "weak-causes": real_speed.weak_causes,
         "many-floats": real_speed.many_floats,
         "limits": real_speed.limits,
         "peers": select_speed.against_peers,
         "size": select_speed.by_size,
+        "scans": select_speed.in_scans,
         "wide": select_speed.wide_tables,
         "merit": merit,
     }

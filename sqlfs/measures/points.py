@@ -221,11 +221,11 @@ def _bins_of(axis: Axis, span: range) -> Integers:
     """Of the missing value, and then of each number in a span."""
     numbers = np.arange(span.start, span.stop)
     if axis.values is None:
-        return np.r_[0, 1 + np.searchsorted(axis.cuts or (), numbers)]
+        return np.insert(1 + np.searchsorted(axis.cuts or (), numbers), 0, 0)
     (bins, keys), found = axis.as_arrays(), np.full(len(span), axis.size - 1)
     is_within = (span.start <= keys) & (keys < span.stop)
     found[keys[is_within].astype(np.intp) - span.start] = bins[is_within]
-    return np.r_[axis.missing_bin, found]
+    return np.insert(found, 0, axis.missing_bin)
 
 
 def _spread(points: Floats, codes: Integers, cells: int) -> Floats:

@@ -69,19 +69,16 @@ class Design:
         self._matrix[0], self._matrix[1 : self._first] = 1, target.values
         self._grams = np.zeros((len(rows.slices), 0, 0), np.float32)
         self._held_out: dict[int, Floats] = {}
+        self._last: tuple[Integers, Floats] = np.zeros(0, np.intp), self._matrix[:0]
         self.terms: list[Term] = []
         self.levels: list[float] = []
         """By function: for rows in time, its mean in the later rows; otherwise 0."""
         self.variances = np.zeros((4, 0))
         """See `Variance.of`."""
         self.artefacts: Integers = np.zeros(0, np.intp)
-        """Terms that only make up for the link in least squares. Final fits leave them out."""
+        """Terms that only make up for the link in least squares. Final fits leave them out.
+        They are set once the design is complete, and change no search."""
         self._add(terms)
-
-    def with_artefacts(self, terms: Integers) -> "Design":
-        marked = copy(self)
-        marked.artefacts = terms
-        return marked
 
     def extended(self, terms: Sequence[Term]) -> "Design":
         """With as many of the terms as there is room for.
@@ -102,11 +99,14 @@ class Design:
 
     def held_out(self, functions: Integers) -> Floats:
         """By function and row: the values that were learnt without the rows' own folds."""
-        values = self.functions[functions]
-        for line, function in zip(values, functions.tolist(), strict=True):
-            if function in self._held_out:
-                line[:] = self._held_out[function]
-        return values
+        # One fit is often asked for several times in a row, and copying it is slow.
+        if not np.array_equal(functions, self._last[0]):
+            values = self.functions[functions]
+            for line, function in zip(values, functions.tolist(), strict=True):
+                if function in self._held_out:
+                    line[:] = self._held_out[function]
+            self._last = functions, values
+        return self._last[1]
 
     def sums_by_class(self, moments: Moments, at: Integers) -> Floats:
         """By class: the training rows' weight, and their sums of some functions, centred."""

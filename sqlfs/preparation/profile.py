@@ -25,9 +25,6 @@ _NAMED_AS_KEY = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _IDENTIFIER = "identifier"
 _ROWS_TO_TELL_A_KEY = 20
 _HEAD_ROWS = 1000
-_FIRST_ROWS = 4 * COUNTED_VALUES
-# If the table is sorted by a key that has so many rows for each value, counting those is cheap too.
-_RUN = 32
 # Up to this many cells, counting every value is faster than first estimating which need it.
 _FEW_CELLS = 250_000
 _PLAIN_NUMBERS = re.compile("FLOAT|DOUBLE|U?(INTEGER|(TINY|SMALL|BIG)INT)")
@@ -141,10 +138,7 @@ def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
     found = {p.name: p for p in profiles} | (_hold(rows, profiles) if is_short else {})
     is_small = is_short or rows.stored * len(profiles) <= _FEW_CELLS
     others = [each for each in found.values() if not each.held]
-    counted = others if is_small else _sure_to_be_counted(rows, others)
-    names = {each.name for each in counted}
-    ranged = _measure_ranges(rows, [each for each in others if each.name not in names])
-    found |= {each.name: each for each in [*_count_values(rows, counted), *ranged]}
+    found |= {p.name: p for p in (_count_values if is_small else _measure_ranges)(rows, others)}
     # NaN sorts above everything, so a maximum shows it. It was counted as a value: start anew.
     odd = [p for p in found.values() if not (math.isfinite(p.low) and math.isfinite(p.high))]
     careful = [
@@ -159,19 +153,6 @@ def _measure(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
         uncounted = [p for p in found.values() if not p.distinct and p.missing < rows.stored]
         found |= {each.name: each for each in step(rows, uncounted)}
     return list(found.values())
-
-
-def _sure_to_be_counted(rows: LabelledRows, profiles: Sequence[Profile]) -> list[Profile]:
-    """The labels and integers that need no scan for their range, since their count will give it."""
-    asked = [each for each in profiles if each.kind == NOMINAL or each.is_integer]
-    values = [countable(rows, each) for each in asked]
-    estimates = rows.head(_FIRST_ROWS).aggregate(values, ["approx_count_distinct({0})"])
-    # Of integers with fewer values, the range alone may tell enough.
-    return [
-        each
-        for each, (estimate,) in zip(asked, estimates, strict=True)
-        if FEW_VALUES * each.is_integer < estimate < _FIRST_ROWS / _RUN
-    ]
 
 
 def _hold(rows: LabelledRows, profiles: Sequence[Profile]) -> dict[str, Profile]:
@@ -228,7 +209,7 @@ def _estimate_many_values(rows: LabelledRows, profiles: Sequence[Profile]) -> li
     estimated = []
     unsure = [p for p in profiles if not (p.is_integer and p.high - p.low < COUNTED_VALUES)]
     # The first rows show most columns of measurements to have many values, and spare a scan.
-    for some in (rows.head(_FIRST_ROWS), rows):
+    for some in (rows.head(4 * COUNTED_VALUES), rows):
         asked, unsure = unsure, []
         values = [countable(rows, each) for each in asked]
         estimates = some.aggregate(values, ["approx_count_distinct({0})"])

@@ -116,8 +116,7 @@ def further_candidates(first: Candidates, breeding: Breeding) -> Iterator[Candid
         explained = fit.moments.scatter.trace() - found.fit.error
         if fit.error - found.fit.error < _NOTABLE * min(explained, fit.error):
             break
-    if len(artefacts := find_artefacts(found.fit)):
-        yield replace(found, design=found.design.with_artefacts(artefacts))
+    found.design.artefacts = find_artefacts(found.fit)
 
 
 def _pool(residuals: Residuals, choices: Choices) -> Integers:

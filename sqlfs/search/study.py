@@ -25,6 +25,7 @@ from sqlfs.search.forward.choices import UNLIMITED, Choices, Purchase
 from sqlfs.search.forward.cut import Curve, Cut, Point, cut
 from sqlfs.search.forward.fitter import Fitter
 from sqlfs.search.forward.over_time import find_dead, find_unfilled
+from sqlfs.search.forward.path import find_path
 from sqlfs.search.history import History
 from sqlfs.search.plan import Plan
 from sqlfs.search.proposers.round import Breeding
@@ -123,7 +124,10 @@ def study(
     def assessed(ridge: float) -> Assessment:
         by_split = zip(candidates.measuring, candidates.listed, strict=False)
         splits = [Fitter(moments, choices, listed, ridge) for moments, listed in by_split]
-        return assess(candidates.fitter(choices, ridge=ridge), splits, plan.limit)
+        if not (ridge or dead or choices.purchases) and plan.limit == UNLIMITED:
+            return assess(*candidates.pilot, splits, plan.limit)
+        whole = candidates.fitter(choices, ridge=ridge)
+        return assess(whole, find_path(whole, plan.limit), splits, plan.limit)
 
     best = tested = assessed(0)
     is_open = ~np.isin(choices.unit_of, list(choices.barred))

@@ -541,7 +541,7 @@ def test_another_subset_is_judged_by_its_lead_over_the_curves(rng):
     frame = normal(rng, 1000, 1).assign(x1=lambda f: f.x0)
     found = first(noisy(rng, frame, frame.x0))
     splits = [Fitter(each, found.choices) for each in found.measuring]
-    assessed = assess(found.fitter(found.choices), splits, UNLIMITED)
+    assessed = assess(*found.pilot, splits, UNLIMITED)
     lower = replace(assessed, curve=dict.fromkeys(assessed.curve, measured(0.1)))
     assert lower.judged([assessed.state_of([1])])[0].d2 == pytest.approx(0.1, abs=1e-4)
 

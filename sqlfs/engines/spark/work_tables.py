@@ -4,6 +4,7 @@ A checkpoint has no lineage, so statements on it are cheap to plan, but only the
 collector frees it. A cache is freed at once, but Spark plans its lineage again for each statement.
 """
 
+import math
 import re
 from collections.abc import Callable
 from typing import TypeVar
@@ -16,10 +17,14 @@ MAX_SMALL_ROWS = 50_000
 """A table up to this size is read as one partition, where grouping it needs no shuffle."""
 MAX_CHECKPOINT_ROWS = 1_000_000
 """Above this, scanning a table outweighs planning, and its memory is worth freeing at once."""
+_ROWS_PER_PARTITION = 250_000
+"""Of a shuffle that is planned in advance. Fewer take less time than to start their task."""
 MAX_REPLAYS = 3
 """For one statement: as often as Spark retries a task."""
 
 _WORK_NAME = re.compile(r"sqlfs_work_\w+")
+_JOINED = re.compile(r"\bjoin (?!\(values)(\(?\w+)")
+_MULTIPLYING = "cross join", "lateral view"
 _FINAL_ORDER = re.compile(r"\norder by (?!.*\blimit\b)[^\n]*\Z")
 T = TypeVar("T")
 
@@ -71,10 +76,14 @@ class WorkTables:
     def _plan(self, statement: str) -> DataFrame:
         """On small tables, a statement's time goes into compiling it and scheduling its tasks."""
         rows = self._largest_input(statement)
-        is_compiled = rows > MAX_INTERPRETED_ROWS or "cross join" in statement
+        is_compiled = rows > MAX_INTERPRETED_ROWS or any(map(statement.__contains__, _MULTIPLYING))
+        # Adaptive execution makes each shuffle a job of its own. That pays if a size is unknown.
+        is_unknown = rows == math.inf or not self.broadcast.issuperset(_JOINED.findall(statement))
+        is_adaptive = rows > MAX_SMALL_ROWS and (is_unknown or "/*+ rebalance" in statement)
+        most = math.inf if is_adaptive else rows / _ROWS_PER_PARTITION
         settings: dict[str, str | bool] = {
-            "adaptive.enabled": rows > MAX_SMALL_ROWS,
-            "shuffle.partitions": self._partitions if rows > MAX_SMALL_ROWS else "1",
+            "adaptive.enabled": is_adaptive,
+            "shuffle.partitions": str(math.ceil(min(int(self._partitions), most)) or 1),
             "codegen.wholeStage": is_compiled,
             "codegen.factoryMode": "FALLBACK" if is_compiled else "NO_CODEGEN",
         }

@@ -49,8 +49,9 @@ class Assessment:
         return judged
 
 
-def assess(whole: Fitter, splits: Sequence[Fitter], limit: Extent) -> Assessment:
-    path, *paths = (find_path(each, limit) for each in (whole, *splits))
+def assess(whole: Fitter, path: Path, splits: Sequence[Fitter], limit: Extent) -> Assessment:
+    """`path` is that of all rows."""
+    paths = [find_path(each, limit) for each in splits]
     models = [[each.within(extent).fit for each in paths] for extent in path.best]
     # Under a heavy ridge, the likelihood would change little but the scale.
     measured = measure(whole.moments.design, models, final=not whole.ridge)

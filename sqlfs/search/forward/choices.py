@@ -50,8 +50,12 @@ class Choices:
         return replace(self, barred=self.barred.union(units))
 
     def extent(self, units: Collection[int]) -> Extent:
-        cost = total_cost(each.cost for each in self.purchases if not each.units.isdisjoint(units))
-        return Extent(cost, sum(map(self.sizes.item, units)))
+        paid = [each.cost for each in self.purchases if not each.units.isdisjoint(units)]
+        return Extent(total_cost(paid), sum(map(self._sizes.__getitem__, units)))
+
+    @cached_property
+    def _sizes(self) -> list[float]:
+        return list(self.sizes.tolist())
 
     def further_costs(self, units: Collection[int]) -> Floats:
         """By unit: what it would cost beside these."""

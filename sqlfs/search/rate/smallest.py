@@ -40,6 +40,9 @@ class SmallestSearch:
     def run(self, hint: Subset) -> Subset:
         """A smallest passing subset or, if none fits `max_size`, the best that does fit."""
         constraint = self._constraint
+        if constraint.candidates <= hint:
+            # Nearly always each of these is needed, which one batch of counts shows.
+            constraint.hold_indispensable()
         if not constraint.passes(constraint.held):
             constraint.lower_bound += 1
             self._count.focus(constraint.held)
