@@ -6,7 +6,9 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlfs.errors import SourceError
+from sqlfs.engines.table import unused_name
+from sqlfs.errors import SourceError, named
+from sqlfs.options import ColumnOptions, ReadOptions
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.text import TextFile
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
@@ -63,10 +65,23 @@ def read_arff(reading: Reading, path: Path) -> Cells:
 
     relation = reading.stage(rows())
     if is_weighted:
-        attributes.append(_Attribute("weight", _number, "1"))
-        reading.warnings.append("The instance weights were added as the last column, 'weight'.")
+        name = unused_name("weight", (attribute.name for attribute in attributes))
+        _require_role(reading.options, name)
+        attributes.append(_Attribute(name, _number, "1"))
+        reading.warnings.append(f"The instance weights were added as the last column, {name!r}.")
     verbatim = {at for at, attribute in enumerate(attributes) if attribute.is_text}
     return Cells(relation, [attribute.name for attribute in attributes], verbatim)
+
+
+def _require_role(options: ReadOptions, name: str) -> None:
+    """Weights are often set by class, so as a feature they would give the target away."""
+    if isinstance(options, ColumnOptions):
+        given = (options.weight, options.count, *options.exclude)
+        if name not in (each.casefold() for each in given if each):
+            raise SourceError(
+                f"It has instance weights. Pass {named('weight', name)}, {named('count', name)} "
+                f"if they count equal rows, or {named('exclude', name)} to ignore them."
+            )
 
 
 def _attribute(reading: Reading, name: str, kind: str, *rest: str) -> _Attribute:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import sqlfs
 from sqlfs.errors import SourceError
 
 WEKA, EXAMPLES = Path("/usr/share/java/weka.jar"), Path("/usr/share/doc/weka/examples")
@@ -90,3 +91,21 @@ def test_wekas_examples_have_wekas_shape(read, path):
     shape = [int(n) for n in re.findall(r"Num (?:Instances|Attributes): *(\d+)", summary)]
     columns = [values for _, values in read(path).values()]
     assert [len(columns[0]), len(columns)] == shape
+
+
+@pytest.mark.parametrize(("attribute", "name"), [("x", "weight"), ("Weight", "weight_")])
+def test_instance_weights_never_become_a_feature(tmp_path, attribute, name):
+    path = tmp_path / "a.arff"
+    header = f"@attribute {attribute} real\n@attribute y {{a,b}}\n@data\n"
+    path.write_text(header + "1,a,{5}\n1,b\n2,a,{5}\n2,b\n" * 50)
+    with pytest.raises(SourceError, match=f"instance weights.*'{name}'"):
+        sqlfs.select(path, "y")
+    for option in ("weight", "count", "exclude"):
+        assert sqlfs.select(path, "y", **{option: name}).selected == []
+    assert list(sqlfs.load(path, tmp_path / "a.duckdb").columns) == [attribute, "y", name]
+
+
+def test_an_attribute_named_weight_is_a_feature(tmp_path):
+    path = tmp_path / "a.arff"
+    path.write_text("@attribute weight real\n@attribute y {a,b}\n@data\n" + "5,a\n1,b\n" * 50)
+    assert sqlfs.select(path, "y").selected == ["weight"]
