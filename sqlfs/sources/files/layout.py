@@ -17,6 +17,9 @@ HEAD_LINES = 100
 """How many lines that are not empty show a file's layout."""
 _MIN_HEAD_LINES, _MAX_HEAD_CELLS = 8, 100_000
 _MAX_WORDING = 3  # How many rows of questions, tags or units may lie under the header.
+_NO_ANSWER = re.compile(
+    r"(?i)unknown|absent|missing|refused|declined|pending|tb[acd]|not? \w+|don.t know|see \w+"
+)
 
 
 class Line(NamedTuple):
@@ -177,7 +180,7 @@ def _without_wording(reading: Reading, body: list[Line]) -> list[Line]:
     for at, line in enumerate(body[:count]):
         columns = [each for each in _columns(line, body[count:], reading.options) if each[0]]
         labels = [cell for cell, below in columns if 2 * sum(map(is_number, below)) > len(below)]
-        if not labels or any(cell in below for cell, below in columns):
+        if all(map(_NO_ANSWER.fullmatch, labels)) or any(cell in below for cell, below in columns):
             return body[at:]
         reading.warnings.append(
             f"Left out line {line.number}, which has {labels[0][:40]!r} above numbers, like a row "

@@ -23,15 +23,20 @@ def find_totals(reading: Reading, table: Table) -> list[int]:
         return []
     rows, (label, *_), (is_last, *_), *columns = zip(*suspects, strict=True)
     [sums] = engine.rows(engine.sql("readers/sums", **given))
-    adds_up, leaves_gap = [], False
-    for values, (total, terms, gaps) in zip(columns, sums, strict=True):
+    adds_up, leaves_gap, towers, is_average = [], False, False, True
+    for values, (total, terms, gaps, mean, square, second) in zip(columns, sums, strict=True):
         leaves_gap |= values == (None,) and gaps == 1
+        if (last := values[-1]) is not None:
+            towers |= abs(last) > second
+            # Within half a standard deviation, since an overall rate is a weighted mean.
+            is_average &= 4 * (last - mean) * (last - mean) <= abs(square - mean * mean)
         if (own := sum(filter(None, values))) or (terms and None not in values):
             # Totals are often rounded, and subtotals with a grand total count each row twice.
             fits = (isclose(own, n * (total - own), rel_tol=1e-3) for n in (1, 2)[: len(rows)])
             adds_up.append(own != 0 and terms > _MIN_TERMS * len(rows) and any(fits))
     found = f"{len(rows)} row(s) of totals, such as row {rows[0]:,}, {label or 'the last'!r}"
-    if any(adds_up) or (is_last and leaves_gap) if label else set(adds_up) == {True}:
+    sums_up = is_last and leaves_gap and (towers or is_average)
+    if any(adds_up) or sums_up if label else set(adds_up) == {True}:
         reading.warnings.append(f"Left out {found}.")
         return list(rows)
     if label and is_last:

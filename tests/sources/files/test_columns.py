@@ -359,3 +359,12 @@ def test_libsvm_is_refused_by_name(read, name, rows):
 
 def test_times_of_day_are_not_libsvm(read):
     assert read("1 10:30\n2 9:45\n", "a.dat")["column2"][1] == ["10:30", "9:45"]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept"), [("12,,1", True), ("38,,0", True), ("700,,14", False), ("25,,0.5", False)]
+)
+def test_a_last_row_named_total_with_a_gap_stays_if_its_numbers_are_ordinary(read, last, is_kept):
+    rows = "".join(f"b{n},{10 + n},{n % 7},{n % 2}\n" for n in range(30))
+    brands = read(f"brand,litres,price,y\n{rows}Total,{last}\n")["brand"][1]
+    assert brands[30:] == ["Total"] * is_kept

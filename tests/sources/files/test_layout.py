@@ -50,7 +50,16 @@ def test_a_stray_word_in_the_first_row_makes_no_header(read):
 
 
 @pytest.mark.parametrize("target", [None, "class"])
-@pytest.mark.parametrize("wording", ["kg,m,\n", "kg,(%),-\n", "kg,How tall?,Which?\n{a},{b},{c}\n"])
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "kg,m,\n",
+        "kg,unknown,\n",
+        "kg,no unit,-\n",
+        "kg,(%),-\n",
+        "kg,How tall?,Which?\n{a},{b},{c}\n",
+    ],
+)
 def test_rows_of_units_or_wording_are_left_out(read, wording, target):
     plain = read("x,y,class\n" + ROWS)
     assert read("x,y,class\n" + wording + ROWS, target=target) == plain
@@ -63,6 +72,8 @@ def test_rows_of_units_or_wording_are_left_out(read, wording, target):
     [
         ("refused,refused,a\n", {}),
         ("NA,,c\n", {}),
+        ("unknown,absent,maybe\n", {}),
+        ("Not measured,,c\n", {}),
         ("$5,ca. 3,c\n", {}),
         ("late,late,c\n" * 4, {}),
         ("kg,m,\n", {"header": 1}),
