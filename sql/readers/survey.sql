@@ -1,6 +1,7 @@
 -- Groups the cells at some $positions (from 1) of the relation $cells by the way they are written.
 -- $special: whether `raw` is a user's mark or date; $tidy: `raw` made tidy; $bare: `cell` as a
--- plain `amount`; $traits: for each trait its name if `cell` has it, else NULL.
+-- plain `amount`; $traits: for each trait its name if `cell` has it, else NULL;
+-- $is_long: whether `raw` has digits that a DOUBLE would change.
 -- Output: position, traits joined by |, number of cells, about how many differ, $most examples.
 with laid_out as (
     select unnest(positions) as position, coalesce(unnest(list_select(cells, positions)), '') as raw
@@ -13,7 +14,7 @@ examples as (
     from laid_out
     group by position, case
         when $special then chr(1) || raw
-        when regexp_full_match(raw, '-?[1-9]\d{0,17}') then '1'
+        when regexp_full_match(raw, '-?[1-9]\d{0,17}') then if($is_long, '2', '1')
         when regexp_full_match(raw, '-?[1-9]\d{0,2}[.,]\d{3}') and not suffix(raw, '000')
             then if(contains(raw, '.'), '1.234', '1,234')
         when regexp_full_match(raw, '-?(0|[1-9]\d{0,8})[.,]\d{0,5}[1-9]\d*(e-\d\d?|e\+00)?')

@@ -83,6 +83,6 @@ def _number(survey: Survey, mark: str) -> Notation | None:
         )
     if survey.fits(whole):
         return whole
-    if "digits" in survey.shared:
-        return None  # Codes too long for an integer would lose digits as a DOUBLE.
+    if "digits" in survey.shared or survey.has_long_codes:
+        return None  # Long codes would lose digits as a DOUBLE.
     return notations.PLAIN_REAL if mark == "." and survey.fits(notations.PLAIN_REAL) else real

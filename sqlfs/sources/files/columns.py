@@ -156,6 +156,8 @@ def _doubt(name: str, survey: Survey, notation: Notation | None) -> str | None:
         )
     if notation or "digits" in survey.shared:
         return None
+    if survey.shared & REAL and survey.has_long_codes:
+        return stays_text(name, "fractions lie among whole numbers that a DOUBLE would round")
     if survey.shared & REAL and survey.doubt:
         return stays_text(name, survey.doubt)
     for kind, traits in [("numbers", REAL), ("dates", DATES)]:

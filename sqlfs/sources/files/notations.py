@@ -131,6 +131,14 @@ def as_amount(number: Notation, sign: str, *, is_unit: bool, has_marks: bool) ->
     return replace(number, pattern=pattern, value=value, is_number=sign != "%")
 
 
+def is_long(cell: str) -> str:
+    """SQL for whether a whole number is neither a DOUBLE's exact value nor its shortest form."""
+    real = f"try_cast({cell} as double)"
+    forms = f"try_cast({real} as hugeint), try_cast(cast({real} as varchar) as hugeint)"
+    is_changed = f"try_cast({cell} as hugeint) not in ({forms})"
+    return f"if(strlen({cell}) > 15 and {matches(cell, '[+-]?[0-9]+')}, {is_changed}, false)"
+
+
 def has_short_year(date: str, cell: str) -> str:
     return f"not contains({cell}, cast(year({date}) as varchar))"
 

@@ -28,11 +28,18 @@ class Survey(Tally):
         return notation.name in self.shared
 
     @property
+    def has_long_codes(self) -> bool:
+        """Whether it has more numbers that a DOUBLE would change than cells that need one."""
+        long = sum(group.kinds for group in self.values if "long" in group.traits)
+        return long > max(1, sum(each.kinds for each in self.values if "digits" not in each.traits))
+
+    @property
     def is_open(self) -> bool:
         """Whether the first rows leave the type in doubt, so that all must be surveyed."""
         typed = sum(group.cells for group in self.values if group.traits & (REAL | DATES))
         has_strays = self.remarks or (2 * typed > self.cells and not self.shared & (REAL | DATES))
         is_unsure = "short year" in self.traits or self.shared >= {"day first", "month first"}
+        is_unsure |= "long" in self.traits and "digits" not in self.shared
         is_odd = self.shared & REAL and (self.doubt or self.has_doubtful_point)
         return not self.values or bool(has_strays or is_odd) or is_unsure
 
@@ -50,6 +57,7 @@ def survey_columns(reading: Reading, relation: str, positions: Sequence[int]) ->
         cells=relation,
         positions=[at + 1 for at in positions],
         special=" or ".join(special) or "false",
+        is_long=notations.is_long("raw"),
         tidy=notations.tidy("raw"),
         bare=notations.bare(f"regexp_replace(cell, '^{MEASURE}$', '\\1')"),
         traits=_traits(reading, dates),
@@ -75,6 +83,7 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
         "mark": reading.is_mark("cell"),
         "untidy": "cell <> raw",
         "digits": matches("cell", r"[+-]?\d+"),
+        "long": notations.is_long("cell"),
         "padded": matches("cell", r"0\d+"),
         "clock": "contains(cell, ':')",
         "amount": "amount <> cell",

@@ -368,3 +368,24 @@ def test_a_last_row_named_total_with_a_gap_stays_if_its_numbers_are_ordinary(rea
     rows = "".join(f"b{n},{10 + n},{n % 7},{n % 2}\n" for n in range(30))
     brands = read(f"brand,litres,price,y\n{rows}Total,{last}\n")["brand"][1]
     assert brands[30:] == ["Total"] * is_kept
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("first", [2**53, -(10**18)])
+def test_a_stray_fraction_rounds_no_long_identifier(read, column, at, first):
+    cells = [str(first + n) for n in range(3000)]
+    cells.insert(at, "1.5")
+    assert column(cells) == ("VARCHAR", cells)
+    assert "a DOUBLE would round" in read.warnings
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.5", *[str(2**63 - 1)] * 5],
+        ["1.5", "12345678901234567000", "123456789012345680", "22345678901234567000"],
+        ["1.5", "2.5", "3.5", "9007199254740993", "9007199254740995"],
+    ],
+)
+def test_a_large_mark_or_measurement_among_fractions_is_a_number(column, cells):
+    assert column(cells) == ("DOUBLE", [*map(float, cells)])
