@@ -10,7 +10,8 @@ with laid_out as (
 
 -- Numbers of one kind have the same traits, so one example stands for them all.
 examples as (
-    select position, count(*) as cells, approx_count_distinct(raw) as kinds, min(raw) as example
+    select position, count(*) as cells, approx_count_distinct(raw) as kinds, min(raw) as example,
+        bool_or(suffix(raw, '0')) as has_last_zero
     from laid_out
     group by position, case
         when $special then chr(1) || raw
@@ -24,5 +25,5 @@ examples as (
 )
 
 select position, concat_ws('|', $traits) as traits, sum(cells), sum(kinds), min(cell, $most)
-from (select position, cells, kinds, example as raw, $tidy as cell, $bare as amount from examples)
+from (select *, example as raw, $tidy as cell, $bare as amount from examples)
 group by position, traits

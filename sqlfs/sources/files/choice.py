@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sqlfs.errors import OptionError, SourceError, named
 from sqlfs.sources.files import notations
+from sqlfs.sources.files.codes import find_twins, is_habit, is_named_as_code
 from sqlfs.sources.files.notations import ALL, DAY_FIRST, MONTH_FIRST, NUMBERS, Notation
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, Surveys
@@ -13,7 +14,7 @@ def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[i
     """By position, for the columns that are not text. An ambiguous one follows the clear ones."""
     options, given = reading.options, reading.given_dates
     _require_fit(reading, surveys)
-    codes = {at for at in surveys if reading.is_nominal(cells.name(at))}
+    codes = {at for at, survey in surveys.items() if _has_codes(reading, cells.name(at), survey)}
     marks = {
         at: [mark for mark in options.decimal or ".," if survey.fits(NUMBERS[mark][1])]
         for at, survey in surveys.items()
@@ -61,6 +62,21 @@ def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[i
     chosen = {at: found for at, survey in surveys.items() if (found := choose(at, survey))}
     past = [at for at in chosen.keys() - codes if "far ahead" in surveys[at].traits]
     return chosen | {at: notations.in_the_past(chosen[at]) for at in past}
+
+
+def _has_codes(reading: Reading, name: str, survey: Survey) -> bool:
+    if reading.is_nominal(name):
+        return True
+    if "padded" in survey.traits and "digits" in survey.shared and is_named_as_code(name):
+        return not any(map(survey.fits, reading.given_dates))
+    for short, long in [] if reading.options.decimal else find_twins(survey.spellings):
+        if not is_habit(short, long, survey.spellings):
+            raise SourceError(
+                f"In column {name!r}, {short!r} and {long!r} may be two codes or one number. "
+                f"Pass {named('nominal', name)} for codes, or for numbers name the decimal mark, "
+                f"as in {named('decimal', ',' if ',' in long else '.')}"
+            )
+    return False
 
 
 def _require_fit(reading: Reading, surveys: Surveys) -> None:

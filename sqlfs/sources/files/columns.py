@@ -10,7 +10,7 @@ from sqlfs.engines.table import Table, require_width
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, SourceError, named
 from sqlfs.sources.files.choice import choose_notations
-from sqlfs.sources.files.notations import NUMBERS, PLAIN_REAL, Notation, matches, tidy
+from sqlfs.sources.files.notations import FRACTION, NUMBERS, PLAIN_REAL, Notation, matches, tidy
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, Surveys, survey_columns
 from sqlfs.sources.files.totals import find_totals
@@ -117,6 +117,9 @@ def _value(
     if notation is PLAIN_REAL:
         # Twice as fast as the pattern, and enough: the cast's only extras are nan, inf and 1_000.
         fits = f"{cell} between '-0' and ':' and not contains({raw}, '_')"
+    if "few" in traits and "last zero" not in traits and traits & {"point", "comma"}:
+        # A late 1.10 may be the twin of 1.1, which only a survey of all rows can tell.
+        fits = f"{fits} and not (suffix({raw}, '0') and {matches(raw, FRACTION)})"
     if notation.is_date and "clock" not in traits:
         fits, value = f"{fits} and not contains({raw}, ':')", f"cast({value} as date)"
     missing = f"({raw} = '' or {reading.is_mark(raw)} or {reading.is_mark(tidy(raw))})"

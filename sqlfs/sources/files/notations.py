@@ -104,6 +104,7 @@ UNAMBIGUOUS = (
 
 ALL = [PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
 
+FRACTION = r".*[.,]\d*[1-9].*"
 WITH_UNIT = r"-?\d[\d.,]*( [^\d ]{1,5}|-)"
 TOTAL = "(?i)((sub-?|.+ )?totals?( .+)?|summ?e?|gesamt|totale):?"
 

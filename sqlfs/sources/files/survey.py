@@ -6,12 +6,14 @@ from functools import cache
 
 from sqlfs.engines.templates import comma_list
 from sqlfs.sources.files import notations
+from sqlfs.sources.files.codes import find_twins
 from sqlfs.sources.files.notations import DAY_FIRST, MONTH_FIRST, Notation, matches
 from sqlfs.sources.files.reading import Reading
 from sqlfs.sources.marks import MAX_REMARKS
 from sqlfs.sources.tally import DATES, MEASURE, REAL, SIGN, TRAITS, Group, Tally
 
 _YEARS_AHEAD = 20  # Due dates seldom lie further ahead. Java and Weka draw the line there too.
+_MAX_CODES = 100
 
 
 class Survey(Tally):
@@ -21,6 +23,10 @@ class Survey(Tally):
         super().__init__(groups)
         self.cells = sum(group.cells for group in groups)
         self.is_filled = any("filled" in group.traits for group in groups)
+        self.spellings: dict[str, int] = {}
+        """How often each cell occurs, if few differ and some have zeros that a number loses."""
+        if self.shared & REAL and sum(group.kinds for group in groups) <= _MAX_CODES:
+            self.traits |= {"few"}
         if "short year" in self.traits and not any(map(self.fits, dates)):
             self.traits -= {"short year", "ahead", "far ahead"}
 
@@ -40,6 +46,7 @@ class Survey(Tally):
         has_strays = self.remarks or (2 * typed > self.cells and not self.shared & (REAL | DATES))
         is_unsure = "short year" in self.traits or self.shared >= {"day first", "month first"}
         is_unsure |= "long" in self.traits and "digits" not in self.shared
+        is_unsure |= bool(find_twins(self.spellings))
         is_odd = self.shared & REAL and (self.doubt or self.has_doubtful_point)
         return not self.values or bool(has_strays or is_odd) or is_unsure
 
@@ -67,7 +74,13 @@ def survey_columns(reading: Reading, relation: str, positions: Sequence[int]) ->
     traits_in = cache(lambda joined: frozenset(joined.split("|")))  # Most columns are alike.
     for at, joined, *counts in reading.engine.rows(query):
         groups[at - 1].append(Group(traits_in(joined), *counts))
-    return {at: Survey(groups[at], dates) for at in positions}
+    surveys = {at: Survey(groups[at], dates) for at in positions}
+    few = (at for at in positions if "few" in surveys[at].traits)
+    if zeroed := [at + 1 for at in few if surveys[at].traits & {"padded", "last zero"}]:
+        query = reading.engine.sql("readers/spellings", cells=relation, positions=zeroed)
+        for at, cell, count in reading.engine.rows(query):
+            surveys[at - 1].spellings[cell] = count
+    return surveys
 
 
 def _traits(reading: Reading, dates: list[Notation]) -> str:
@@ -85,6 +98,7 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
         "digits": matches("cell", r"[+-]?\d+"),
         "long": notations.is_long("cell"),
         "padded": matches("cell", r"0\d+"),
+        "last zero": f"has_last_zero and {matches('cell', notations.FRACTION)}",
         "clock": "contains(cell, ':')",
         "amount": "amount <> cell",
         "with unit": matches("cell", notations.WITH_UNIT),

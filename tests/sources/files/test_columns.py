@@ -389,3 +389,54 @@ def test_a_stray_fraction_rounds_no_long_identifier(read, column, at, first):
 )
 def test_a_large_mark_or_measurement_among_fractions_is_a_number(column, cells):
     assert column(cells) == ("DOUBLE", [*map(float, cells)])
+
+
+@pytest.mark.parametrize("before", [1, 3000])
+@pytest.mark.parametrize("name", ["zip", "ZIP5", "Postal Code", "storeId", "county_fips"])
+def test_a_column_named_as_a_code_keeps_its_leading_zeros(read, name, before):
+    table = read(f"{name},paid\n" + "10115,10115\n" * before + "01067,01067\nNA,NA\n")
+    assert table[name] == ("VARCHAR", ["10115"] * before + ["01067", None])
+    assert table["paid"] == ("BIGINT", [10115] * before + [1067, None])
+
+
+def test_a_name_alone_makes_no_code(read):
+    table = read("id,day_id\n7,01022024\n12,02022024\n", date_format="%d%m%Y")
+    assert (table["id"], table["day_id"][0]) == (("BIGINT", [7, 12]), "DATE")
+
+
+@pytest.mark.parametrize("rows", [20, 1500])
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["1.1", "1.10", "1.2"],
+        ["251", "250.1", "250.10"],
+        ["1,1", "1,2", "1,10"],
+        ["7", "007", "07", "0012", "12", "012"],
+    ],
+)
+def test_two_codes_that_spell_one_number_are_asked_about(column, codes, rows):
+    cells = [code for code in codes for _ in range(rows)]
+    with pytest.raises(SourceError, match=r"two codes or one number.*--nominal value.*--decimal"):
+        column(cells)
+    assert column(cells, nominal=["value"]) == ("VARCHAR", cells)
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    assert column(cells, decimal="," if "," in codes[0] else ".")[1] == numbers
+
+
+@pytest.mark.parametrize("times", [20, 600])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.1", "1.10", "1.2", "1.20", "2", "2.00", "1.25"],
+        ["1.1", "1.1", "1.10", "1.25"],
+        ["1.10", "1.2", "3"],
+        ["1", "1.0", "2"],
+        ["7", "07", "8", "08", "9", "12"],
+    ],
+)
+def test_zeros_added_by_habit_make_no_codes(column, cells, times):
+    assert column(cells * times)[1] == [*map(float, cells * times)]
+
+
+def test_a_rare_spelling_makes_no_code(column):
+    assert column(["1.1", "1.2"] * 1000 + ["1.10"] * 9)[1][-1] == 1.1
