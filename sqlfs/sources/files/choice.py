@@ -60,6 +60,8 @@ def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[i
         )
 
     chosen = {at: found for at, survey in surveys.items() if (found := choose(at, survey))}
+    for at in chosen:
+        _require_whole_target(reading, cells.name(at), surveys[at])
     past = [at for at in chosen.keys() - codes if "far ahead" in surveys[at].traits]
     return chosen | {at: notations.in_the_past(chosen[at]) for at in past}
 
@@ -77,6 +79,16 @@ def _has_codes(reading: Reading, name: str, survey: Survey) -> bool:
                 f"as in {named('decimal', ',' if ',' in long else '.')}"
             )
     return False
+
+
+def _require_whole_target(reading: Reading, name: str, survey: Survey) -> None:
+    limits = [cell for group in survey.remarks for cell in group.examples if cell[0] in "<>≤≥"]
+    if limits and name.casefold() == notations.tidy_name(reading.target or "").casefold():
+        raise SourceError(
+            f"The target {name!r} holds limits such as {min(limits)[:40]!r}, and without those "
+            "rows one end of its range is lost. Write a number for each, or leave them out with "
+            f"{named('missing')}."
+        )
 
 
 def _require_fit(reading: Reading, surveys: Surveys) -> None:

@@ -10,9 +10,9 @@ from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 @pytest.fixture
 def column(read):
-    def column(cells, delimiter="\t", **options):
+    def column(cells, delimiter="\t", target="value", **options):
         lines = "".join(f"{cell}{delimiter}x\n" for cell in ["value", *cells])
-        return read(lines, target="value", header=1, delimiter=delimiter, **options)["value"]
+        return read(lines, target=target, header=1, delimiter=delimiter, **options)["value"]
 
     return column
 
@@ -141,7 +141,8 @@ def test_doubts_are_reported(column, caplog, cells, warning):
 def test_a_few_remarks_among_numbers_are_missing_and_named(read, column, at, remarks):
     numbers = [n + 0.5 for n in range(3000)]
     cells = [*numbers[:at], *remarks, *numbers[at:]]
-    assert column(cells) == ("DOUBLE", numbers[:at] + [None] * len(remarks) + numbers[at:])
+    values = numbers[:at] + [None] * len(remarks) + numbers[at:]
+    assert column(cells, target=None) == ("DOUBLE", values)
     assert f"{len(remarks)} cell(s) are missing" in read.warnings
     assert all(repr(each) in read.warnings for each in remarks)
     assert column(cells, nominal=["value"]) == ("VARCHAR", [*map(str, cells)])
@@ -440,3 +441,18 @@ def test_zeros_added_by_habit_make_no_codes(column, cells, times):
 
 def test_a_rare_spelling_makes_no_code(column):
     assert column(["1.1", "1.2"] * 1000 + ["1.10"] * 9)[1][-1] == 1.1
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("limit", [">3000", "< 0.5", "≥3000"])
+def test_a_limit_in_the_target_drops_no_rows_unasked(column, at, limit):
+    cells = [*range(at), limit, *range(at, 3000)]
+    with pytest.raises(SourceError, match=f"target 'value' holds limits such as '{limit}'"):
+        column(cells, target="Value")
+    assert column(cells, missing=[limit])[1][at] is None
+    assert column(cells, nominal=["value"])[1][at] == limit
+
+
+def test_a_target_may_have_other_remarks_or_limits_for_classes(column):
+    assert column([*range(100), "see note"])[1] == [*range(100), None]
+    assert column(["<30", ">30", "NO"] * 50)[1] == ["<30", ">30", "NO"] * 50
