@@ -11,7 +11,10 @@ with laid_out as (
 -- Numbers of one kind have the same traits, so one example stands for them all.
 examples as (
     select position, count(*) as cells, approx_count_distinct(raw) as kinds, min(raw) as example,
-        bool_or(suffix(raw, '0')) as has_last_zero
+        bool_or(suffix(raw, '0')) as has_last_zero,
+        -- Two spellings of a fraction differ in their decimal places.
+        min(strlen(raw) - strpos(raw, '.') - strpos(raw, ',')) as least_places,
+        max(strlen(raw) - strpos(raw, '.') - strpos(raw, ',')) as most_places
     from laid_out
     group by position, case
         when $special then chr(1) || raw

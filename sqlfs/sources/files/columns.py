@@ -119,7 +119,8 @@ def _value(
         fits = f"{cell} between '-0' and ':' and not contains({raw}, '_')"
     if "few" in traits and "last zero" not in traits and traits & {"point", "comma"}:
         # A late 1.10 may be the twin of 1.1, which only a survey of all rows can tell.
-        fits = f"{fits} and not (suffix({raw}, '0') and {matches(raw, FRACTION)})"
+        may_be = f"suffix({raw}, '0') and not suffix({raw}, '.0')"
+        fits = f"{fits} and if({may_be}, not {matches(raw, FRACTION)}, true)"
     if notation.is_date and "clock" not in traits:
         fits, value = f"{fits} and not contains({raw}, ':')", f"cast({value} as date)"
     missing = f"({raw} = '' or {reading.is_mark(raw)} or {reading.is_mark(tidy(raw))})"

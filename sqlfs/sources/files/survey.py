@@ -14,6 +14,7 @@ from sqlfs.sources.tally import DATES, MEASURE, REAL, SIGN, TRAITS, Group, Tally
 
 _YEARS_AHEAD = 20  # Due dates seldom lie further ahead. Java and Weka draw the line there too.
 _MAX_CODES = 100
+_MAX_FEW = 8  # As the first rows of a sorted file have. Watching more columns would slow reading.
 
 
 class Survey(Tally):
@@ -24,14 +25,21 @@ class Survey(Tally):
         self.cells = sum(group.cells for group in groups)
         self.is_filled = any("filled" in group.traits for group in groups)
         self.spellings: dict[str, int] = {}
-        """How often each cell occurs, if few differ and some have zeros that a number loses."""
-        if self.shared & REAL and sum(group.kinds for group in groups) <= _MAX_CODES:
+        """How often each cell occurs, if it `may_have_twins`."""
+        self._kinds = sum(group.kinds for group in self.values)
+        if self.shared & REAL and self._kinds <= _MAX_FEW:
             self.traits |= {"few"}
         if "short year" in self.traits and not any(map(self.fits, dates)):
             self.traits -= {"short year", "ahead", "far ahead"}
 
     def fits(self, notation: Notation) -> bool:
         return notation.name in self.shared
+
+    @property
+    def may_have_twins(self) -> bool:
+        is_ragged = sum(each.startswith("places ") for each in self.traits) > 1
+        has_zeros = "padded" in self.traits or ("last zero" in self.traits and is_ragged)
+        return has_zeros and bool(self.shared & REAL) and self._kinds <= _MAX_CODES
 
     @property
     def has_long_codes(self) -> bool:
@@ -75,8 +83,7 @@ def survey_columns(reading: Reading, relation: str, positions: Sequence[int]) ->
     for at, joined, *counts in reading.engine.rows(query):
         groups[at - 1].append(Group(traits_in(joined), *counts))
     surveys = {at: Survey(groups[at], dates) for at in positions}
-    few = (at for at in positions if "few" in surveys[at].traits)
-    if zeroed := [at + 1 for at in few if surveys[at].traits & {"padded", "last zero"}]:
+    if zeroed := [at + 1 for at in positions if surveys[at].may_have_twins]:
         query = reading.engine.sql("readers/spellings", cells=relation, positions=zeroed)
         for at, cell, count in reading.engine.rows(query):
             surveys[at - 1].spellings[cell] = count
@@ -88,6 +95,7 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
     known = notations.ALL + reading.given_dates
     date = f"coalesce({comma_list(each.read_checked('cell') for each in dates)})"
     numbers = [each for pair in notations.NUMBERS.values() for each in pair]
+    is_fraction = matches("cell", notations.FRACTION)
     traits = {
         **{each.name: f"{each.read_checked('cell')} is not null" for each in known},
         **{each.name: f"{each.read_checked('amount')} is not null" for each in numbers},
@@ -98,7 +106,7 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
         "digits": matches("cell", r"[+-]?\d+"),
         "long": notations.is_long("cell"),
         "padded": matches("cell", r"0\d+"),
-        "last zero": f"has_last_zero and {matches('cell', notations.FRACTION)}",
+        "last zero": f"has_last_zero and {is_fraction}",
         "clock": "contains(cell, ':')",
         "amount": "amount <> cell",
         "with unit": matches("cell", notations.WITH_UNIT),
@@ -110,4 +118,7 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
     }
     unit = f"trim(regexp_extract(cell, '^{MEASURE}$', 2))"
     sign = f"'sign ' || nullif({unit} || regexp_extract(cell, '{SIGN}'), '')"
-    return comma_list([sign, *(f"if({sql}, '{name}', null)" for name, sql in traits.items())])
+    places = (f"if({is_fraction}, 'places ' || {end}_places, null)" for end in ("least", "most"))
+    return comma_list(
+        [sign, *places, *(f"if({sql}, '{name}', null)" for name, sql in traits.items())]
+    )
