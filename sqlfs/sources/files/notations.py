@@ -104,6 +104,7 @@ UNAMBIGUOUS = (
 
 ALL = [PLAIN_REAL, *NUMBERS["."], *NUMBERS[","], DAY_FIRST, MONTH_FIRST, *UNAMBIGUOUS]
 
+FRACTION = r".*[.,]\d*[1-9].*"
 WITH_UNIT = r"-?\d[\d.,]*( [^\d ]{1,5}|-)"
 TOTAL = "(?i)((sub-?|.+ )?totals?( .+)?|summ?e?|gesamt|totale):?"
 
@@ -129,6 +130,14 @@ def as_amount(number: Notation, sign: str, *, is_unit: bool, has_marks: bool) ->
     if not has_marks:
         value = f"if(regexp_matches($cell, '[.,]\\d'), null, {value})"
     return replace(number, pattern=pattern, value=value, is_number=sign != "%")
+
+
+def is_long(cell: str) -> str:
+    """SQL for whether a whole number is neither a DOUBLE's exact value nor its shortest form."""
+    real = f"try_cast({cell} as double)"
+    forms = f"try_cast({real} as hugeint), try_cast(cast({real} as varchar) as hugeint)"
+    is_changed = f"try_cast({cell} as hugeint) not in ({forms})"
+    return f"if(strlen({cell}) > 15 and {matches(cell, '[+-]?[0-9]+')}, {is_changed}, false)"
 
 
 def has_short_year(date: str, cell: str) -> str:

@@ -10,9 +10,9 @@ from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
 
 @pytest.fixture
 def column(read):
-    def column(cells, delimiter="\t", **options):
+    def column(cells, delimiter="\t", target="value", **options):
         lines = "".join(f"{cell}{delimiter}x\n" for cell in ["value", *cells])
-        return read(lines, target="value", header=1, delimiter=delimiter, **options)["value"]
+        return read(lines, target=target, header=1, delimiter=delimiter, **options)["value"]
 
     return column
 
@@ -141,7 +141,8 @@ def test_doubts_are_reported(column, caplog, cells, warning):
 def test_a_few_remarks_among_numbers_are_missing_and_named(read, column, at, remarks):
     numbers = [n + 0.5 for n in range(3000)]
     cells = [*numbers[:at], *remarks, *numbers[at:]]
-    assert column(cells) == ("DOUBLE", numbers[:at] + [None] * len(remarks) + numbers[at:])
+    values = numbers[:at] + [None] * len(remarks) + numbers[at:]
+    assert column(cells, target=None) == ("DOUBLE", values)
     assert f"{len(remarks)} cell(s) are missing" in read.warnings
     assert all(repr(each) in read.warnings for each in remarks)
     assert column(cells, nominal=["value"]) == ("VARCHAR", [*map(str, cells)])
@@ -359,3 +360,99 @@ def test_libsvm_is_refused_by_name(read, name, rows):
 
 def test_times_of_day_are_not_libsvm(read):
     assert read("1 10:30\n2 9:45\n", "a.dat")["column2"][1] == ["10:30", "9:45"]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept"), [("12,,1", True), ("38,,0", True), ("700,,14", False), ("25,,0.5", False)]
+)
+def test_a_last_row_named_total_with_a_gap_stays_if_its_numbers_are_ordinary(read, last, is_kept):
+    rows = "".join(f"b{n},{10 + n},{n % 7},{n % 2}\n" for n in range(30))
+    brands = read(f"brand,litres,price,y\n{rows}Total,{last}\n")["brand"][1]
+    assert brands[30:] == ["Total"] * is_kept
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("first", [2**53, -(10**18)])
+def test_a_stray_fraction_rounds_no_long_identifier(read, column, at, first):
+    cells = [str(first + n) for n in range(3000)]
+    cells.insert(at, "1.5")
+    assert column(cells) == ("VARCHAR", cells)
+    assert "a DOUBLE would round" in read.warnings
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.5", *[str(2**63 - 1)] * 5],
+        ["1.5", "12345678901234567000", "123456789012345680", "22345678901234567000"],
+        ["1.5", "2.5", "3.5", "9007199254740993", "9007199254740995"],
+    ],
+)
+def test_a_large_mark_or_measurement_among_fractions_is_a_number(column, cells):
+    assert column(cells) == ("DOUBLE", [*map(float, cells)])
+
+
+@pytest.mark.parametrize("before", [1, 3000])
+@pytest.mark.parametrize("name", ["zip", "ZIP5", "Postal Code", "storeId", "county_fips"])
+def test_a_column_named_as_a_code_keeps_its_leading_zeros(read, name, before):
+    table = read(f"{name},paid\n" + "10115,10115\n" * before + "01067,01067\nNA,NA\n")
+    assert table[name] == ("VARCHAR", ["10115"] * before + ["01067", None])
+    assert table["paid"] == ("BIGINT", [10115] * before + [1067, None])
+
+
+def test_a_name_alone_makes_no_code(read):
+    table = read("id,day_id\n7,01022024\n12,02022024\n", date_format="%d%m%Y")
+    assert (table["id"], table["day_id"][0]) == (("BIGINT", [7, 12]), "DATE")
+
+
+@pytest.mark.parametrize("rows", [20, 1500])
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["1.1", "1.10", "1.2"],
+        ["251", "250.1", "250.10"],
+        ["1,1", "1,2", "1,10"],
+        ["7", "007", "07", "0012", "12", "012"],
+    ],
+)
+def test_two_codes_that_spell_one_number_are_asked_about(column, codes, rows):
+    cells = [code for code in codes for _ in range(rows)]
+    with pytest.raises(SourceError, match=r"two codes or one number.*--nominal value.*--decimal"):
+        column(cells)
+    assert column(cells, nominal=["value"]) == ("VARCHAR", cells)
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    assert column(cells, decimal="," if "," in codes[0] else ".")[1] == numbers
+
+
+@pytest.mark.parametrize("times", [20, 600])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.1", "1.10", "1.2", "1.20", "2", "2.00", "1.25"],
+        ["1.1", "1.1", "1.10", "1.25"],
+        ["1.10", "1.2", "3"],
+        ["1", "1.0", "2"],
+        ["7", "07", "8", "08", "9", "12"],
+    ],
+)
+def test_zeros_added_by_habit_make_no_codes(column, cells, times):
+    assert column(cells * times)[1] == [*map(float, cells * times)]
+
+
+def test_a_rare_spelling_makes_no_code(column):
+    assert column(["1.1", "1.2"] * 1000 + ["1.10"] * 9)[1][-1] == 1.1
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("limit", [">3000", "< 0.5", "≥3000"])
+def test_a_limit_in_the_target_drops_no_rows_unasked(column, at, limit):
+    cells = [*range(at), limit, *range(at, 3000)]
+    with pytest.raises(SourceError, match=f"target 'value' holds limits such as '{limit}'"):
+        column(cells, target="Value")
+    assert column(cells, missing=[limit])[1][at] is None
+    assert column(cells, nominal=["value"])[1][at] == limit
+
+
+def test_a_target_may_have_other_remarks_or_limits_for_classes(column):
+    assert column([*range(100), "see note"])[1] == [*range(100), None]
+    assert column(["<30", ">30", "NO"] * 50)[1] == ["<30", ">30", "NO"] * 50
