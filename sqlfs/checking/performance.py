@@ -13,6 +13,7 @@ from sqlfs.measures.effects import described_class, rounded
 from sqlfs.model.held_out import student_quantile
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.outcomes import with_event
+from sqlfs.preparation.sample.drawing import FEW_ROWS
 from sqlfs.results.base import CLASSIFICATION, COUNTS, REGRESSION, SURVIVAL
 from sqlfs.results.check import Tenth
 from sqlfs.results.model import Model
@@ -28,11 +29,16 @@ class Performance(NamedTuple):
     """Of a `Check`."""
     pieces: float = 0
     """How many independent rows or groups they rest on."""
+    unusable: int = 0
+    """The rows whose target the model cannot be measured on."""
+    lack: str = f"fewer than {FEW_ROWS} rows or groups have a target that the run could have had"
+    """Why D2 cannot be tested, if it cannot."""
 
 
 class _Losses(NamedTuple):
     query: str
     calibrated: str
+    unusable: int
     auc: float | None = None
 
 
@@ -40,8 +46,9 @@ def measure_model(new: NewRows, model: Model, target: Column) -> Performance:
     engine, task, group = new.engine, new.result.task, new.role("group")
     for role in ("exposure", "event"):
         if (name := new.result.options.get(role)) and not new.role(role):
-            new.warnings.append(f"The model was not measured, since the {role} {name!r} is absent.")
-            return Performance({})
+            lack = f"the {role} {name!r} is absent"
+            new.warnings.append(f"The model was not measured, since {lack}.")
+            return Performance({}, lack=lack)
     if not engine.rows(engine.select(f"count({target.sql})", new.table.relation))[0][0]:
         return Performance({})
     rows = new.weighed(by_weight=True)
@@ -56,7 +63,7 @@ def measure_model(new: NewRows, model: Model, target: Column) -> Performance:
         engine.sql("check/d2", rows=table)
     )
     if not count:
-        return Performance({})
+        return Performance({}, 0, losses.unusable)
     tenths = engine.rows(engine.sql("check/tenths", rows=table))
     size = 1 if group else new.cluster_rows
     fields = {
@@ -67,8 +74,9 @@ def measure_model(new: NewRows, model: Model, target: Column) -> Performance:
         "tenths": tuple(Tenth(at, n, *map(rounded, means)) for at, n, *means in tenths),
     }
     if ratio is None or not math.isfinite(ratio):
-        new.warnings.append("There is no D2, since the target does not vary in these rows.")
-        return Performance(fields)
+        lack = "the target does not vary in these rows"
+        new.warnings.append(f"There is no D2, since {lack}.")
+        return Performance(fields, 0, losses.unusable, lack)
     fields["d2"] = d2 = rounded(1 - ratio)
     if pieces > 1:
         # As for held-out rows: Satterthwaite's degrees of freedom, and for classes at least the
@@ -78,7 +86,7 @@ def measure_model(new: NewRows, model: Model, target: Column) -> Performance:
         error = math.sqrt(size * squares * pieces / (pieces - 1) + least**2)
         margin = student_quantile(freedom) * error
         fields |= {"d2_low": rounded(d2 - margin), "d2_high": min(rounded(d2 + margin), 1.0)}
-    return Performance(fields, pieces / size)
+    return Performance(fields, pieces / size, losses.unusable)
 
 
 def _of_numbers(
@@ -99,9 +107,9 @@ def _of_numbers(
         COUNTS: " and y >= 0 and companion > 0",
         SURVIVAL: " and y >= 0",
     }.get(task, "")
-    table = _valid_rows(new, scored, is_valid, "have a target or an exposure that cannot be")
+    table, odd = _valid_rows(new, scored, is_valid, "have a target or an exposure that cannot be")
     calibrated = "Events in a row" if task == SURVIVAL else f"Average {new.result.target}"
-    return _Losses(engine.sql(_QUERIES[task], rows=table), calibrated)
+    return _Losses(engine.sql(_QUERIES[task], rows=table), calibrated, odd)
 
 
 def _of_classes(
@@ -124,21 +132,21 @@ def _of_classes(
         scores=scores,
         shares=shares and f", {shares}",
     )
-    table = _valid_rows(new, scored, "y > 0", "have a class that the run did not have")
+    table, odd = _valid_rows(new, scored, "y > 0", "have a class that the run did not have")
     areas = [
         engine.rows(engine.sql("check/auc", rows=table, share=f"p{at}", **{"class": at}))[0][0]
         for at in numbers
     ]
     known = [each for each in areas if each is not None]
     query = engine.sql("check/classes", rows=table, share=share, **{"class": number})
-    return _Losses(query, calibrated, rounded(fmean(known)) if known else None)
+    return _Losses(query, calibrated, odd, rounded(fmean(known)) if known else None)
 
 
-def _valid_rows(new: NewRows, scored: str, is_valid: str, fault: str) -> str:
-    """A relation of the rows whose target `y` can be used."""
+def _valid_rows(new: NewRows, scored: str, is_valid: str, fault: str) -> tuple[str, int]:
+    """A relation of the rows whose target `y` can be used, and the number of the others."""
     engine = new.engine
     table = engine.materialize(engine.select("*", f"({scored})", "y is not null"))
     [(count,)] = engine.rows(engine.select("sum(frequency)", table, f"({is_valid}) is not true"))
     if count:
         new.warnings.append(f"The model was not measured on {plural(count, 'row')} that {fault}.")
-    return f"({engine.select('*', table, is_valid)})"
+    return f"({engine.select('*', table, is_valid)})", count or 0

@@ -54,13 +54,15 @@ def check_rows(engine: DuckDBEngine, result: FeatureResult, options: CheckOption
 
 def _shortfall(new: NewRows, measured: Performance, least: float | None) -> list[str]:
     d2, low, high = map(measured.fields.get, ("d2", "d2_low", "d2_high"))
+    if measured.unusable > measured.fields.get("target_rows", 0) + FEW_ROWS:
+        return [f"The model cannot be measured on most rows that have {new.result.target!r}."]
+    if least is not None and (high is None or measured.pieces < FEW_ROWS):
+        return [f"{named('min_d2', least)} could not be tested, since {measured.lack}."]
     if d2 is None or low is None or high is None:
-        if least is not None:
-            new.warnings.append(f"{named('min_d2')} was not tested: too few rows have a target.")
         return []
     found, before = f"D2 is {d2:z.1%} (95% interval {low:z.1%} to {high:z.1%})", new.result.d2_low
     if least is not None:
-        if high < least and measured.pieces >= FEW_ROWS:
+        if high < least:
             return [f"{found}, below {named('min_d2', least)}."]
         if d2 < least:
             new.warnings.append(f"{found}: too few rows to show it below {named('min_d2', least)}.")

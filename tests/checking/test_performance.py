@@ -73,6 +73,8 @@ def test_counts_over_an_exposure(job, rng):
     assert job.check(new.assign(years=new.years.where(new.index > 4, 0))).target_rows == 995
     without = job.check(new.drop(columns="years"))
     assert without.d2 is None and "the exposure 'years' is absent" in without.warnings[0]
+    [failure] = job.check(new.drop(columns="years"), min_d2=0.1).failures
+    assert without.passed and "not be tested, since the exposure 'years' is absent" in failure
 
 
 def test_survival_has_the_share_of_coxs_likelihood(job, rng):
@@ -96,8 +98,9 @@ def test_d2_fails_only_if_it_is_surely_too_low(job, rng):
     new = numbers(rng, 1000)
     assert job.check(new, min_d2=0.4).passed
     assert "below min_d2=0.7" in job.check(new, min_d2=0.7).failures[0]
-    few = job.check(new[:10], min_d2=0.99)
-    assert few.passed and "too few rows" in few.warnings[0]
+    unsure = job.check(new[:40], min_d2=job.check(new[:40]).d2 + 0.01)
+    assert unsure.passed and "too few rows" in unsure.warnings[0]
+    assert "fewer than 30 rows" in job.check(new[:10], min_d2=0.99).failures[0]
     turned = new.assign(y=-new.y)
     assert "under half of the run's" in job.check(turned).failures[0]
     assert job.check(turned, min_d2=-10).passed
@@ -106,10 +109,33 @@ def test_d2_fails_only_if_it_is_surely_too_low(job, rng):
 def test_a_target_that_is_still_empty_or_has_one_value(job, subscribers):
     job.select(subscribers(1000))
     new = subscribers(200)
-    empty, constant = job.check(new.assign(y=None), min_d2=0.1), job.check(new.assign(y=0))
-    assert empty.passed and empty.target_rows is None and "not tested" in empty.warnings[0]
+    empty, constant = job.check(new.assign(y=None)), job.check(new.assign(y=0))
+    assert empty.passed and empty.target_rows is None
     assert (constant.passed, constant.d2, constant.auc) == (True, None, None)
     assert constant.calibration.actual.max() == 0
+
+
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        (None, "min_d2=0.1 could not be tested, since fewer than 30 rows"),
+        (0, "min_d2=0.1 could not be tested, since the target does not vary"),
+        (["Y", "N"] * 100, "cannot be measured on most rows that have 'y'"),
+    ],
+)
+def test_a_d2_that_was_asked_for_and_not_tested_fails(job, subscribers, y, cause):
+    job.select(subscribers(1000))
+    check = job.check(subscribers(200).assign(y=y), min_d2=0.1)
+    assert not check.passed and cause in check.failures[0]
+
+
+def test_a_relabelled_target_fails_unasked_but_a_few_new_classes_do_not(job, subscribers):
+    job.select(subscribers(1000))
+    new = subscribers(300).astype({"y": str})
+    assert not job.check(new.replace({"True": "Y", "False": "N"})).passed
+    assert not job.check(new.assign(y=new.y.where(new.index < 60, "Y"))).passed
+    assert job.check(new.assign(y=new.y.where(new.index < 250, "open")), min_d2=0.1).passed
+    assert job.check(new[:3].assign(y="open")).passed
 
 
 def test_what_cannot_be_checked_is_refused(job, subscribers):
