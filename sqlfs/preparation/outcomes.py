@@ -13,11 +13,14 @@ from sqlfs.preparation.profile import Profile
 from sqlfs.preparation.roles import Roles
 from sqlfs.sources.marks import MARKS_AMONG_TEXT
 
+_EVENTS, _CENSORED = ["dead", "died", "deceased", "event"], ["alive", "living", "censored"]
 _EVENT_WORDS = {
-    **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "dead", "died", "deceased", "event"], 1),
-    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "alive", "living", "censored"], 0),
+    **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", *_EVENTS], 1),
+    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", *_CENSORED], 0),
 }
-_NAMED_AS_OPPOSITE = re.compile("cens(?!us)|alive|survived", re.IGNORECASE)
+_NAMED_AS_OPPOSITE = re.compile(
+    "(?<![a-z])cens(?!us)|(?<!un)censor|cnsr|alive|survived|survivor", re.IGNORECASE
+)
 _MAX_SPELLINGS, _MAX_LISTED = 100, 5
 
 
@@ -111,18 +114,18 @@ def with_event(rows: LabelledRows, column: Column) -> LabelledRows:
     words = {each: word for each, word in found.items() if word not in MARKS_AMONG_TEXT}
     if not {*words.values()} <= _EVENT_WORDS.keys():
         raise _unclear_event(column, [*words])
+    if _NAMED_AS_OPPOSITE.search(column.name) and {*words.values()} - {*_EVENTS, *_CENSORED}:
+        raise DataError(
+            f"{named('event')}: by its name, {column.name!r} may mark the censored rows and not "
+            f"the events. Add a column that is true for an event, and name that: in "
+            f'{named("query")}, "not {column.sql}::boolean as event", or without the "not" if '
+            "it does mark the events."
+        )
     events = [each for each, word in words.items() if _EVENT_WORDS[word]]
     is_known, happened = (
         f"{value} in ({comma_list(map(engine.constant, some))})" if some else "false"
         for some in (words, events)
     )
-    if events and _NAMED_AS_OPPOSITE.search(column.name):
-        shown = bool(events[0]) if column.family is Family.BOOLEAN else events[0]
-        doubt = (
-            f"{named('event')}: {shown!r} in {column.name!r} was read as an event. If it marks the "
-            f"censored rows instead, turn the column round with {named('query')}."
-        )
-        rows = replace(rows, warnings=(*rows.warnings, doubt))
     return replace(
         rows,
         event=f"cast(case when {happened} then 1 else 0 end as double)",

@@ -1,5 +1,8 @@
 """Counts over an exposure and times to an event, as far as they are read and checked."""
 
+import re
+
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,9 +86,29 @@ def test_a_time_may_be_an_interval_and_no_row_need_be_censored(frame):
     assert (rows.class_counts, sorted(sample.target / 86_400)) == ((6,), list(frame.x))
 
 
-def test_an_event_column_that_is_named_as_its_opposite_is_doubted(frame):
-    [warning] = sampled(frame.assign(censored=frame.died > 0), event="censored")[2]
-    assert "True in 'censored' was read as an event" in warning
+@pytest.mark.parametrize("name", ["censored", "isCensored", "CNSR", "cens", "alive", "Survived"])
+@pytest.mark.parametrize("labels", [(False, True), (0, 1), ("no", "yes")])
+def test_an_event_column_that_is_named_as_its_opposite_is_refused(frame, name, labels):
+    censored = frame[["x", "y"]].assign(**{name: np.take(labels, 1 - frame.died)})
+    with duckdb.connect() as connection:
+        connection.from_df(censored).create("t")
+        with pytest.raises(
+            sqlfs.DataError, match=f"'{name}' may mark the censored rows"
+        ) as refusal:
+            sampled(connection, event=name)
+        advice = re.search("not .*? as event", str(refusal.value).split("in query")[1])[0]
+        sample = sampled(connection, query=f"select x, y, {advice} from t", event="event")[1]
+    assert by_x(sample) == list(frame.died)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("alive", ("alive", "dead")), ("uncensored", (0, 1)), ("licensed", (0, 1))],
+)
+def test_a_name_is_no_doubt_if_the_labels_are_clear_or_it_only_looks_so(frame, name, labels):
+    marked = frame[["x", "y"]].assign(**{name: np.take(labels, frame.died)})
+    _, sample, warnings = sampled(marked, event=name)
+    assert (by_x(sample), warnings) == (list(frame.died), [])
 
 
 DATES = pd.date_range("2020-01-01", periods=6)
