@@ -12,6 +12,7 @@ from sqlfs.preparation.coding import code_columns
 from sqlfs.preparation.discretize import Cuts, find_cuts
 from sqlfs.preparation.encoded import Encoded, encode
 from sqlfs.preparation.labelled import LabelledRows
+from sqlfs.preparation.outcomes import without_event_copies
 from sqlfs.preparation.profile import Profile, profile_columns
 from sqlfs.preparation.roles import Roles, assign_roles, given_features
 from sqlfs.preparation.target import label_rows
@@ -63,7 +64,8 @@ def prepare(
         roles = replace(roles, features=features, keep=frozenset(features))
     rows, number = label_rows(engine, table, roles, options)
     _require_rows_to_hold_out(rows, roles)
-    return Dataset(roles, rows, tuple(profile_columns(rows, roles)), len(table.columns), number)
+    profiles = without_event_copies(rows, roles, profile_columns(rows, roles))
+    return Dataset(roles, rows, tuple(profiles), len(table.columns), number)
 
 
 def _require_rows_to_hold_out(rows: LabelledRows, roles: Roles) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 from sqlfs.engines.table import Column, Family
@@ -9,7 +10,7 @@ from sqlfs.engines.templates import comma_list
 from sqlfs.errors import DataError, named, plural
 from sqlfs.preparation.far_out import far_out_codes
 from sqlfs.preparation.labelled import LabelledRows
-from sqlfs.preparation.profile import Profile
+from sqlfs.preparation.profile import FEW_VALUES, Profile
 from sqlfs.preparation.roles import Roles
 from sqlfs.sources.marks import MARKS_AMONG_TEXT
 
@@ -22,6 +23,7 @@ _NAMED_AS_OPPOSITE = re.compile(
     "(?<![a-z])cens(?!us)|(?<!un)censor|cnsr|alive|survived|survivor", re.IGNORECASE
 )
 _MAX_SPELLINGS, _MAX_LISTED = 100, 5
+_FIRST_ROWS, _EXCEPTIONS, _ODDS_AGAINST_CHANCE = 10_000, 0.02, 1000
 
 
 def label_outcomes(rows: LabelledRows, roles: Roles, target: Profile, value: str) -> LabelledRows:
@@ -131,6 +133,44 @@ def with_event(rows: LabelledRows, column: Column) -> LabelledRows:
         event=f"cast(case when {happened} then 1 else 0 end as double)",
         has_label=f"{rows.has_label} and {is_known}",
     )
+
+
+def without_event_copies(
+    rows: LabelledRows, roles: Roles, profiles: list[Profile]
+) -> list[Profile]:
+    """Skips a column of which the event is one value, or all but one. Warns of a near copy."""
+    if not (rows.event and len(rows.class_counts) == 2):
+        return profiles
+    few = (at for at, p in enumerate(profiles) if not p.skipped and 1 < p.distinct <= FEW_VALUES)
+    texts = {at: rows.engine.as_text(profiles[at].column) for at in few}
+    marked, least = [*profiles], math.log(_ODDS_AGAINST_CHANCE * max(len(texts), 1))
+    # The first rows clear ordinary columns, and spare a scan.
+    for some in [rows.head(_FIRST_ROWS), rows] if rows.stored > _FIRST_ROWS else [rows]:
+        cells = {at: defaultdict[str, list[int]](lambda: [0, 0]) for at in texts}
+        for at, value, label, n in some.fetch_stacked("preparation/cells", texts):
+            if value is not None:
+                cells[at][value][label] = n
+        for at, counts in cells.items():
+            sides = [[each[label] for each in counts.values() if each[label]] for label in (0, 1)]
+            (rarer, commoner), odd = sorted(map(sum, sides)), sum(map(min, counts.values()))
+            if odd > _EXCEPTIONS * rarer * (1 if some is rows else 5):
+                del texts[at]
+            elif some is rows and rarer and rarer * math.log(1 + commoner / rarer) > least:
+                is_copy = not odd and 1 in map(len, sides) and profiles[at].column not in roles.keep
+                marked[at] = _as_copy(profiles[at]) if is_copy else _as_leak(profiles[at])
+    return marked
+
+
+def _as_copy(profile: Profile) -> Profile:
+    return replace(profile, skipped=f"repeats the event; {named('keep')} overrides")
+
+
+def _as_leak(profile: Profile) -> Profile:
+    warning = (
+        f"{profile.name!r} gives the event away on its own. If that is only known after the fact, "
+        f"it is a leak: leave it out with {named('exclude')}."
+    )
+    return replace(profile, warning=warning)
 
 
 def _unclear_event(column: Column, values: list[object]) -> DataError:

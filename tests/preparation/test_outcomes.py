@@ -111,6 +111,45 @@ def test_a_name_is_no_doubt_if_the_labels_are_clear_or_it_only_looks_so(frame, n
     assert (by_x(sample), warnings) == (list(frame.died), [])
 
 
+def lives(rng, rows):
+    x, end = rng.normal(size=rows), rng.exponential(size=rows)
+    life = rng.exponential(np.exp(-x))
+    return pd.DataFrame({"x": x, "y": np.minimum(life, end), "died": life <= end})
+
+
+@pytest.mark.parametrize("rows", [300, 12_000])
+def test_the_event_under_other_labels_is_no_feature(rng, rows):
+    table = lives(rng, rows).sort_values("died", ignore_index=True)
+    copies = {
+        "status": np.where(table.died, "dead", "alive"),
+        "code": np.where(table.died, 2, rng.integers(0, 2, rows)),
+        "lives": (1.0 - table.died).where(rng.random(rows) < 0.8),
+    }
+    result = sqlfs.select(table.assign(**copies), "y", event="died")
+    repeats = [each.name for each in result.columns if each.reason.startswith("repeats the event")]
+    assert (result.selected, repeats) == (["x"], [*copies])
+    assert result.d2 == pytest.approx(sqlfs.select(table, "y", event="died").d2, abs=0.02)
+
+
+def test_a_kept_or_near_copy_of_the_event_is_named_and_a_strong_cause_is_not(rng):
+    table = lives(rng, 1000)
+    table = table.assign(
+        kept=table.died,
+        near=table.died ^ (table.index < 3),
+        dose=2 * table.died + rng.integers(0, 2, 1000),
+        fatal=table.died & (table.x > 0),
+    )
+    result = sqlfs.select(table, "y", event="died", keep="kept")
+    leaks = [each.split("'")[1] for each in result.warnings if "gives the event away" in each]
+    assert leaks == ["kept", "near", "dose"]
+    assert [each.name for each in result.columns if each.status == "skipped"] == ["died"]
+
+
+def test_a_match_with_the_event_in_a_few_rows_is_chance(frame):
+    with open_session(frame.assign(sex=frame.died), SelectOptions("y", **SURVIVAL)) as session:
+        assert "sex" in [each.name for each in session.prepare().usable]
+
+
 DATES = pd.date_range("2020-01-01", periods=6)
 
 
