@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sqlfs.engines.base import Engine
-from sqlfs.engines.templates import comma_list
+from sqlfs.engines.templates import comma_list, double
 from sqlfs.errors import DataError, named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARKS, remarks_warning
@@ -17,6 +17,7 @@ _BEFORE, _AFTER = f"[{SPACES}({_CURRENCIES}-]*", f"[{SPACES}){_CURRENCIES}]*"
 _MAY_BE_NUMBER = rf"{_BEFORE}\+?(?:[\d.].*|(?i:inf|infinity) *)"
 _WORDS = "preparation/words_among_numbers"
 _CONVERT = "If that is wrong, convert it first."
+_IN_A_VIEW = "Convert it in a view."
 _NO_CODE = {"mark", "point", "comma", "bracket"}
 _MIN_USES_OF_A_TAG = 3
 
@@ -25,8 +26,12 @@ class Writing(NamedTuple):
     """How a column of text writes its numbers."""
 
     mark: str = "."
-    unit: str | None = None
-    """A pattern for the % or the unit that every number but 0 carries."""
+    sign: str | None = None
+    """Its currency, or the % or the unit that every number but 0 carries."""
+
+    @property
+    def unit(self) -> str | None:
+        return re.escape(self.sign) if self.sign and self.sign not in _CURRENCIES else None
 
     def read(self, engine: Engine, text: str) -> str:
         """SQL for a number, or for an amount such as $1,200.50 or (3.5). NULL for any other."""
@@ -93,20 +98,53 @@ def judge(
     return Verdict(writing, " ".join(warnings) or None)
 
 
-def find_writing(rows: LabelledRows, name: str, text: str) -> tuple[Writing, list[str]]:
-    """For text that is known to be numbers, with warnings. Its words are missing values."""
+def read_as_run(
+    rows: LabelledRows, name: str, text: str, run: Writing, span: tuple[float, float]
+) -> tuple[str, list[str]]:
+    """SQL for text where a run had numbers within `span`, with warnings. Words are missing values.
+
+    A view's later rows get no such survey, so the SQL itself fails on a number in another unit.
+    """
+    engine, doubts = rows.engine, []
     tally = Tally([each for each in tally_texts(rows, {0: text})[0] if each.traits & REAL], 0)
-    _require_numbers(name, tally, "Convert it in a view.")
-    writing, doubts = _writing(tally), []
+    _require_numbers(name, tally, _IN_A_VIEW)
+    mark, own = _writing(tally)
+    if own and run.sign and own != run.sign:
+        raise DataError(f"{name!r} was in {run.sign!r} in the run, but is in {own!r}. {_IN_A_VIEW}")
     if tally.ambiguity and not ("comma" in tally.traits and tally.signs in (["$"], ["£"])):
-        doubts.append(f"{tally.ambiguity}, and {writing.mark!r} is taken for the decimal mark")
-    if tally.unit:
+        doubts.append(f"{tally.ambiguity}, and {mark!r} is taken for the decimal mark")
+    if tally.unit and not run.sign:
         doubts.append(f"the unit {tally.unit!r} is taken to be the run's")
-    if tally.remarks:
-        doubts.append(f"cells such as {min(e.examples[0] for e in tally.remarks)!r} are missing")
-    return writing, [
+    mark = mark if tally.traits & {"point", "comma"} else run.mark
+    sign, found = own or run.sign, _sign(engine, text)
+    bare, signed = (_either_mark(engine, text, mark, each) for each in (None, sign))
+    is_own = f"{found} in ({comma_list(map(engine.literal, [sign] if sign else _CURRENCIES))})"
+    usual = f"try_cast({text} as double)" if mark == "." else "null"  # Only to be quick.
+    if (writing := Writing(mark, own if tally.values else sign)).unit:
+        usual = writing.read(engine, text)
+        # Among numbers with a unit, a bare one may be a code such as 999, or in another unit.
+        low, high = map(double, (0, 0) if sign == "%" else span)
+        bare = f"case when {bare} = 0 or {bare} between {low} and {high} then {bare} end"
+    value = f"case when {found} = '' then {bare} when {is_own} then {signed} end"
+    is_odd = f"({_is_real(engine, text, '.')} or {_is_real(engine, text, ',')})"
+    if remarks := [Tally([each]).signs or [""] for each in tally.remarks]:
+        is_odd += f" and {found} not in ({comma_list(engine.literal(s) for s, *_ in remarks)})"
+        lost, *_ = rows.count_values(
+            f"case when {_is_real(engine, text, mark)} and {value} is null then {text} end", 2
+        )
+        doubts += [f"cells such as {each!r} are missing" for each in [*lost][:1]]
+    fault = engine.literal(f" in {name!r} may not be in the run's unit. {_IN_A_VIEW}")
+    read = f"coalesce({usual}, {value}, case when {is_odd} then error({text} || {fault}) end)"
+    # Outside a CASE, DuckDB would work out the parts that repeat for every row.
+    return f"case when isnan(try_cast({text} as double)) is not true then {read} end", [
         f"In column {name!r}, {each}. If not, convert it in a view." for each in doubts
     ]
+
+
+def _either_mark(engine: Engine, text: str, mark: str, sign: str | None) -> str:
+    """The other decimal mark reads only what this one cannot."""
+    marks = mark, ".,".replace(mark, "")
+    return f"coalesce({comma_list(Writing(each, sign).read(engine, text) for each in marks)})"
 
 
 def why_tags(cells: Iterable[str | None]) -> str | None:
@@ -136,27 +174,35 @@ def _unsettled(tally: Tally) -> str | None:
 
 def _writing(tally: Tally) -> Writing:
     mark = "," if tally.has_thousands("point") or tally.shared & REAL == {"real,"} else "."
-    return Writing(mark, re.escape(tally.signs[0]) if "unit" in tally.traits else None)
+    return Writing(mark, next(iter(tally.signs), None))
 
 
 def _traits(engine: Engine) -> str:
     """SQL for the traits of `value`, joined by |."""
-    cell = "trim(value)"
-    unit = f"translate({_extract(engine, cell, MEASURE, 2)}, {engine.literal(SPACES)}, '')"
-    currency = f"regexp_extract(value, {engine.literal(f'[{_CURRENCIES}%]')}, 0)"
-    measured = _extract(engine, cell, MEASURE, 1)
-    number = f"coalesce(nullif({measured}, ''), replace(value, '%', ''))"
-    tests = {name: _matches(engine, cell, pattern) for name, pattern in TRAITS.items()}
-    for mark in ".,":
-        plain, share = Writing(mark).read(engine, number), Writing(mark, "%").read(engine, cell)
-        tests[f"real{mark}"] = f"if(contains(value, '%'), {share}, {plain}) is not null"
+    tests = {name: _matches(engine, "trim(value)", pattern) for name, pattern in TRAITS.items()}
+    tests |= {f"real{mark}": _is_real(engine, "value", mark) for mark in ".,"}
     tests["bracket"] = "contains(value, '(')"
     traits = [f"if({sql}, '{name}', null)" for name, sql in tests.items()]
-    traits.append(f"'sign ' || nullif({unit} || {currency}, '')")
+    traits.append(f"'sign ' || nullif({_sign(engine, 'value')}, '')")
     return (
         f"case when {_is_mark(engine, 'value')} then 'mark' "
         f"else concat_ws('|', {comma_list(traits)}) end"
     )
+
+
+def _sign(engine: Engine, text: str) -> str:
+    """SQL for a cell's unit, currency or %, or else ''."""
+    unit = _extract(engine, f"trim({text})", MEASURE, 2)
+    currency = f"regexp_extract({text}, {engine.literal(f'[{_CURRENCIES}%]')}, 0)"
+    return f"translate({unit}, {engine.literal(SPACES)}, '') || {currency}"
+
+
+def _is_real(engine: Engine, text: str, mark: str) -> str:
+    """SQL for whether a cell is a number with that decimal mark, whatever its sign."""
+    cell = f"trim({text})"
+    number = f"coalesce(nullif({_extract(engine, cell, MEASURE, 1)}, ''), replace({text}, '%', ''))"
+    plain, share = Writing(mark).read(engine, number), Writing(mark, "%").read(engine, cell)
+    return f"if(contains({text}, '%'), {share}, {plain}) is not null"
 
 
 def _is_mark(engine: Engine, text: str) -> str:

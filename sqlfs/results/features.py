@@ -84,7 +84,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class Reference:
-    """What `check` must know of a selected column besides its effects."""
+    """What `check` and `apply` must know of a selected column besides its effects."""
 
     name: str
     labels: list[str]
@@ -93,6 +93,9 @@ class Reference:
     """The rows that the known labels come from."""
     cluster_rows: float
     """How many rows are one piece of evidence, as a group or as copies."""
+    decimal_mark: str = "."
+    unit: str | None = None
+    """Those of numbers that were text. The unit may be a currency or %."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -207,6 +207,8 @@ _REFERENCES = {
     "labels": ("varchar[] not null", "Those of the sample, unless sqlfs_bins lists them"),
     "seen_rows": ("bigint not null", "The rows that the known labels come from"),
     "cluster_rows": ("double not null", "Rows that are one piece of evidence: a group, or copies"),
+    "decimal_mark": ("varchar default '.'", "That of numbers which were text; otherwise a point"),
+    "unit": ("varchar", "Their unit, currency or %, if they had one"),
 }
 _CHECK = {"check_id": ("integer not null", "The check's number, as in sqlfs_checks"), **_RUN}
 _CHECKS = {

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -18,7 +17,7 @@ from sqlfs.measures.points import KEY, RelationOf, inputs_read, points_query
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.preparation.profile import NOMINAL, NUMERIC, Profile
 from sqlfs.preparation.sample.inputs import HOUR, calendar_parts
-from sqlfs.preparation.texts import find_writing
+from sqlfs.preparation.texts import Writing, read_as_run
 from sqlfs.results import FeatureResult
 from sqlfs.results.features import SKIPPED
 from sqlfs.results.model import Model
@@ -42,6 +41,7 @@ class Reader:
         self._nominal -= {axis.name for axis in axes if axis.values not in (None, (), (None,))}
         self._nominal |= {axis.name for axis in self._text_axes}
         self._aliases = {key: f"v{at}" for at, key in enumerate(inputs_read(model))}
+        self._references, self._effects = result.references, result.bin_effects
         self.warnings: list[str] = []
 
     @cached_property
@@ -71,9 +71,7 @@ class Reader:
         # calendar_parts leaves out what a short range of dates lacks, so claim an endless one.
         profile = Profile(self._as_ordered(column, was), NUMERIC, high=math.inf)
         if column.family is profile.column.family is Family.TEXT:
-            writing, doubts = find_writing(self._rows, name, self.engine.as_text(column))
-            profile = replace(profile, writing=writing)
-            self.warnings += doubts
+            profile = Profile(self._from_text(column, name), NUMERIC, may_hold_nan=False)
         value = profile.as_double(self._rows)
         if was != column.sql_type:
             value = f"cast(try_cast({value} as float) as double)" if was == "FLOAT" else value
@@ -83,6 +81,15 @@ class Reader:
                 timed = f"case when not ({is_day}) then {column.sql} end"
                 self._check(column, was, timed, "midnight, though the model uses the hour")
         return {None: value} | {part: sql for part, _, sql in calendar_parts(self._rows, profile)}
+
+    def _from_text(self, column: Column, name: str) -> Column:
+        own = (Writing(r.decimal_mark, r.unit) for r in self._references if r.name == name)
+        bins = (each for each in self._effects if each.name == name)
+        ends = [end for each in bins for end in (each.low, each.high) if end is not None] or [0]
+        run, span = next(own, Writing()), (min(ends), max(ends))
+        sql, doubts = read_as_run(self._rows, name, self.engine.as_text(column), run, span)
+        self.warnings += doubts
+        return Column(name, sql, "DOUBLE", Family.FLOAT)
 
     def _as_ordered(self, column: Column, was: str) -> Column:
         """As a number or a time. Going through text keeps dates, and a FLOAT's 0.1, as written."""

@@ -22,6 +22,7 @@ def score(request):
             applied = sqlfs.apply(connection, on="new", into="scored", predict=True)
             return list(connection.table("scored").df().prediction), " ".join(applied.warnings)
 
+        score.unit = None if request.param == "numbers" else "€"
         yield score
 
 
@@ -37,6 +38,10 @@ def score(request):
     ],
 )
 def test_amounts_are_scored_as_they_were_meant(score, cells, values, warning):
+    if score.unit and cells[0] in ("$2,581", "740 bhp"):
+        with pytest.raises(DataError, match=r"'x' was in '€' in the run, but is in '(\$|bhp)'"):
+            score(cells)
+        return
     found, warnings = score(cells)
     assert found == pytest.approx(values, abs=40)
     assert warning in warnings if warning else not warnings
@@ -53,3 +58,74 @@ def test_amounts_are_scored_as_they_were_meant(score, cells, values, warning):
 def test_ambiguous_amounts_are_refused(score, cells, cause):
     with pytest.raises(DataError, match=cause):
         score(cells)
+
+
+@pytest.fixture
+def weighed():
+    """Makes a run in which y is x and a view on some cells, and then scores a later cell."""
+    with duckdb.connect() as connection:
+
+        def start(form, cells, remarks=()):
+            y = [n / 2 for n in range(80, 280)] * 3
+            x = [form(n) for n in y[len(remarks) :]]
+            connection.from_df(pd.DataFrame({"x": [*remarks, *x], "y": y})).create("t")
+            sqlfs.select(connection, "y", results=connection)
+            rows = [*x, *remarks] if cells is None else cells
+            connection.execute("create table new as select unnest(?::varchar[]) as x", [rows])
+            start.applied = sqlfs.apply(connection, on="new", view="scored", predict=True)
+            return later
+
+        def later(cell):
+            connection.execute("delete from new; insert into new values (?)", [cell])
+            return connection.sql("select prediction from scored").fetchall()[0][0]
+
+        start.connection = connection
+        yield start
+
+
+KG, EUROS, PERCENT = "{} kg".format, "{} €".format, "{}%".format
+
+
+@pytest.mark.parametrize("cells", [None, [], ["70 kg"], ["70"]])
+def test_a_view_reads_later_spellings_of_the_runs_unit(weighed, cells):
+    later = weighed(KG, cells)
+    assert not any("unit" in each for each in weighed.applied.warnings)
+    for cell in ["120.0 kg", "120kg", "120.0", "120,0 kg", "120,0"]:
+        assert later(cell) == pytest.approx(120, abs=1)
+    assert later("unknown") == later("NaN") == later(None)
+    assert later("n/a (<5%)") == later(None) == pytest.approx(90, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("form", "cell"),
+    [
+        *[(KG, cell) for cell in ["209 lb", "95000 g", "$95", "95%", "999", "-1"]],
+        (EUROS, "$95"),
+        (PERCENT, "95"),
+        (PERCENT, "0.95"),
+        (float, "95 kg"),
+    ],
+)
+def test_a_view_does_not_guess_at_a_later_cell_in_another_unit(weighed, form, cell):
+    later = weighed(form, None if form is not float else ["70.5"])
+    assert later(str(form(120))) == pytest.approx(120, abs=1)
+    with pytest.raises(duckdb.Error, match="in 'x' may not be in the run's unit"):
+        later(cell)
+
+
+def test_a_code_that_was_a_remark_stays_missing(weighed):
+    later = weighed(KG, None, remarks=["999"] * 3)
+    assert "cells such as '999' are missing" in weighed.applied.warnings[0]
+    assert later("999") == later(None)
+
+
+def test_a_view_on_no_rows_has_the_runs_decimal_mark(weighed):
+    later = weighed(lambda n: f"{n} kg".replace(".", ","), [])
+    assert later("60,125 kg") == pytest.approx(60, abs=1)
+
+
+def test_a_table_in_another_unit_is_neither_scored_nor_checked(weighed):
+    with pytest.raises(DataError, match="'x' was in 'kg' in the run, but is in 'lb'"):
+        weighed(KG, ["209 lb", "150.5 lb"])
+    with pytest.raises(DataError, match="but is in 'lb'"):
+        sqlfs.check(weighed.connection, on="new")
