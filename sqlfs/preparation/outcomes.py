@@ -119,9 +119,8 @@ def with_event(rows: LabelledRows, column: Column) -> LabelledRows:
     if _NAMED_AS_OPPOSITE.search(column.name) and {*words.values()} - {*_EVENTS, *_CENSORED}:
         raise DataError(
             f"{named('event')}: by its name, {column.name!r} may mark the censored rows and not "
-            f"the events. Add a column that is true for an event, and name that: in "
-            f'{named("query")}, "not {column.sql}::boolean as event", or without the "not" if '
-            "it does mark the events."
+            f"the events. Name a column that is true for an event: in {named('query')}, add "
+            f"`not {column.sql}::boolean as event`. If it does mark the events, rename it."
         )
     events = [each for each, word in words.items() if _EVENT_WORDS[word]]
     is_known, happened = (
