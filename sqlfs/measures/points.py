@@ -98,7 +98,10 @@ class _Terms:
         double = self._engine.double
         low, high, centre = map(double, (slope.low, slope.high, slope.centre))
         value = f"coalesce({self._aliases[slope.name, slope.part]}, {centre})"
-        units = self._helper(f"least(greatest({value}, {low}), {high}) - {centre}")
+        span = self.spans.get((slope.name, slope.part))
+        if not (span and slope.low <= span[0] and span[-1] <= slope.high):
+            value = f"least(greatest({value}, {low}), {high})"
+        units = self._helper(f"{value} - {centre}")
         return {at: f"{double(each)} * {units}" for at, each in enumerate(slope.points) if each}
 
     def of_lookup(self, lookup: Lookup) -> dict[int, str]:

@@ -63,6 +63,8 @@ def prepare(
         features = given_features(table, roles, only)
         roles = replace(roles, features=features, keep=frozenset(features))
     rows, number = label_rows(engine, table, roles, options)
+    if not (rows.unlabelled or rows.companion or roles.count or roles.weight):
+        rows = replace(rows, is_all_labelled=True)
     _require_rows_to_hold_out(rows, roles)
     profiles = without_event_copies(rows, roles, profile_columns(rows, roles))
     return Dataset(roles, rows, tuple(profiles), len(table.columns), number)

@@ -38,6 +38,8 @@ class LabelledRows:
     label: str = "0"
     """SQL for a row's class, as an index into `class_names`. For a numeric target, its stratum."""
     has_label: str = "true"
+    is_all_labelled: bool = False
+    """Whether `has_label` holds in every row, so that a scan need not read the target."""
     class_names: tuple[str, ...] = ()
     class_counts: tuple[int, ...] = ()
     """The rows that each class stands for."""
@@ -91,7 +93,7 @@ class LabelledRows:
             "preparation/labelled_rows",
             table=table,
             values=aliased({**values, "label": self.label}),
-            has_label=self.has_label,
+            has_label="true" if self.is_all_labelled else self.has_label,
         )
 
     def aggregate(self, values: Sequence[str], aggregates: Sequence[str]) -> list[Row]:

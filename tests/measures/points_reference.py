@@ -58,12 +58,15 @@ def varied_model(rng, dimensions):
         *(table(*axes) for axes in [(few, halves), (fine, many), (number_key, halves, few)]),
         table(Axis("x", None, (-1.0, 0.0), minus="y", factor=0.5)),
         table(Axis("t", None, values=(None,))),
+        table(Axis("n", None, (-2.0, 0.5, 7.0))),
         Lookup((halves,), {}),
         *(Lookup((key,), DensePoints(points(key.size - 1))) for key in (text_key, number_key)),
     )
     constant, slope = map(tuple, points(2).tolist())
     classes = tuple(map(str, range(dimensions))) if dimensions > 1 else ()
-    return Model(classes, constant, (Slope("x", None, -1.0, 1.5, 0.25, slope),), lookups)
+    ranges = [("x", -1.0, 1.5), ("n", -7.0, 32.0), ("n", -7.0, 20.0)]
+    slopes = tuple(Slope(name, None, low, high, 0.25, slope) for name, low, high in ranges)
+    return Model(classes, constant, slopes, lookups)
 
 
 def varied_rows(rng, count=400):
@@ -87,9 +90,9 @@ def as_query(engine, rows):
     return f"select {aliased(columns)} from {engine.upload(arrays)}"
 
 
-def check(engine, model, rng):
+def check(engine, model, rng, spans=None):
     rows, aliases = varied_rows(rng), {each: each[0] for each in inputs_read(model)}
-    query = points_query(engine, model, as_query(engine, rows), aliases, engine.upload)
+    query = points_query(engine, model, as_query(engine, rows), aliases, engine.upload, spans=spans)
     names = [f"s{at}" for at in range(len(model.constant))]
     given = [each.name for each in engine.describe(f"({query})").columns]
     assert [name for name in given if not name.startswith("points_")] == ["id", *rows[0], *names]

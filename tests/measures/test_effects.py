@@ -38,6 +38,21 @@ def test_effects_are_the_targets_means_in_bins_that_hold_every_row(rng):
     assert list(sizes.target_mean) == pytest.approx(list(expected.mean()))
 
 
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_adding_up_equal_values_first_changes_no_effect(rng, monkeypatch, has_classes):
+    frame = pd.DataFrame(
+        {"n": rng.integers(-20, 20, 3000), "t": rng.choice(["p", "q", None], 3000)}
+    )
+    y = frame.n / 10 + (frame.t == "p") + rng.normal(size=3000)
+    frame = frame.assign(y=y > 0 if has_classes else y, w=rng.integers(1, 4, 3000))
+    found = []
+    for copies in (0, 3000):
+        monkeypatch.setattr("sqlfs.measures.effects._COPIES_TO_SUM", copies)
+        found.append(sqlfs.select(frame, "y", weight="w").effects)
+    assert found[0].iloc[:, 0].nunique() == 2
+    pd.testing.assert_frame_equal(*found)
+
+
 def test_values_of_many_magnitudes_are_cut_where_the_class_changes(rng):
     exponent = rng.uniform(-200, 0, 6000)
     frame = pd.DataFrame({"p": 10**exponent, "y": exponent < -120})

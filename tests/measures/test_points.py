@@ -12,6 +12,15 @@ def test_sums_equal_the_reference(engine, rng, dimensions):
     check(engine, varied_model(rng, dimensions), rng)
 
 
+@pytest.mark.parametrize("dimensions", [1, 2])
+@pytest.mark.parametrize("longest_list", [500, 10])
+def test_whole_numbers_in_a_known_range_get_the_same_sums(
+    engine, rng, monkeypatch, dimensions, longest_list
+):
+    monkeypatch.setattr("sqlfs.measures.points._MAX_SPAN", longest_list)
+    check(engine, varied_model(rng, dimensions), rng, {("n", None): range(-7, 33)})
+
+
 def test_the_settings_of_a_connection_change_no_sum(engine, rng):
     engine.rows("set default_collation = 'nocase'; set integer_division = true")
     check(engine, varied_model(rng, 1), rng)

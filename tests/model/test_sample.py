@@ -28,6 +28,28 @@ def test_weights_undo_the_draw_of_a_rare_class_a_rare_value_and_a_frequent_row(d
     assert sample.weights @ (x == 0) == pytest.approx(20_000, rel=0.01)
 
 
+def test_a_few_rows_with_many_copies_are_all_drawn(dataset_of, rng):
+    frame = pd.DataFrame({"x": rng.normal(size=400_000), "y": rng.normal(size=400_000)})
+    frame.iloc[:2400] = np.repeat(np.c_[100 + np.arange(60), rng.normal(size=60)], 40, axis=0)
+    sample = draw_sample(dataset_of(frame), 0, 20_000)
+    is_copy = sample.values[0] >= 100
+    assert len(set(sample.values[0, is_copy])) == 60
+    assert sample.weights @ is_copy == pytest.approx(2400, rel=0.15)
+
+
+def test_copies_that_the_first_draw_does_not_count_are_made_up_by_weights(dataset_of, rng):
+    frame = pd.DataFrame({"x": rng.normal(size=400_000), "y": rng.normal(size=400_000)})
+    frame.iloc[:1200] = np.repeat(np.c_[100 + np.arange(100), rng.normal(size=100)], 12, axis=0)
+    dataset, weights, patterns = dataset_of(frame), [], []
+    for seed in range(20):
+        sample = draw_sample(dataset, seed, 20_000)
+        weights.append(sample.weights @ (is_copy := sample.values[0] >= 100))
+        patterns.append(len(set(sample.values[0, is_copy])))
+    # Each is drawn four times as often as a single row, and not twelve times.
+    assert np.mean(patterns) == pytest.approx(100 * 4 / 20, rel=0.15)
+    assert np.mean(weights) == pytest.approx(1200, rel=0.15)
+
+
 def test_the_sample_is_the_same_in_any_order_of_rows_and_columns(dataset_of, rng):
     frame = pd.DataFrame({"a": rng.normal(size=9000), "b": rng.choice(["p", "q", None], 9000)})
     frame["y"] = rng.random(9000) < 0.3

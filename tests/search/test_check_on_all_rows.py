@@ -60,6 +60,19 @@ def test_a_gain_is_the_chi_square_of_a_regression_on_all_rows(rng):
         assert test.gain == pytest.approx(ROWS * (1 - squares(name) / squares()), rel=0.12), name
 
 
+@pytest.mark.parametrize("options", [{}, {"group": "who"}])
+def test_a_column_is_tested_alike_in_a_bundle_and_alone(rng, monkeypatch, options):
+    frame = labelled(rng, 30_000, 2, 3, 3, 5, 7, 40, 300).assign(cause=rng.normal(size=30_000))
+    frame["y"] = frame.cause + (frame.k1 == "v0") / 8 + rng.normal(size=30_000)
+    frame.loc[::7, "k2"] = None
+    frame = frame.assign(who=rng.integers(0, 3000, 30_000)) if options else frame
+    bundled = checked(frame, **options)
+    monkeypatch.setattr("sqlfs.measures.all_rows.by_value._BUNDLE_CELLS", 0)
+    alone = checked(frame, **options)
+    assert bundled.keys() == alone.keys() and bundled["k1"].deviations > 5
+    np.testing.assert_allclose([bundled[name] for name in alone], [*alone.values()], atol=1e-6)
+
+
 def plain(rng, frame):
     return frame.assign(y=frame.cause + rng.normal(size=len(frame))), {}
 
