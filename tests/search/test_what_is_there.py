@@ -71,6 +71,14 @@ def test_an_integer_tells_as_a_key_only_where_that_does_better(rng):
         assert any(axis.values for each in result.model.lookups for axis in each.axes) == is_key
 
 
+@pytest.mark.parametrize("spell", [int, str])
+def test_a_key_stands_in_for_the_noise_that_it_fixes_however_it_is_stored(rng, spell):
+    who = rng.integers(0, 100, 2000)
+    frame = normal(rng, 100, 6).iloc[who].assign(who=[*map(spell, who)], x=rng.normal(size=2000))
+    frame["y"] = rng.normal(size=100)[who] + frame.x / 2 + rng.normal(0, 0.3, 2000)
+    assert set(sqlfs.select(frame, "y").selected) == {"who", "x"}
+
+
 def test_the_best_subsets_need_not_be_nested(rng):
     frame = normal(rng, 3000, 5).assign(y=lambda f: f.x0 + f.x1 + rng.normal(0, 0.2, 3000))
     frame["proxy"] = frame.x0 + frame.x1 + rng.normal(0, 0.8, 3000)

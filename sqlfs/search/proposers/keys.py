@@ -11,13 +11,12 @@ from sqlfs.search.proposers.round import Round
 
 
 def propose_keys(round: Round) -> Iterator[Term | None]:
-    """Text is learnt before the first model, and once more beside it, with the integers."""
+    """Each is learnt before the first model, so that it can stand in for the columns that it fixes,
+    and once more beside that model."""
     residuals, rows, fit = round.residuals, round.residuals.rows, round.fit
     for terms in () if fit else round.keys.values():
         yield from terms(residuals.target.kind.link)
-    # The keys of all rows are held against the first model, which must know the coarser ones.
-    is_due = fit or round.keys
-    integers = [at for at, each in enumerate(rows.sample.inputs) if each.is_integer and is_due]
+    integers = [at for at, each in enumerate(rows.sample.inputs) if each.is_integer]
     inputs = dict.fromkeys([*rows.categories, *integers]) if round.number <= 1 else ()
     for index in list(inputs)[:BINNED]:
         # A number's values must repeat.
