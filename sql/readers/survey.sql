@@ -1,6 +1,7 @@
 -- Groups the cells at some $positions (from 1) of the relation $cells by the way they are written.
--- $special: whether `raw` is a user's mark or date; $tidy: `raw` made tidy; $bare: `cell` as a
--- plain `amount`; $traits: for each trait its name if `cell` has it, else NULL;
+-- $special: whether `raw` is a user's mark or date; $tidy: `raw` made tidy, as `written`;
+-- $bound: that as a `cell` without the sign of a limit; $bare: `cell` as a plain `amount`;
+-- $traits: for each trait its name if `cell` has it, else NULL;
 -- $is_long: whether `raw` has digits that a DOUBLE would change.
 -- Output: position, traits joined by |, number of cells, about how many differ, $most examples.
 with laid_out as (
@@ -27,6 +28,6 @@ examples as (
     end
 )
 
-select position, concat_ws('|', $traits) as traits, sum(cells), sum(kinds), min(cell, $most)
-from (select *, example as raw, $tidy as cell, $bare as amount from examples)
+select position, concat_ws('|', $traits) as traits, sum(cells), sum(kinds), min(written, $most)
+from (select *, example as raw, $tidy as written, $bound as cell, $bare as amount from examples)
 group by position, traits

@@ -279,7 +279,8 @@ def _judge_texts(rows: LabelledRows, profiles: Sequence[Profile], roles: Roles) 
     judged = []
     for at, groups in tally_texts(rows, texts).items():
         column = profiles[at].column
-        writing, warning = judge(rows, column.name, texts[at], groups, column in declared)
+        is_declared, is_target = column in declared, column == roles.target
+        writing, warning = judge(rows, column.name, texts[at], groups, is_declared, is_target)
         if writing:
             judged.append(Profile(column, NUMERIC, warning=warning, writing=writing))
         elif warning:

@@ -10,15 +10,16 @@ from sqlfs.engines.templates import comma_list, double
 from sqlfs.errors import DataError, named
 from sqlfs.preparation.labelled import LabelledRows
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MAX_REMARKS, remarks_warning
-from sqlfs.sources.tally import MEASURE, REAL, SPACES, TRAITS, ZERO, Group, Tally, stays_text
+from sqlfs.sources.tally import LIMIT, MEASURE, REAL, SPACES, TRAITS, ZERO, Group, Tally, stays_text
 
 _CURRENCIES = "$€£¥"
 _BEFORE, _AFTER = f"[{SPACES}({_CURRENCIES}-]*", f"[{SPACES}){_CURRENCIES}]*"
-_MAY_BE_NUMBER = rf"{_BEFORE}\+?(?:[\d.].*|(?i:inf|infinity) *)"
+_LIMIT = f"(?: *{LIMIT})?"
+_MAY_BE_NUMBER = rf"{_LIMIT}{_BEFORE}\+?(?:[\d.].*|(?i:inf|infinity) *)"
 _WORDS = "preparation/words_among_numbers"
 _CONVERT = "If that is wrong, convert it first."
 _IN_A_VIEW = "Convert it in a view."
-_NO_CODE = {"mark", "point", "comma", "bracket"}
+_NO_CODE = {"mark", "point", "comma", "bracket", "limit"}
 _MIN_USES_OF_A_TAG = 3
 
 
@@ -34,17 +35,18 @@ class Writing(NamedTuple):
         return re.escape(self.sign) if self.sign and self.sign not in _CURRENCIES else None
 
     def read(self, engine: Engine, text: str) -> str:
-        """SQL for a number, or for an amount such as $1,200.50 or (3.5). NULL for any other."""
+        """SQL for a number, an amount such as $1,200.50 or (3.5), or a limit's bound, else NULL."""
         mark, other = self.mark, ".,".replace(self.mark, "")
         digits = rf"(?:\d+|[1-9]\d?\d?(?:[{other}{SPACES}]\d\d\d)+)(?:[{mark}]\d+)?"
         ending = f"{_AFTER}(?:{self.unit}){_AFTER}" if self.unit else _AFTER
-        found = _extract(engine, text, f"({_BEFORE}{digits}){ending}", 1)
+        found = _extract(engine, text, f"{_LIMIT}({_BEFORE}{digits}){ending}", 1)
         dropped = engine.literal(f"({mark}{other}{SPACES}{_CURRENCIES}")
         amount = f"try_cast(translate({found}, {dropped}, '-.') as double)"
         if self.unit:
             scaled = f"{amount} / 100" if self.unit == "%" else amount
             return f"coalesce({scaled}, case when {_matches(engine, text, ZERO)} then 0 end)"
-        return f"coalesce(try_cast({text} as double), {amount})" if mark == "." else amount
+        bound = f"try_cast({_extract(engine, text, f' *{LIMIT}(.*)', 1)} as double)"
+        return f"coalesce(try_cast({text} as double), {amount}, {bound})" if mark == "." else amount
 
 
 class Verdict(NamedTuple):
@@ -76,7 +78,12 @@ def tally_texts(rows: LabelledRows, texts: Mapping[int, str]) -> dict[int, list[
 
 
 def judge(
-    rows: LabelledRows, name: str, text: str, groups: list[Group], is_declared: bool
+    rows: LabelledRows,
+    name: str,
+    text: str,
+    groups: list[Group],
+    is_declared: bool,
+    is_target: bool,
 ) -> Verdict:
     """Whether a column is numbers but for marks and a few remarks, as a declared one must be."""
     tally = Tally(groups, max_labels=0)
@@ -89,6 +96,8 @@ def judge(
         return Verdict(None, stays_text(name, doubt))
     elif not (tally.remarks or tally.signs or any(each.traits & _NO_CODE for each in groups)):
         return Verdict(None)  # Someone stored these digits as text because they are a code.
+    if is_target and tally.limit:
+        raise DataError(tally.why_no_target(name, "query"))
     writing = _writing(tally)
     warnings = tally.assumptions(name, writing.mark, _CONVERT)
     if tally.remarks:
@@ -115,6 +124,8 @@ def read_as_run(
         doubts.append(f"{tally.ambiguity}, and {mark!r} is taken for the decimal mark")
     if tally.unit and not run.sign:
         doubts.append(f"the unit {tally.unit!r} is taken to be the run's")
+    if "limit" in tally.traits:
+        doubts.append(tally.bounds)
     mark = mark if tally.traits & {"point", "comma"} else run.mark
     sign, found = own or run.sign, _sign(engine, text)
     bare, signed = (_either_mark(engine, text, mark, each) for each in (None, sign))
@@ -181,6 +192,7 @@ def _traits(engine: Engine) -> str:
     """SQL for the traits of `value`, joined by |."""
     tests = {name: _matches(engine, "trim(value)", pattern) for name, pattern in TRAITS.items()}
     tests |= {f"real{mark}": _is_real(engine, "value", mark) for mark in ".,"}
+    tests["limit"] = _matches(engine, "value", f" *{LIMIT}.*")
     tests["bracket"] = "contains(value, '(')"
     traits = [f"if({sql}, '{name}', null)" for name, sql in tests.items()]
     traits.append(f"'sign ' || nullif({_sign(engine, 'value')}, '')")
@@ -192,7 +204,7 @@ def _traits(engine: Engine) -> str:
 
 def _sign(engine: Engine, text: str) -> str:
     """SQL for a cell's unit, currency or %, or else ''."""
-    unit = _extract(engine, f"trim({text})", MEASURE, 2)
+    unit = _extract(engine, f"trim({text})", _LIMIT + MEASURE, 2)
     currency = f"regexp_extract({text}, {engine.literal(f'[{_CURRENCIES}%]')}, 0)"
     return f"translate({unit}, {engine.literal(SPACES)}, '') || {currency}"
 
@@ -200,7 +212,8 @@ def _sign(engine: Engine, text: str) -> str:
 def _is_real(engine: Engine, text: str, mark: str) -> str:
     """SQL for whether a cell is a number with that decimal mark, whatever its sign."""
     cell = f"trim({text})"
-    number = f"coalesce(nullif({_extract(engine, cell, MEASURE, 1)}, ''), replace({text}, '%', ''))"
+    measured = _extract(engine, cell, _LIMIT + MEASURE, 1)
+    number = f"coalesce(nullif({measured}, ''), replace({text}, '%', ''))"
     plain, share = Writing(mark).read(engine, number), Writing(mark, "%").read(engine, cell)
     return f"if(contains({text}, '%'), {share}, {plain}) is not null"
 

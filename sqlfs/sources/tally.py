@@ -19,6 +19,8 @@ _JOINED = (
 _LETTERS = "A-Za-zµ\u00c0-\u04ff"  # Latin, Greek and Cyrillic. The class of all is slow to compile.
 _UNIT = rf"[{SPACES}]?(?:{_JOINED})|[{SPACES}][{_LETTERS}][{_LETTERS}/.]*[²³23]?"
 MEASURE = rf"(-?(?:0|[1-9]\d*)(?:[.,{SPACES}]\d+)*)({_UNIT})"
+LIMIT = f"(?:[<>]=?|[≤≥])[{SPACES}]*"
+"""What makes a number a limit, such as <5, which is read as its bound."""
 ZERO = "0(?:[.,]0+)?"
 TRAITS = {
     "point": r".*\d\.|.*\.\d.*",
@@ -27,7 +29,7 @@ TRAITS = {
     "hundreds": r"[^\d.,]*[1-9]\d\d(?:[^\d.,].*)?",
     "bracketed": r"\([\d.,]+\)",
     "zero": ZERO,
-    "unit": f"{MEASURE}|.*%.*",
+    "unit": f"(?:{LIMIT})?{MEASURE}|.*%.*",
 }
 """What a cell matches in full to have each. Besides, `sign X` names its currency, % or unit."""
 
@@ -49,6 +51,12 @@ class Tally:
     def __init__(self, groups: list[Group], max_labels: int = _MAX_LABELS) -> None:
         present = [group for group in groups if "mark" not in group.traits]
         has_many = sum(group.kinds for group in present) > max_labels
+        limits = [group for group in present if "limit" in group.traits]
+        self.limit = min((group.examples[0][:40] for group in limits), default=None)
+        """A cell such as <5, if there is one."""
+        # Among few values, or without a number, it is a word like any other.
+        words = [group for group in limits if not (has_many and group.traits & REAL)]
+        present = [g._replace(traits=frozenset({"limit"})) if g in words else g for g in present]
         self.remarks = _remarks(present) if has_many else []
         """The few groups, such as "see note", without which it would be numbers or dates."""
         self.values = [group for group in present if group not in self.remarks]
@@ -82,6 +90,8 @@ class Tally:
         """Why it stays text, though every value is a number."""
         if "bracketed" in self.shared:
             return f"every cell is like {self.example('bracketed')!r}, which need not be negative"
+        if "limit" in self.shared:
+            return f"every cell is a limit like {self.limit!r}, which may name a band"
         return self.conflict
 
     @property
@@ -120,7 +130,20 @@ class Tally:
                 f"Column {name!r} is read as numbers, without their unit {self.unit!r}. "
                 f"If it holds codes, name it in {named('nominal')}."
             )
+        if "limit" in self.traits:
+            found.append(f"In column {name!r}, {self.bounds}.")
         return found
+
+    @property
+    def bounds(self) -> str:
+        return f"limits such as {self.example('limit')!r} are read as their bound"
+
+    def why_no_target(self, name: str, option: str) -> str:
+        return (
+            f"The target {name!r} holds limits such as {self.limit!r}, whose values are unknown, "
+            "and without those rows one end of its range is lost. Write a number for each, leave "
+            f"them out with {named(option)}, or pass {named('nominal', name)} for classes."
+        )
 
 
 def stays_text(name: str, why: str) -> str:

@@ -129,3 +129,13 @@ def test_a_table_in_another_unit_is_neither_scored_nor_checked(weighed):
         weighed(KG, ["209 lb", "150.5 lb"])
     with pytest.raises(DataError, match="but is in 'lb'"):
         sqlfs.check(weighed.connection, on="new")
+
+
+@pytest.mark.parametrize("form", [KG, EUROS, PERCENT, float])
+def test_a_limit_is_scored_as_its_bound(weighed, form):
+    later = weighed(form, [f"<{form(50)}"])
+    assert "are read as their bound" in " ".join(weighed.applied.warnings)
+    assert later(f"<{form(50)}") == later(str(form(50))) == pytest.approx(50, abs=1)
+    assert later(f">= {form(130.5)}") == pytest.approx(130.5, abs=1)
+    with pytest.raises(duckdb.Error, match="may not be in the run's unit"):
+        later("<110 lb")

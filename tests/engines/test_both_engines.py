@@ -62,6 +62,14 @@ def test_amounts_remarks_and_a_whole_target_are_read_alike(each, parquet, rng):
     assert all(words in said for words in ("'see note'", "taken for a number", "is -200 in"))
 
 
+def test_limits_are_read_alike(each, parquet):
+    cells = ["<.5", "≤ 1", "", *(f"{n}.5" for n in range(1, 20))] * 10
+    table = {"x": cells, "y": [cell == "" for cell in cells]}
+    result = sqlfs.score(parquet(table), "y", "x", **each.options)
+    assert result.inconsistent_rows == 0
+    assert "limits such as '<.5'" in " ".join(result.warnings)
+
+
 def test_merits_equal_the_reference(each, parquet, messy):
     few = {name: values[:60] for name, values in messy.items()}
     result = sqlfs.rank(parquet(few), TARGET, raw=True, **each.options)

@@ -7,6 +7,7 @@ import pytest
 
 import sqlfs
 from sqlfs.engines.duckdb.frames import open_frame
+from sqlfs.errors import DataError
 from sqlfs.options import ColumnOptions
 from sqlfs.preparation.dataset import prepare
 
@@ -85,3 +86,48 @@ def test_two_currencies_stay_text_and_are_named(profiled):
 def test_the_result_names_a_remark():
     frame = pd.DataFrame({"x": [*range(0, 2000, 10), "see note"], "y": [0] * 100 + [1] * 101})
     assert "'see note'" in " ".join(sqlfs.score(frame, "y", "x").warnings)
+
+
+@pytest.mark.parametrize("times", [1, 150])
+@pytest.mark.parametrize(
+    ("usual", "limit", "bound"),
+    [
+        ("{}", "<5", 5),
+        ("{}", "<= 0.5", 0.5),
+        ("{}.5", "<.05", 0.05),
+        ("{},5", "≤0,25", 0.25),
+        ("{} kg", ">4000 kg", 4000),
+        ("{}%", "<5%", 0.05),
+        ("${}", "≥$4,000.50", 4000.5),
+    ],
+)
+def test_a_limit_is_its_bound(profiled, times, usual, limit, bound):
+    profile, found = profiled(usual.format, ["", *[limit] * times])
+    assert found == [None, *[bound] * times]
+    assert f"limits such as {limit!r} are read as their bound" in profile.warning
+
+
+def test_a_limit_in_another_unit_is_no_number(profiled):
+    profile, found = profiled("{} kg".format, ["<1 kg", "<5 lb"])
+    assert found == ["<1 kg", "<5 lb"]
+    assert "'<5 lb' may differ in unit" in profile.warning
+
+
+def test_limits_that_name_bands_stay_apart(profiled):
+    profile, found = profiled(lambda n: f"<{n % 20 + 1}", ["<20", ">20"])
+    assert (profile.kind, found) == ("nominal", ["<20", ">20"])
+
+
+@pytest.mark.parametrize("options", [{}, {"task": "regression"}, {"target_bins": 3}])
+@pytest.mark.parametrize("top", [180, 198])
+def test_a_limit_in_the_target_stops_the_run(options, top):
+    frame = pd.DataFrame({"x": [*range(200)] * 3})
+    frame["y"] = [f">{top}" if n > top else str(n) for n in frame.x]
+    with pytest.raises(DataError, match=f"target 'y' holds limits such as '>{top}'"):
+        sqlfs.score(frame, "y", "x", **options)
+    assert sqlfs.score(frame, "y", "x", nominal="y").rows == 600
+
+
+def test_limits_may_be_classes():
+    frame = pd.DataFrame({"x": [0, 1, 2] * 50, "y": ["<30", "30", ">30"] * 50})
+    assert sqlfs.score(frame, "y", "x").rows == 150

@@ -31,11 +31,12 @@ def choose_notations(reading: Reading, cells: Cells, surveys: Surveys) -> dict[i
                 for n in ALL
                 if survey.fits(n)
             )
-            return None if survey.remarks or "amount" in survey.traits else next(as_written, None)
-        if sure := next(filter(survey.fits, [*given, *notations.UNAMBIGUOUS]), None):
-            return sure
+            is_text = survey.remarks or survey.traits & {"amount", "limit"}
+            return None if is_text else next(as_written, None)
         if marks[at] and survey.doubt:
             return None
+        if sure := next(filter(survey.fits, [*given, *notations.UNAMBIGUOUS]), None):
+            return sure
         if len(marks[at]) > 1 and survey.ambiguity:
             if survey.has_thousands("point"):
                 return _number(survey, ",")
@@ -82,13 +83,8 @@ def _has_codes(reading: Reading, name: str, survey: Survey) -> bool:
 
 
 def _require_whole_target(reading: Reading, name: str, survey: Survey) -> None:
-    limits = [cell for group in survey.remarks for cell in group.examples if cell[0] in "<>≤≥"]
-    if limits and name.casefold() == notations.tidy_name(reading.target or "").casefold():
-        raise SourceError(
-            f"The target {name!r} holds limits such as {min(limits)[:40]!r}, and without those "
-            "rows one end of its range is lost. Write a number for each, or leave them out with "
-            f"{named('missing')}."
-        )
+    if survey.limit and name.casefold() == notations.tidy_name(reading.target or "").casefold():
+        raise SourceError(survey.why_no_target(name, "missing"))
 
 
 def _require_fit(reading: Reading, surveys: Surveys) -> None:

@@ -10,7 +10,15 @@ from sqlfs.engines.table import Table, require_width
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, SourceError, named
 from sqlfs.sources.files.choice import choose_notations
-from sqlfs.sources.files.notations import FRACTION, NUMBERS, PLAIN_REAL, Notation, matches, tidy
+from sqlfs.sources.files.notations import (
+    FRACTION,
+    NUMBERS,
+    PLAIN_REAL,
+    Notation,
+    bound,
+    matches,
+    tidy,
+)
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, Surveys, survey_columns
 from sqlfs.sources.files.totals import find_totals
@@ -113,6 +121,7 @@ def _value(
         text = f"case when not {reading.is_mark(tidy(raw), MARKS_AMONG_TEXT)} then {tidy(raw)} end"
         return text if options.missing else f"if({matches(raw, _PLAIN_TEXT)}, {raw}, {text})"
     cell = tidy(raw) if "untidy" in traits else raw
+    cell = bound(cell) if "limit" in traits else cell
     fits, value = matches(cell, notation.pattern), notation.read(cell)
     if notation is PLAIN_REAL:
         # Twice as fast as the pattern, and enough: the cast's only extras are nan, inf and 1_000.

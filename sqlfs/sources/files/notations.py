@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 
-from sqlfs.sources.tally import SIGN, SPACES, ZERO
+from sqlfs.sources.tally import LIMIT, SIGN, SPACES, ZERO
 
 _MINUS = "\N{MINUS SIGN}"
 _SPACES = SPACES.replace(" ", "")
@@ -42,6 +42,10 @@ def matches(cell: str, pattern: str) -> str:
 def tidy(cell: str) -> str:
     """SQL for a cell without outer space, and with one spelling of each space and accent."""
     return f"trim(regexp_replace(nfc_normalize({cell}), '[{_SPACES}]', ' ', 'g'), e' \\t\\r\\n')"
+
+
+def bound(cell: str) -> str:
+    return f"regexp_replace({cell}, '^{LIMIT}', '')"
 
 
 def tidy_name(name: str) -> str:

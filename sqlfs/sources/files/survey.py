@@ -55,6 +55,8 @@ class Survey(Tally):
         is_unsure = "short year" in self.traits or self.shared >= {"day first", "month first"}
         is_unsure |= "long" in self.traits and "digits" not in self.shared
         is_unsure |= bool(find_twins(self.spellings))
+        # The first rows of a sorted file may hold little but a limit.
+        is_unsure |= bool(self.limit) and all(g.traits & {*REAL, "limit"} for g in self.values)
         is_odd = self.shared & REAL and (self.doubt or self.has_doubtful_point)
         return not self.values or bool(has_strays or is_odd) or is_unsure
 
@@ -74,6 +76,7 @@ def survey_columns(reading: Reading, relation: str, positions: Sequence[int]) ->
         special=" or ".join(special) or "false",
         is_long=notations.is_long("raw"),
         tidy=notations.tidy("raw"),
+        bound=notations.bound("written"),
         bare=notations.bare(f"regexp_replace(cell, '^{MEASURE}$', '\\1')"),
         traits=_traits(reading, dates),
         most=MAX_REMARKS + 1,
@@ -100,9 +103,10 @@ def _traits(reading: Reading, dates: list[Notation]) -> str:
         **{each.name: f"{each.read_checked('cell')} is not null" for each in known},
         **{each.name: f"{each.read_checked('amount')} is not null" for each in numbers},
         **{name: matches("cell", pattern) for name, pattern in TRAITS.items()},
-        "filled": "cell <> ''",
-        "mark": reading.is_mark("cell"),
-        "untidy": "cell <> raw",
+        "filled": "written <> ''",
+        "mark": reading.is_mark("written"),
+        "limit": "cell <> written",
+        "untidy": "written <> raw",
         "digits": matches("cell", r"[+-]?\d+"),
         "long": notations.is_long("cell"),
         "padded": matches("cell", r"0\d+"),

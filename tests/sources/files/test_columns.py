@@ -137,7 +137,7 @@ def test_doubts_are_reported(column, caplog, cells, warning):
 
 
 @pytest.mark.parametrize("at", [0, 2500])
-@pytest.mark.parametrize("remarks", [["see note"], ["<5", "ask 'Bo'", "<5", "1,5", "TBD"]])
+@pytest.mark.parametrize("remarks", [["see note"], ["<LOD", "ask 'Bo'", "<LOD", "1,5", "TBD"]])
 def test_a_few_remarks_among_numbers_are_missing_and_named(read, column, at, remarks):
     numbers = [n + 0.5 for n in range(3000)]
     cells = [*numbers[:at], *remarks, *numbers[at:]]
@@ -456,3 +456,44 @@ def test_a_limit_in_the_target_drops_no_rows_unasked(column, at, limit):
 def test_a_target_may_have_other_remarks_or_limits_for_classes(column):
     assert column([*range(100), "see note"])[1] == [*range(100), None]
     assert column(["<30", ">30", "NO"] * 50)[1] == ["<30", ">30", "NO"] * 50
+
+
+@pytest.mark.parametrize("at", [0, 2500])
+@pytest.mark.parametrize("times", [1, 1100])
+@pytest.mark.parametrize(
+    ("usual", "limit", "bound"),
+    [
+        ("{}", "<5", 5),
+        ("{}", "<= 0.5", 0.5),
+        ("{}.5", "<.05", 0.05),
+        ("{},5", "≤0,25", 0.25),
+        ("{} kg", ">4000 kg", 4000),
+        ("{}%", "<5%", 0.05),
+        ("${}", "≥$4,000.50", 4000.5),
+    ],
+)
+def test_a_limit_in_a_feature_is_its_bound(read, column, at, times, usual, limit, bound):
+    cells = [*map(usual.format, range(3000))]
+    cells[at:at] = ["", *[limit] * times]
+    assert column(cells, target=None)[1][at : at + times + 1] == [None, *[bound] * times]
+    assert f"limits such as {limit!r} are read as their bound" in read.warnings
+    assert column(cells, target=None, nominal=["value"])[1][at + 1] == limit
+    assert column(cells, target=None, missing=[limit])[1][at + 1] is None
+
+
+@pytest.mark.parametrize(
+    "cells", [["<3", "3", "4", ">4"], [*(f"<{n}" for n in range(10, 210, 10)), ">200"]]
+)
+def test_limits_that_name_bands_stay_apart(column, cells):
+    assert column(cells * 300, target=None) == ("VARCHAR", cells * 300)
+
+
+def test_a_limit_in_another_unit_is_no_number(read, column):
+    cells = [*(f"{n} kg" for n in range(100)), "<1 kg", "<5 lb"]
+    assert column(cells, target=None)[1][100:] == ["<1 kg", "<5 lb"]
+    assert "'0 kg' and '<5 lb' may differ in unit" in read.warnings
+
+
+def test_a_limit_lies_among_codes_with_zeros(column):
+    cells = [*(f"{n}.{end}" for n in range(20) for end in ("1", "10")), "<0.10", "<0.1"]
+    assert column(cells * 20, target=None)[1][-2:] == [0.1, 0.1]
