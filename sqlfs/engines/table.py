@@ -37,6 +37,8 @@ class Column:
     family: Family
     fault: str | None = None
     """Why the engine could not take its values, if so. It is then unusable."""
+    sign: str | None = None
+    """The unit, currency or % that a file's reader took off its numbers."""
 
 
 @dataclass(frozen=True)

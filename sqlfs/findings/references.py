@@ -19,13 +19,14 @@ def references(
     axes = [axis for lookup in model.lookups for axis in lookup.axes]
     for index in indices:
         profile, labels = dataset.usable[sample.inputs[index].feature], sample.labels.get(index)
-        name, writing = profile.name, profile.writing
+        name, (mark, sign) = profile.name, profile.writing
         own = (axis.values for axis in axes if axis.name == name and axis.values)
         listed = max((len(values) - (None in values) for values in own), default=0)
         drawn = len(rows.distinct(index)[0] if labels is None else labels)
         # A key that was learnt from all rows has more values in the model than in the sample.
         seen = dataset.rows.count if listed > drawn else sample.rows
-        yield Reference(name, labels if labels and listed < drawn else [], seen, size, *writing)
+        unlisted = labels if labels and listed < drawn else []
+        yield Reference(name, unlisted, seen, size, mark, sign or profile.column.sign)
 
 
 def _cluster_rows(sample: Sample, count: int) -> float:

@@ -1,6 +1,7 @@
 """Finds numbers and lists of tags in the text columns of a frame or a table."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -32,7 +33,14 @@ class Writing(NamedTuple):
 
     @property
     def unit(self) -> str | None:
-        return re.escape(self.sign) if self.sign and self.sign not in _CURRENCIES else None
+        is_currency = self.sign and unicodedata.category(self.sign[-1]) == "Sc"
+        return re.escape(self.sign) if self.sign and not is_currency else None
+
+    def require_same(self, name: str, sign: str | None) -> None:
+        if sign and self.sign and sign != self.sign:
+            raise DataError(
+                f"{name!r} was in {self.sign!r} in the run, but is in {sign!r}. {_IN_A_VIEW}"
+            )
 
     def read(self, engine: Engine, text: str) -> str:
         """SQL for a number, an amount such as $1,200.50 or (3.5), or a limit's bound, else NULL."""
@@ -118,8 +126,7 @@ def read_as_run(
     tally = Tally([each for each in tally_texts(rows, {0: text})[0] if each.traits & REAL], 0)
     _require_numbers(name, tally, _IN_A_VIEW)
     mark, own = _writing(tally)
-    if own and run.sign and own != run.sign:
-        raise DataError(f"{name!r} was in {run.sign!r} in the run, but is in {own!r}. {_IN_A_VIEW}")
+    run.require_same(name, own)
     if tally.ambiguity and not ("comma" in tally.traits and tally.signs in (["$"], ["£"])):
         doubts.append(f"{tally.ambiguity}, and {mark!r} is taken for the decimal mark")
     if tally.unit and not run.sign:

@@ -68,10 +68,13 @@ class Reader:
         if name in self._nominal:
             return {None: self._as_label(name)}
         column, was = self._column(name)
+        own = (Writing(r.decimal_mark, r.unit) for r in self._references if r.name == name)
+        run = next(own, Writing())
+        run.require_same(name, column.sign)
         # calendar_parts leaves out what a short range of dates lacks, so claim an endless one.
         profile = Profile(self._as_ordered(column, was), NUMERIC, high=math.inf)
         if column.family is profile.column.family is Family.TEXT:
-            profile = Profile(self._from_text(column, name), NUMERIC, may_hold_nan=False)
+            profile = Profile(self._from_text(column, name, run), NUMERIC, may_hold_nan=False)
         value = profile.as_double(self._rows)
         if was != column.sql_type:
             value = f"cast(try_cast({value} as float) as double)" if was == "FLOAT" else value
@@ -82,11 +85,10 @@ class Reader:
                 self._check(column, was, timed, "midnight, though the model uses the hour")
         return {None: value} | {part: sql for part, _, sql in calendar_parts(self._rows, profile)}
 
-    def _from_text(self, column: Column, name: str) -> Column:
-        own = (Writing(r.decimal_mark, r.unit) for r in self._references if r.name == name)
+    def _from_text(self, column: Column, name: str, run: Writing) -> Column:
         bins = (each for each in self._effects if each.name == name)
         ends = [end for each in bins for end in (each.low, each.high) if end is not None] or [0]
-        run, span = next(own, Writing()), (min(ends), max(ends))
+        span = min(ends), max(ends)
         sql, doubts = read_as_run(self._rows, name, self.engine.as_text(column), run, span)
         self.warnings += doubts
         return Column(name, sql, "DOUBLE", Family.FLOAT)

@@ -139,3 +139,52 @@ def test_a_limit_is_scored_as_its_bound(weighed, form):
     assert later(f">= {form(130.5)}") == pytest.approx(130.5, abs=1)
     with pytest.raises(duckdb.Error, match="may not be in the run's unit"):
         later("<110 lb")
+
+
+@pytest.fixture
+def on_file(tmp_path):
+    """Makes a run on a file in which y is x, and then scores some cells."""
+    with duckdb.connect() as connection:
+
+        def write(form):
+            y = [n / 2 for n in range(80, 280)] * 3
+            pd.DataFrame({"x": map(form, y), "y": y}).to_csv(tmp_path / "t.csv", index=False)
+            return tmp_path / "t.csv"
+
+        def start(form):
+            sqlfs.select(write(form), "y", results=connection)
+            return score
+
+        def score(*cells):
+            connection.execute("create or replace table new as select unnest(?) as x", [[*cells]])
+            score.applied = sqlfs.apply(connection, on="new", view="scored", predict=True)
+            return [*connection.table("scored").df().prediction]
+
+        start.connection, start.write = connection, write
+        yield start
+
+
+@pytest.mark.parametrize(("form", "other"), [(KG, "209 lb"), (EUROS, "$95"), (PERCENT, "95 kg")])
+def test_a_run_on_a_file_knows_its_unit(on_file, form, other):
+    score = on_file(form)
+    assert score(form(95.5)) == pytest.approx([95.5], abs=1)
+    assert not any("unit" in each for each in score.applied.warnings)
+    with pytest.raises(DataError, match=r"'x' was in '(kg|€|%)' in the run, but is in"):
+        score(other)
+    with pytest.raises(DataError, match="in the run, but is in"):
+        sqlfs.check(on_file.connection, on="new")
+
+
+@pytest.mark.parametrize("currency", ["$", "US$", "₹"])
+def test_a_files_currency_may_be_left_out(on_file, currency):
+    assert on_file(lambda n: f"{currency}{n}")("95.5", "500")[0] == pytest.approx(95.5, abs=1)
+
+
+def test_a_file_that_changed_its_unit_is_not_scored(on_file):
+    on_file(KG)
+    sqlfs.apply(on_file.connection, into="before", predict=True)
+    scored = on_file.connection.table("before").df()
+    assert [*scored.prediction] == pytest.approx([*scored.y], abs=1)
+    on_file.write("{} lb".format)
+    with pytest.raises(DataError, match="'x' was in 'kg' in the run, but is in 'lb'"):
+        sqlfs.apply(on_file.connection, into="scored", predict=True)

@@ -87,7 +87,7 @@ def _convert(reading: Reading, cells: Cells, surveys: Surveys) -> tuple[Table, l
         typed = engine.materialize(f"select {values} from ({query})")
     else:
         typed = _unpack_wide(engine, values, query)
-    doubts = list[str | None]()
+    doubts, signs = list[str | None](), dict[int, str | None]()
     for at, survey in free.items():
         if reading.is_nominal(cells.name(at)):
             continue
@@ -96,7 +96,11 @@ def _convert(reading: Reading, cells: Cells, surveys: Surveys) -> tuple[Table, l
             mark = None if reading.options.decimal else "," if "," in notation.name else "."
             remedy = f"If not, pass {named('decimal', '.' if mark == ',' else ',')}"
             doubts += survey.assumptions(cells.name(at), mark, remedy)
-    return engine.describe(typed), list(filter(None, doubts))
+            signs[at] = next(iter(survey.signs), None)
+    table = engine.describe(typed)
+    own = zip(kept, table.columns, strict=True)
+    columns = tuple(replace(each, sign=signs[at]) if signs.get(at) else each for at, each in own)
+    return replace(table, columns=columns), list(filter(None, doubts))
 
 
 def _unpack_wide(engine: DuckDBEngine, values: str, lists: str) -> str:
