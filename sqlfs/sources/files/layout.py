@@ -12,6 +12,7 @@ from sqlfs.options import ReadOptions
 from sqlfs.sources.files.notations import is_number, tidy_name
 from sqlfs.sources.files.reading import Reading
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS
+from sqlfs.sources.tally import LIMIT
 
 HEAD_LINES = 100
 """How many lines that are not empty show a file's layout."""
@@ -180,7 +181,8 @@ def _without_wording(reading: Reading, body: list[Line]) -> list[Line]:
     for at, line in enumerate(body[:count]):
         columns = [each for each in _columns(line, body[count:], reading.options) if each[0]]
         labels = [cell for cell, below in columns if 2 * sum(map(is_number, below)) > len(below)]
-        if all(map(_NO_ANSWER.fullmatch, labels)) or any(cell in below for cell, below in columns):
+        is_data = all(_NO_ANSWER.fullmatch(c) or is_number(re.sub(LIMIT, "", c)) for c in labels)
+        if is_data or any(cell in below for cell, below in columns):
             return body[at:]
         reading.warnings.append(
             f"Left out line {line.number}, which has {labels[0][:40]!r} above numbers, like a row "

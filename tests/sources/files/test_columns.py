@@ -497,3 +497,14 @@ def test_a_limit_in_another_unit_is_no_number(read, column):
 def test_a_limit_lies_among_codes_with_zeros(column):
     cells = [*(f"{n}.{end}" for n in range(20) for end in ("1", "10")), "<0.10", "<0.1"]
     assert column(cells * 20, target=None)[1][-2:] == [0.1, 0.1]
+
+
+def test_a_limit_under_the_header_is_no_row_of_units(read):
+    rows = "".join(f"{n}.5,well\n" for n in range(5, 60))
+    assert read(f"lab,y\n<5,ill\n{rows}")["lab"][1][:2] == [5, 5.5]
+    assert read(f"lab,y\n<mg>,state\n{rows}")["lab"][1][0] == 5.5
+
+
+def test_limits_may_name_columns(read):
+    rows = "".join(f"{n},{n + 1}\n" for n in range(60))
+    assert read(f"<18,>65\n{rows}")["<18"][1] == [*range(60)]
