@@ -10,7 +10,15 @@ from sqlfs.engines.table import Table, require_width
 from sqlfs.engines.templates import comma_list
 from sqlfs.errors import EngineError, SourceError, named
 from sqlfs.sources.files.choice import choose_notations
-from sqlfs.sources.files.notations import FRACTION, NUMBERS, PLAIN_REAL, Notation, matches, tidy
+from sqlfs.sources.files.notations import (
+    FRACTION,
+    NUMBERS,
+    PLAIN_REAL,
+    Notation,
+    bound,
+    matches,
+    tidy,
+)
 from sqlfs.sources.files.reading import Cells, Reading
 from sqlfs.sources.files.survey import Survey, Surveys, survey_columns
 from sqlfs.sources.files.totals import find_totals
@@ -79,7 +87,7 @@ def _convert(reading: Reading, cells: Cells, surveys: Surveys) -> tuple[Table, l
         typed = engine.materialize(f"select {values} from ({query})")
     else:
         typed = _unpack_wide(engine, values, query)
-    doubts = list[str | None]()
+    doubts, signs = list[str | None](), dict[int, str | None]()
     for at, survey in free.items():
         if reading.is_nominal(cells.name(at)):
             continue
@@ -88,7 +96,11 @@ def _convert(reading: Reading, cells: Cells, surveys: Surveys) -> tuple[Table, l
             mark = None if reading.options.decimal else "," if "," in notation.name else "."
             remedy = f"If not, pass {named('decimal', '.' if mark == ',' else ',')}"
             doubts += survey.assumptions(cells.name(at), mark, remedy)
-    return engine.describe(typed), list(filter(None, doubts))
+            signs[at] = next(iter(survey.signs), None)
+    table = engine.describe(typed)
+    own = zip(kept, table.columns, strict=True)
+    columns = tuple(replace(each, sign=signs[at]) if signs.get(at) else each for at, each in own)
+    return replace(table, columns=columns), list(filter(None, doubts))
 
 
 def _unpack_wide(engine: DuckDBEngine, values: str, lists: str) -> str:
@@ -113,6 +125,7 @@ def _value(
         text = f"case when not {reading.is_mark(tidy(raw), MARKS_AMONG_TEXT)} then {tidy(raw)} end"
         return text if options.missing else f"if({matches(raw, _PLAIN_TEXT)}, {raw}, {text})"
     cell = tidy(raw) if "untidy" in traits else raw
+    cell = bound(cell) if "limit" in traits else cell
     fits, value = matches(cell, notation.pattern), notation.read(cell)
     if notation is PLAIN_REAL:
         # Twice as fast as the pattern, and enough: the cast's only extras are nan, inf and 1_000.
