@@ -132,6 +132,11 @@ def test_a_key_that_fixes_the_target_is_the_group_unless_none_is_wanted(rng):
     assert sqlfs.select(frame, "y", keep="key").selected == ["key"]
 
 
+def test_a_key_is_the_group_also_if_one_value_in_its_midst_has_all_of_a_class(rng):
+    who = rng.integers(0, 100, 2000)
+    assert sqlfs.select(keyed(rng, who, who == 40), "y").columns[0].reason == "groups the rows"
+
+
 @pytest.mark.parametrize(
     "table",
     [
@@ -139,12 +144,13 @@ def test_a_key_that_fixes_the_target_is_the_group_unless_none_is_wanted(rng):
             rng, k.astype(str), rng.normal(size=100)[k] + rng.normal(0, 0.3, 2000)
         ),
         lambda rng, k: keyed(rng, k, k > 60),
+        lambda rng, k: keyed(rng, k.clip(4), k <= 4),
         lambda rng, k: keyed(
             rng, (k * (k > 50)).astype(str), (rng.random(100) < 0.5)[k] & (k > 50)
         ),
         lambda rng, k: keyed(rng, (k % 8).astype(str), k % 8 % 3),
     ],
-    ids=["the target varies within it", "a threshold", "one value dominates", "few values"],
+    ids=["the target varies within it", "a threshold", "a floor", "one value dominates", "few values"],
 )
 def test_a_cause_that_repeats_is_no_group(rng, table):
     assert sqlfs.select(table(rng, rng.integers(0, 100, 2000)), "y").selected == ["key"]

@@ -85,10 +85,15 @@ def find_group(dataset: Dataset, keys: Mapping[Column, Floats], target: Floats) 
         # Rows of a very rare class would agree anyway.
         is_shown = by_chance * same.sum() >= _TELLING_PAIRS
         is_fixed = is_shown and np.mean(one[same] != other[same]) < _MAX_WITHIN * by_chance
-        # If neighbouring values of a number have like targets too, it is a cause and not a key.
-        if is_fixed and not (key in measurements and _are_alike(dataset, one[~same], other[~same])):
+        if is_fixed and not (key in measurements and _is_smooth(dataset, one[~same], other[~same])):
             return key
     return None
+
+
+def _is_smooth(dataset: Dataset, one: Floats, other: Floats) -> bool:
+    """Whether neighbouring values of a number have like targets, as those of a cause do and those
+    of a key do not. A floor or a ceiling may have a target of its own."""
+    return bool((one == other)[1:-1].all()) or _are_alike(dataset, one, other)
 
 
 def find_near_copies(
