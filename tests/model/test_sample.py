@@ -150,7 +150,13 @@ def test_a_key_is_the_group_also_if_one_value_in_its_midst_has_all_of_a_class(rn
         ),
         lambda rng, k: keyed(rng, (k % 8).astype(str), k % 8 % 3),
     ],
-    ids=["the target varies within it", "a threshold", "a floor", "one value dominates", "few values"],
+    ids=[
+        "the target varies within it",
+        "a threshold",
+        "a floor",
+        "one value dominates",
+        "few values",
+    ],
 )
 def test_a_cause_that_repeats_is_no_group(rng, table):
     assert sqlfs.select(table(rng, rng.integers(0, 100, 2000)), "y").selected == ["key"]

@@ -537,6 +537,13 @@ def test_a_search_without_a_threshold_must_beat_two_standard_errors():
     assert [_is_shown(measured(d2, 0.05)) for d2 in (0.09, 0.11)] == [False, True]
 
 
+def test_an_integer_has_a_first_table_by_value_only_if_that_beats_its_bins(rng):
+    frame = pd.DataFrame({"n": rng.integers(0, 70, 3000)})
+    for effect, is_key in [(rng.normal(size=70), True), (np.arange(70) / 20, False)]:
+        terms = first(noisy(rng, frame, effect[frame.n])).design.terms
+        assert any(term.learnt for term in terms) == is_key
+
+
 def test_another_subset_is_judged_by_its_lead_over_the_curves(rng):
     frame = normal(rng, 1000, 1).assign(x1=lambda f: f.x0)
     found = first(noisy(rng, frame, frame.x0))

@@ -23,8 +23,13 @@ def propose_keys(round: Round) -> Iterator[Term | None]:
         most = len(rows) if index in rows.categories else len(rows) / 2
         if index in round.keys or not 2 * FINE < len(rows.distinct(index)[0]) < most:
             continue
+        # A number that its bins describe as well is no key, and its table would only add noise.
+        by_value, by_bin = ({index: bins} for bins in (None, FINE))
+        is_open = not fit and index not in rows.categories
+        if is_open and residuals.tested(by_value)[0] <= residuals.tested(by_bin)[0]:
+            continue
         is_own = np.array([t.inputs == (index,) and bool(t.learnt) for t in round.known])
         left = residuals
         if fit and (fit.terms & is_own).any():
             left = Residuals(rows, residuals.target, fit.fitted(~is_own), residuals.chosen)
-        yield left.learnt({index: None})
+        yield left.learnt(by_value)
