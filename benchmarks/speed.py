@@ -18,7 +18,6 @@ if __name__ == "__main__":
     parts = {
         "elimination": real_speed.against_elimination,
         "real-large": real_speed.large_against_a_fit,
-        "real-wide": real_speed.wide_against_a_fit,
         "weak-causes": real_speed.weak_causes,
         "many-floats": real_speed.many_floats,
         "limits": real_speed.limits,
@@ -27,5 +26,7 @@ if __name__ == "__main__":
         "scans": select_speed.in_scans,
         "wide": select_speed.wide_tables,
         "merit": merit,
+        # Last, since it holds tables in this process, whose peak memory a child would inherit.
+        "real-wide": real_speed.wide_against_a_fit,
     }
     run_parts(__doc__, parts)
