@@ -109,6 +109,7 @@ class Inconsistency:
             query = "measures/inconsistency_of_two_classes"
             first, second = self.weights.by_class
             weight = f"(cast({first + second} as bigint) * label - {first})"
+        hidden = max(round(encoded.hidden_squares * self.weights.per_square), 0)
         for batch in batches(encoded, subsets):
             self._progress.check_time()
             statement = encoded.engine.sql(
@@ -120,7 +121,7 @@ class Inconsistency:
             )
             counts: dict[int, int] = dict(encoded.engine.rows(statement))
             for index, subset in enumerate(batch.subsets, batch.first):
-                self.known[subset] = counts.get(index, 0)
+                self.known[subset] = counts.get(index, 0) + hidden
 
 
 def _weighed(by_class: Sequence[int], encoded: Encoded) -> int:

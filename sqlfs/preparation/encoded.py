@@ -1,5 +1,6 @@
 """The work table that subsets are measured on, and the smaller ones derived from it."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,8 @@ TARGET_STEPS = 2**32
 """A numeric target is stored in so many steps of its range."""
 _WORD_BITS = 62
 _COUNTLESS = 2**63
+# A group in a hash table takes as much memory as so many rows of the work table.
+_ROWS_PER_MEAN = 4
 
 
 class BitField(NamedTuple):
@@ -42,6 +45,8 @@ class Encoded:
     """One for a feature; several for a family."""
     classes: int
     """0 for a numeric target."""
+    hidden_squares: float = 0
+    """Where a label is the mean of the rows that were merged: their sum of squares around it."""
 
     @cached_property
     def _sizes(self) -> list[tuple[int, int, int]]:
@@ -136,14 +141,16 @@ def encode(rows: LabelledRows, codings: Mapping[int, Coding], number: Profile | 
         joins=" ".join(coding.join for coding in codings.values() if coding.join),
         packed=aliased(words),
     )
+    engine, names, packed = rows.engine, comma_list(words), f"({statement}) as packed"
+    groups = math.prod(coding.levels for coding in codings.values())
+    if has_means := bool(number) and groups * _ROWS_PER_MEAN <= rows.stored:
+        statement = engine.sql("preparation/means", table=packed, words=names)
     # Hardly any rows are equal in a target of very many values.
-    if not number or number.distinct <= COUNTED_VALUES:
-        names = comma_list(words)
-        statement = rows.engine.sql(
-            "measures/merged", table=f"({statement}) as packed", masked_words=names, words=names
-        )
-    table, classes = rows.engine.materialize(statement), 0 if number else len(rows.class_names)
-    return Encoded(rows.engine, table, {f: (field,) for f, field in fields.items()}, classes)
+    elif not number or number.distinct <= COUNTED_VALUES:
+        statement = engine.sql("measures/merged", table=packed, masked_words=names, words=names)
+    table, classes = engine.materialize(statement), 0 if number else len(rows.class_names)
+    hidden = engine.rows(engine.select("sum(squares)", table))[0][0] if has_means else 0
+    return Encoded(engine, table, {f: (field,) for f, field in fields.items()}, classes, hidden)
 
 
 def by_label(values: Sequence[str]) -> str:

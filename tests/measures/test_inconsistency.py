@@ -123,3 +123,22 @@ def test_the_query_for_a_file_reads_it_only_if_duckdb_reads_it_alike(tmp_path):
     sqlfs.load(untidy, tmp_path / "loaded.duckdb")
     with duckdb.connect(tmp_path / "loaded.duckdb") as connection:
         assert connection.execute(query).fetchone()[0] == 1
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_numeric_target_is_stored_as_means_and_keeps_its_rates(engine, rng, is_weighted, noise):
+    frame = pd.DataFrame(rng.integers(0, 4, (5000, 3)), columns=["a", "b", "c"])
+    frame["y"] = 1e6 + np.pi * frame.a * frame.b + noise * rng.normal(size=len(frame))
+    weights = rng.integers(1, 4, len(frame)) if is_weighted else np.ones(len(frame), int)
+    table, repeated = frame.assign(w=weights), frame.loc[frame.index.repeat(weights)]
+    options = ColumnOptions("y", task="regression", count="w")
+    dataset = prepare(engine, open_frame(engine, table), options)
+    _, encoded = encode_dataset(dataset, CountOptions(), Progress())
+    assert encoded.stored == 4**3
+    count = Inconsistency.on(encoded, dataset.rows, CountOptions(), Progress())
+    count.focus(frozenset([0, 1]))
+    for subset in ([0], [2], [0, 1], [0, 1, 2]):
+        means = repeated.groupby([*frame.columns[subset]]).y.transform("mean")
+        expected = np.square(repeated.y - means).mean() / repeated.y.var(ddof=0)
+        assert count.weights.rate(count.of(frozenset(subset))) == pytest.approx(expected, abs=1e-8)

@@ -11,7 +11,7 @@ from sqlfs.arrays import Floats, Integers, sum_by
 from sqlfs.engines.base import Arrays
 from sqlfs.engines.templates import aliased, comma_list
 from sqlfs.measures.all_rows.amounts import Figure
-from sqlfs.measures.all_rows.fragments import SETS_PER_SCAN, grouping_sets
+from sqlfs.measures.all_rows.fragments import SETS_PER_SCAN, grouping_sets, of_period
 from sqlfs.measures.all_rows.scored import Scored
 from sqlfs.measures.all_rows.strata import by_group
 from sqlfs.model.terms import KeyValues
@@ -104,6 +104,10 @@ def sum_keys(scored: Scored, indices: Sequence[int]) -> Iterator[tuple[int, KeyS
     """Of some inputs."""
     engine, inputs, strata = scored.table.engine, scored.rows.sample.inputs, _strata(scored)
     figures = {name: each.sql for name, each in _figures(scored).items()}
+    # Each sum slows the scan, and those without any column follow from that of the sizes.
+    pairs = zip(scored.null, scored.levels, strict=True)
+    implied = {null.sql: f"sum(weight * f0) * {of_period(levels)}" for null, levels in pairs}
+    sums = {name: implied.get(sql, f"sum(weight * {name})") for name, sql in figures.items()}
     for some in chunks(indices, SETS_PER_SCAN):
         keys = {f"k{which}": inputs[index].value for which, index in enumerate(some)}
         is_stratified = len(strata.sources) > 1
@@ -111,8 +115,8 @@ def sum_keys(scored: Scored, indices: Sequence[int]) -> Iterator[tuple[int, KeyS
             "all_rows/key_sums",
             rows=scored.query(keys | {"part": strata.sql}, figures),
             stratum="part" if is_stratified else 0,
-            sums=aliased({name: f"sum(weight * {name})" for name in figures}),
-            **grouping_sets([[key] for key in keys], ["part"] * is_stratified),
+            sums=aliased(sums),
+            **grouping_sets([[key] for key in keys], ["part", "period"] * is_stratified),
         )
         table = engine.materialize(statement)
         for which, index in enumerate(some):

@@ -61,7 +61,15 @@ class Scored:
     @cached_property
     def null(self) -> list[Figure]:
         """What is expected without any column."""
-        return [self._at_level(Figure("size", self.size.values), own) for own in self.observed]
+        size, periods = self.size.values, self.periods.of_sample
+        return [Figure(f"(size * {of_period(x)})", size * x[periods]) for x in self.levels]
+
+    @cached_property
+    def levels(self) -> list[Floats]:
+        """By amount and period: its mean for a size of 1."""
+        periods, weights = self.periods.of_sample, self.rows.natural_weights
+        sizes = sum_by(periods, weights * self.size.values).clip(1e-300)
+        return [sum_by(periods, weights * each.values) / sizes for each in self.observed]
 
     @cached_property
     def mean_size(self) -> float:
