@@ -81,9 +81,7 @@ class SlopeTests:
             "all_rows/products",
             rows=residuals.query({f"v{at}": self._rows.sample.inputs[at].value for at in indices}),
             functions=aliased({"one": 1, **named}),
-            strata="period, part" if residuals.part else "0 as period, 0 as part",
             sums=aliased({f"sum{at}": f"sum({each})" for at, each in enumerate(summands)}),
-            grouping="group by period, part" * bool(residuals.part),
         )
         # A function that is always NULL has no sum.
         found = np.nan_to_num(np.array(sorted(engine.rows(statement)), float)).T
