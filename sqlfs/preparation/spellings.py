@@ -1,6 +1,7 @@
 """Key collision clustering of a target's labels: `LOW` and `low.` are spellings of `low`."""
 
 import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,10 +9,11 @@ from collections.abc import Mapping
 from sqlfs.errors import named
 from sqlfs.sources.marks import MARKS_AMONG_NUMBERS, MARKS_AMONG_TEXT
 
-# Slips of the hand are rare. Labels that differ in case on purpose, such as AA and Aa, are not.
+# Slips of the hand are rare. Labels that differ in case on purpose seldom are.
 _MAX_SLIP_SHARE = 0.05
 _MIN_COMMON_ROWS = 5
 _MAX_LISTED = 5
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?)+", re.IGNORECASE)
 
 
 def merge_spellings(counts: Mapping[str, int], target: str) -> tuple[dict[str, str], list[str]]:
@@ -49,9 +51,9 @@ def merge_spellings(counts: Mapping[str, int], target: str) -> tuple[dict[str, s
 
 
 def spelling_key(label: str) -> str:
-    """Signs stay, since A+ and A- are two grades."""
-    words = unicodedata.normalize("NFKC", label).casefold().split()
-    return " ".join(words).rstrip(".,;") or label
+    """Signs stay, since A+ and A- are two grades. So does the case of a genotype, such as AaBB."""
+    tidy = " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".,;") or label
+    return tidy if _GENOTYPE.fullmatch(tidy) else tidy.casefold()
 
 
 def _listed(items: list[str]) -> str:

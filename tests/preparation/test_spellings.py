@@ -29,9 +29,25 @@ def test_rare_spellings_join_their_twin_in_every_kind_of_source(kind, tmp_path):
 
 
 def test_common_twins_stay_apart_and_are_named():
-    result = score(table(LL=60, Ll=20, ll=1, high=9))
+    result = score(table(LO=60, Lo=20, lo=1, high=9))
     assert result.inconsistent_rows == 21
-    assert "'LL' (60) and 'Ll' (20) and 'll' (1)" in result.warnings[0]
+    assert "'LO' (60) and 'Lo' (20) and 'lo' (1)" in result.warnings[0]
+
+
+def test_genotypes_are_no_twins():
+    result = score(table(LL=60, Ll=20, ll=1, high=9))
+    assert (result.inconsistent_rows, result.warnings) == (21, [])
+
+
+@pytest.mark.parametrize(("usual", "rare"), [("LL", "Ll"), ("L/L", "L/l"), ("LLBB", "LLBb")])
+def test_a_rare_genotype_is_no_slip(usual, rare):
+    result = score(table(high=9, **{usual: 200, rare: 4, f"{usual} ": 1}))
+    assert result.inconsistent_rows == 4
+    assert f"twins: '{usual} ' (1) as '{usual}'." in result.warnings[0]
+
+
+def test_a_short_word_in_capitals_is_still_a_slip():
+    assert score(table(high=9, LO=200, Lo=4)).inconsistent_rows == 0
 
 
 def test_signs_make_no_twins():
