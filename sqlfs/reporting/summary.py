@@ -19,7 +19,7 @@ from sqlfs.reporting.grids import (
 from sqlfs.reporting.text import amount, plural
 from sqlfs.results import Check, Diff, FeatureResult, Ranking, Result, Score, Selection, Validation
 from sqlfs.results.base import COUNTS, SURVIVAL
-from sqlfs.results.features import SELECTED
+from sqlfs.results.features import DROPPED, SELECTED
 from sqlfs.results.validation import JUDGE_NAMES, NEGLIGIBLE_LOSS
 
 SOUGHT = {
@@ -120,8 +120,9 @@ def _rows_seen(result: FeatureResult) -> str:
     steps = [f"The search saw a sample of {result.sampled_rows:,} of the {result.rows:,} rows."]
     if result.key_rows:
         steps.append("Keys were learnt from all of them.")
-    was = "were" if result.checked_rows else "were not"
-    steps.append(f"The dropped columns {was} tested on all of them.")
+    if any(column.status == DROPPED for column in result.columns):
+        was = "were" if result.checked_rows else "were not"
+        steps.append(f"The dropped columns {was} tested on all of them.")
     if result.second_sample_rows:
         again = f"the search ran again on {result.second_sample_rows:,} rows"
         steps.append(f"Some were too faint for that sample, so {again}.")

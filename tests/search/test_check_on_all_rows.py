@@ -13,6 +13,7 @@ from sqlfs.options import SelectOptions
 from sqlfs.preparation.dataset import prepare
 from sqlfs.preparation.sample import draw_sample
 from sqlfs.progress import OutOfTimeError
+from sqlfs.reporting.summary import summarize
 from sqlfs.search.plan import make_plan
 from sqlfs.search.study import start
 from sqlfs.sources.opening import open_source
@@ -200,3 +201,12 @@ def test_the_twin_of_a_faint_cause_is_not_said_to_be_too_faint(rng):
     result = sqlfs.select(frame, "y")
     assert result.selected == ["x0"] and result.second_sample_rows
     assert "adds too little" in by_name(result)["x1"].reason
+
+
+@pytest.mark.parametrize("has_noise", [False, True])
+def test_the_summary_speaks_of_dropped_columns_only_if_there_are_any(rng, small_samples, has_noise):
+    frame = pd.DataFrame(rng.normal(size=(20_000, 2 + has_noise))).add_prefix("x")
+    frame["y"] = frame.x0 + frame.x1 + rng.normal(size=len(frame))
+    printed = " ".join(summarize(sqlfs.select(frame, "y")).details)
+    assert "The search saw a sample" in printed
+    assert ("The dropped columns were tested on all of them" in printed) == has_noise
