@@ -27,6 +27,7 @@ def read(path: Path) -> pd.DataFrame:
 
 def _read_view(runs: Path) -> None:
     with duckdb.connect(runs, read_only=True) as connection:
+        connection.execute("set enable_progress_bar = false")
         connection.execute("create temp table copied as from scored")
 
 
