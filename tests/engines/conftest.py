@@ -36,8 +36,12 @@ def spark(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        # Java's optimising compiler costs more than it saves on tables this small.
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        # Java's optimising compiler and concurrent collector cost more than they save on tables
+        # this small. Without that compiler, the default cache of code is too small for Spark.
+        patch.setenv(
+            "JAVA_TOOL_OPTIONS",
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=512m",
+        )
         with pytest.MonkeyPatch.context() as launch:
             launch.setenv("SPARK_CONF_DIR", str(folder))
             session = start_session("local[2]")
