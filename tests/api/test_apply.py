@@ -99,7 +99,7 @@ def test_a_query_that_names_its_catalog_is_warned_of(bank):
 
 def test_the_default_is_the_newest_run_that_selects(bank):
     sqlfs.rank(bank, "risk", top=1, keep="noise")
-    sqlfs.validate(bank, "risk", features="debt")
+    sqlfs.validate(bank, "risk", features="debt", judge="linear")
     assert sqlfs.apply(bank, view="newest").columns == ["noise", "risk"]
     assert sqlfs.apply(bank, 1, view="first").columns == ["debt", ODD, "risk"]
     with pytest.raises(sqlfs.OptionError, match="Run 3 is a validate run"):

@@ -4,6 +4,7 @@ import inspect
 import json
 import pydoc
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pytest
@@ -108,7 +109,7 @@ def test_numpy_integers_count_as_python_does(bank, number):
     for job, counts in [
         (sqlfs.select, {"seed": 3, "max_features": 2, "bins": 3, "threads": 1, "time_limit": 99}),
         (sqlfs.rank, {"seed": 3, "top": 2, "sample": 200}),
-        (sqlfs.validate, {"seed": 3, "top": 2, "max_rows": 60}),
+        (partial(sqlfs.validate, judge="linear"), {"seed": 3, "top": 2, "max_rows": 60}),
     ]:
         result = job(bank, "risk", **{name: number(count) for name, count in counts.items()})
         plain = job(bank, "risk", save=False, **counts)
@@ -135,7 +136,10 @@ def test_a_pattern_reaches_score_and_validate_and_must_match(clients):
     with pytest.raises(sqlfs.OptionError, match="both name 'owner'"):
         sqlfs.score(clients, "risk", ["owner"], exclude_like="o*")
     assert (
-        sqlfs.validate(clients, "risk", features="income", exclude_like="[ob]*").all.features == 1
+        sqlfs.validate(
+            clients, "risk", features="income", exclude_like="[ob]*", judge="linear"
+        ).all.features
+        == 1
     )
     with pytest.raises(sqlfs.OptionError, match=r"exclude_like: no column matches 'incme\*'"):
         sqlfs.select(clients, "risk", exclude_like=["own*", "incme*"])

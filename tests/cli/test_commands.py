@@ -38,7 +38,10 @@ def test_select_prints_the_answer_first_and_a_reason_for_every_column(run, bank)
         ),
         (["rank", "--top", "2", "--sample", "all"], "run_id rows selected features warnings"),
         (["score", "--feature", "owner"], "rows inconsistent_rows inconsistency_rate"),
-        (["validate", "--feature", "owner"], "all selected majority_accuracy p_value folds"),
+        (
+            ["validate", "--feature", "owner", "--judge", "linear"],
+            "all selected majority_accuracy p_value folds",
+        ),
     ],
 )
 def test_json_is_one_object_with_the_promised_keys(run, bank, arguments, keys):

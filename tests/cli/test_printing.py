@@ -17,7 +17,8 @@ def words(text):
 
 
 @pytest.mark.parametrize(
-    "job", [["select"], ["rank"], ["validate", "--raw", "--top", "2", "--top", "1"]]
+    "job",
+    [["select"], ["rank"], ["validate", "--judge=linear", "--raw", "--top", "2", "--top", "1"]],
 )
 def test_the_terminal_the_notebook_and_the_page_say_the_same(run, bank, tmp_path, job):
     terminal = run(*job, bank, "--target", "risk").out

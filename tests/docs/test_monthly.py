@@ -78,6 +78,6 @@ def test_a_run_that_cannot_be_preferred_is_refused(tmp_path, bank, clients):
     with pytest.raises(sqlfs.StoreError, match="has no run 1"):
         sqlfs.select(clients, "risk", prefer_run=1, results=tmp_path / "new.duckdb")
     assert not (tmp_path / "new.duckdb").exists()
-    sqlfs.validate(bank, "risk", features="owner")
+    sqlfs.validate(bank, "risk", features="owner", judge="linear")
     with pytest.raises(sqlfs.OptionError, match="is a validate run"):
         sqlfs.select(bank, "risk", prefer_run=1)

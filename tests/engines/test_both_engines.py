@@ -120,7 +120,7 @@ def test_text_with_many_values_is_counted_exactly(each, parquet, rng):
 def test_validation_trains_on_a_bounded_sample(each, parquet, clients):
     path = parquet(clients)
     result = sqlfs.validate(
-        path, "risk", features=["income", "owner"], max_rows=150, **each.options
+        path, "risk", features=["income", "owner"], max_rows=150, judge="linear", **each.options
     )
     assert 120 < result.sampled_rows < 180
     assert result.selected.accuracy == 1 > result.majority_accuracy

@@ -83,7 +83,9 @@ def test_a_column_that_gives_the_class_away_is_named(rng, leak):
     assert any("'afterwards' gives the class away" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize("job", [sqlfs.rank, partial(sqlfs.rank, raw=True), sqlfs.validate])
+@pytest.mark.parametrize(
+    "job", [sqlfs.rank, partial(sqlfs.rank, raw=True), partial(sqlfs.validate, judge="linear")]
+)
 def test_the_other_jobs_name_a_leak_too(clients, job):
     assert "'verdict' gives" in job(clients.assign(verdict=clients.risk), "risk").warnings[0]
 

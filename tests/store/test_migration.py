@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,12 +30,19 @@ def version(request):
     return request.param
 
 
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """A folder with a database of each released format."""
+    folder = tmp_path_factory.mktemp("released")
+    for each in (1, 2, 3):
+        query(folder / "db.duckdb", Path(__file__).with_name(f"format_{each}.sql").read_text())
+        shutil.copy(folder / "db.duckdb", folder / f"{each}.duckdb")
+    return folder
+
+
 @pytest.fixture
-def old(tmp_path, version):
-    path = tmp_path / "old.duckdb"
-    for each in range(1, version + 1):
-        query(path, Path(__file__).with_name(f"format_{each}.sql").read_text())
-    return path
+def old(tmp_path, released, version):
+    return shutil.copy(released / f"{version}.duckdb", tmp_path / "old.duckdb")
 
 
 def test_old_runs_show_plot_report_and_apply_without_a_migration(old, tmp_path):
@@ -65,7 +73,7 @@ def test_the_first_new_run_migrates_to_the_tables_of_a_new_database(old, bank):
 @pytest.mark.parametrize("table", ["format", "subsets", "validation"])
 def test_a_database_that_lost_a_table_migrates(old, table):
     query(old, f"drop table sqlfs_{table}")
-    assert sqlfs.validate(old, "y", features="a") == sqlfs.show(old)
+    assert sqlfs.validate(old, "y", features="a", judge="linear") == sqlfs.show(old)
     assert sqlfs.show(old, 1).selected == ["a"]
 
 

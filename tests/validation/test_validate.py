@@ -65,7 +65,7 @@ def test_a_split_by_time_never_trains_on_the_future(rng):
 
 
 def test_a_sweep_scores_each_top(clients):
-    result = sqlfs.validate(clients, "risk", top=[2, 1])
+    result = sqlfs.validate(clients, "risk", top=[2, 1], judge="linear")
     assert [(each.name, each.features) for each in result.sweep] == [("top 2", 2), ("top 1", 1)]
     assert result.sweep[0].accuracy == 1 > result.sweep[1].accuracy
 
