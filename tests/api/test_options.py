@@ -135,12 +135,8 @@ def test_a_pattern_leaves_columns_out_but_spares_the_target_and_the_kept(clients
 def test_a_pattern_reaches_score_and_validate_and_must_match(clients):
     with pytest.raises(sqlfs.OptionError, match="both name 'owner'"):
         sqlfs.score(clients, "risk", ["owner"], exclude_like="o*")
-    assert (
-        sqlfs.validate(
-            clients, "risk", features="income", exclude_like="[ob]*", judge="linear"
-        ).all.features
-        == 1
-    )
+    left = sqlfs.validate(clients, "risk", features="income", exclude_like="[ob]*", judge="linear")
+    assert left.all.features == 1
     with pytest.raises(sqlfs.OptionError, match=r"exclude_like: no column matches 'incme\*'"):
         sqlfs.select(clients, "risk", exclude_like=["own*", "incme*"])
 

@@ -82,8 +82,5 @@ def test_rows_of_parquet_files_keep_their_own_numbers(tmp_path, rng, files):
         frame[part::files].to_parquet(tmp_path / f"{part}.parquet", index=False)
     found, expected = (sqlfs.select(each, "y") for each in (tmp_path, frame))
     assert (found.selected, found.d2) == (["b"], expected.d2)
-    drawn = [
-        sqlfs.validate(each, "y", features="b", max_rows=400, judge="linear")
-        for each in (tmp_path, frame)
-    ]
+    drawn = [sqlfs.validate(each, "y", features="b", max_rows=400) for each in (tmp_path, frame)]
     assert drawn[0].fold_scores == drawn[1].fold_scores

@@ -176,10 +176,8 @@ def test_a_view_is_read_once_and_without_the_columns_that_are_not_needed(bank):
         result = sqlfs.select(connection, "risk", **options)
         assert connection.execute("select currval('reads')").fetchone() == (300,)
         assert sqlfs.score(connection, "risk", ANSWER, table="costly").inconsistent_rows == 0
-        assert (
-            sqlfs.validate(connection, "risk", features=ANSWER, judge="linear", **options).rows
-            == 300
-        )
+        validated = sqlfs.validate(connection, "risk", features=ANSWER, judge="linear", **options)
+        assert validated.rows == 300
     assert result.selected == ANSWER
     assert {"raw_a", "note"} <= {each.name for each in result.columns if "exclu" in each.reason}
 

@@ -186,8 +186,7 @@ def test_an_odd_connection_changes_no_result_and_is_left_as_it_was(rng):
         assert grouped[0] == grouped[1]
         assert sqlfs.score(connection, "y", "many") == sqlfs.score(frame, "y", "many")
         held_out = [
-            sqlfs.validate(each, "y", features="x", judge="linear").fold_scores
-            for each in (connection, frame)
+            sqlfs.validate(each, "y", features="x").fold_scores for each in (connection, frame)
         ]
         assert held_out[0] == held_out[1]
         assert (objects(connection), settings(connection)) == before
